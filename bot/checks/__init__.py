@@ -1,0 +1,1 @@
+"""Findings that need no model: ast-grep rules and the secret scan."""

@@ -1,0 +1,1 @@
+"""Bytes or a paste become files, hunks and numbered lines, with credentials redacted."""

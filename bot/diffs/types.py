@@ -1,0 +1,48 @@
+"""A parsed change."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+Mark = Literal["+", "-", " "]
+Change = Literal["modified", "added", "deleted", "renamed", "copied"]
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    mark: Mark
+    text: str
+    number: int | None
+    """Its number in the new file. None for a removed line, or where the input cannot tell."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    lines: tuple[Line, ...]
+    heading: str = ""
+    """The enclosing function that git prints after `@@`."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileDiff:
+    path: str | None
+    language: str | None
+    hunks: tuple[Hunk, ...] = ()
+    change: Change = "modified"
+    old_path: str | None = None
+    skipped: str | None = None
+    """Why there is nothing here to review (lock file, binary, deleted). The review stays complete."""
+    unreadable: str | None = None
+    """Why changed code could not be read (the forge left it out). The review is partial."""
+
+    def lines(self) -> Iterator[Line]:
+        for hunk in self.hunks:
+            yield from hunk.lines
+
+    def added(self) -> Iterator[Line]:
+        return (line for line in self.lines() if line.mark == "+")
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    files: tuple[FileDiff, ...]

@@ -1,0 +1,1 @@
+"""What the team decided: records, scope, search, questions and hygiene."""

@@ -1,0 +1,93 @@
+"""A memory, and where it applies."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Literal, get_args
+
+from pathspec import GitIgnoreSpec
+
+from bot.checks.types import Check
+
+MemoryType = Literal["convention", "incident", "preference", "exception", "decision", "mute"]
+TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
+GUIDING: tuple[MemoryType, ...] = ("convention", "incident", "preference", "exception")
+"""The types that are supplied to a review and listed as conventions."""
+
+
+@lru_cache(maxsize=4096)
+def path_spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(globs)
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    repo: str | None = None
+    """Lower case. None is the whole team."""
+    paths: tuple[str, ...] = ()
+    language: str | None = None
+    conversation: str | None = None
+    """The private channel or DM that it belongs to."""
+
+    def visible_in(self, conversation: str | None) -> bool:
+        return self.conversation in (None, conversation)
+
+    def covers_review(self, repo: str | None, conversation: str | None) -> bool:
+        return self.repo in (None, repo) and self.visible_in(conversation)
+
+    def covers_file(self, path: str | None, language: str | None) -> bool:
+        if self.language not in (None, language):
+            return False
+        return not self.paths or (path is not None and path_spec(self.paths).match_file(path))
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: str
+    type: MemoryType
+    text: str
+    scope: Scope
+    author: str
+    created_at: datetime
+    confirmed_at: datetime
+    rationale: str | None = None
+    source: str | None = None
+    source_url: str | None = None
+    kind: str | None = None
+    """The kind of mistake that it is about. A mute hides this kind."""
+    rule: str | None = None
+    """The check that it was learned from: a built-in rule's id, or the id of the memory that has it."""
+    check: Check | None = None
+    synthetic: bool = False
+    pinned: bool = False
+    disabled: bool = False
+    version: int = 1
+    indexed: bool = False
+    """Whether Hindsight has confirmed this version."""
+
+    @property
+    def number(self) -> int:
+        return int(self.id[1:])
+
+    @property
+    def guides(self) -> bool:
+        return self.type in GUIDING and not self.disabled
+
+
+@dataclass(frozen=True, slots=True)
+class Viewer:
+    """What the person asking may see."""
+
+    conversation: str | None = None
+    """The private conversation that they are in."""
+    repos: tuple[str, ...] | None = None
+    """The repositories allowed here, as names or globs such as `acme/*`. None allows all."""
+    all_private: bool = False
+
+    def may_use(self, repo: str | None) -> bool:
+        return repo is None or self.repos is None or any(fnmatchcase(repo, glob) for glob in self.repos)
+
+    def sees(self, memory: Memory) -> bool:
+        scope = memory.scope
+        return (self.all_private or scope.visible_in(self.conversation)) and self.may_use(scope.repo)

@@ -1,0 +1,1 @@
+"""The Groq client: strict replies, the token budget and pacing."""

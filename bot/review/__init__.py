@@ -1,0 +1,1 @@
+"""The review pipeline: prompt, evidence, mutes, risk and feedback."""

@@ -1,0 +1,1 @@
+"""The Slack surface, a module for each feature."""
