@@ -1,0 +1,127 @@
+"""The language of a file, from its name."""
+
+from bot.errors import Refused
+
+_SOURCE = {
+    "python": "py pyi pyw pyx",
+    "javascript": "js jsx mjs cjs",
+    "typescript": "ts tsx mts cts",
+    "go": "go",
+    "java": "java",
+    "kotlin": "kt kts",
+    "scala": "scala sc sbt",
+    "groovy": "groovy gradle",
+    "ruby": "rb rake gemspec ru",
+    "rust": "rs",
+    "c": "c h",
+    "cpp": "cpp cc cxx hpp hh hxx cu",
+    "csharp": "cs",
+    "fsharp": "fs fsx",
+    "swift": "swift",
+    "objective-c": "m mm",
+    "php": "php phtml",
+    "perl": "pl pm",
+    "lua": "lua",
+    "r": "r",
+    "julia": "jl",
+    "dart": "dart",
+    "elixir": "ex exs",
+    "erlang": "erl hrl",
+    "haskell": "hs",
+    "ocaml": "ml mli",
+    "clojure": "clj cljs cljc",
+    "zig": "zig",
+    "nix": "nix",
+    "solidity": "sol",
+    "shell": "sh bash zsh ksh fish",
+    "powershell": "ps1 psm1",
+    "batch": "bat cmd",
+    "sql": "sql",
+    "html": "html htm",
+    "css": "css scss sass less",
+    "vue": "vue",
+    "svelte": "svelte",
+    "terraform": "tf hcl",
+    "protobuf": "proto",
+    "graphql": "graphql gql",
+    "dockerfile": "dockerfile",
+    "make": "mk",
+    "cmake": "cmake",
+    "starlark": "bzl bazel",
+    "jupyter": "ipynb",
+}
+_NOT_SOURCE = {
+    "markdown": "md markdown mdx",
+    "text": "txt text log rst adoc tex po pot pem crt key pub lock sum",
+    "json": "json jsonc json5 jsonl ndjson geojson",
+    "yaml": "yaml yml",
+    "toml": "toml",
+    "ini": "ini cfg conf properties env tfvars",
+    "xml": "xml xsd plist svg csproj resx",
+    "csv": "csv tsv",
+    "diff": "diff patch",
+}
+_NAMES = {
+    "dockerfile": "dockerfile containerfile",
+    "make": "makefile gnumakefile",
+    "cmake": "cmakelists.txt",
+    "ruby": "gemfile rakefile podfile vagrantfile brewfile fastfile",
+    "groovy": "jenkinsfile",
+    "shell": ".bashrc .zshrc .profile .bash_profile .envrc",
+    "toml": "pipfile",
+    "json": ".babelrc .eslintrc .prettierrc",
+    "ini": ".env .editorconfig .npmrc .pypirc .flake8 .pylintrc .coveragerc .gitmodules .gitconfig",
+    "text": "license licence license-mit license-apache copying notice authors contributors readme changelog "
+    "changes news todo version codeowners manifest.in go.mod py.typed .gitattributes .gitkeep .keep "
+    ".mailmap .nvmrc .python-version .ruby-version .node-version .tool-versions",
+}
+_ALIASES = {
+    "python3": "python",
+    "node": "javascript",
+    "nodejs": "javascript",
+    "golang": "go",
+    "c++": "cpp",
+    "c#": "csharp",
+    "f#": "fsharp",
+    "objc": "objective-c",
+    "docker": "dockerfile",
+    "makefile": "make",
+    "postgres": "sql",
+    "postgresql": "sql",
+    "plaintext": "text",
+}
+
+_BY_EXTENSION = {word: name for name, words in (_SOURCE | _NOT_SOURCE).items() for word in words.split()}
+_BY_NAME = {word: name for name, words in _NAMES.items() for word in words.split()}
+
+
+def language_of(path: str) -> str | None:
+    name = path.rpartition("/")[2].lower()
+    if name in _BY_NAME:
+        return _BY_NAME[name]
+    stem, dot, extension = name.rpartition(".")
+    if dot and extension in _BY_EXTENSION:
+        return _BY_EXTENSION[extension]
+    if name.startswith(".") and name.endswith("ignore"):
+        return "text"
+    if name.startswith((".env.", "dockerfile.")):
+        return "ini" if name.startswith(".") else "dockerfile"
+    if extension in ("example", "sample", "template", "dist", "in", "orig") and "." in stem:
+        return _BY_EXTENSION.get(stem.rpartition(".")[2])
+    return None
+
+
+def is_source(language: str | None) -> bool:
+    """An unknown language counts as source, so that it is never passed as harmless."""
+    return language not in _NOT_SOURCE
+
+
+def canonical_language(name: str) -> str:
+    word = name.strip().lower().removeprefix(".")
+    if word in _SOURCE or word in _NOT_SOURCE:
+        return word
+    if language := _ALIASES.get(word) or _BY_EXTENSION.get(word):
+        return language
+    raise Refused(
+        f"Unknown language {name[:40]!r}. Use a name such as python, javascript, typescript, go, java or sql."
+    )

@@ -1,0 +1,51 @@
+"""The form in which a diff is kept. Every later version must still load version 1."""
+
+import json
+from typing import Any
+
+from bot.diffs.types import Diff, FileDiff, Hunk, Line
+from bot.errors import Refused
+
+_VERSION = 1
+_FIELDS = ("path", "language", "change", "old_path", "skipped", "unreadable")
+
+
+def dump_diff(diff: Diff) -> str:
+    files = [
+        {name: value for name in _FIELDS if (value := getattr(file, name)) is not None}
+        | {"hunks": [_dump_hunk(hunk) for hunk in file.hunks]}
+        for file in diff.files
+    ]
+    return json.dumps({"version": _VERSION, "files": files}, separators=(",", ":"))
+
+
+def load_diff(text: str) -> Diff:
+    try:
+        stored = json.loads(text)
+        if stored["version"] != _VERSION:
+            raise Refused("This diff was stored by a newer Precedent. Upgrade to read it.")
+        return Diff(tuple(_load_file(file) for file in stored["files"]))
+    except (ValueError, KeyError, TypeError) as error:
+        raise Refused("The stored diff is damaged. Send the change again.") from error
+
+
+def _dump_hunk(hunk: Hunk) -> list[object]:
+    lines = hunk.lines
+    marks = "".join(line.mark for line in lines)
+    return [hunk.heading, marks, [line.text for line in lines], [line.number for line in lines]]
+
+
+def _load_file(file: dict[str, Any]) -> FileDiff:
+    hunks = tuple(
+        Hunk(tuple(Line(*fields) for fields in zip(marks, texts, numbers, strict=True)), heading)
+        for heading, marks, texts, numbers in file["hunks"]
+    )
+    return FileDiff(
+        path=file.get("path"),
+        language=file.get("language"),
+        hunks=hunks,
+        change=file["change"],
+        old_path=file.get("old_path"),
+        skipped=file.get("skipped"),
+        unreadable=file.get("unreadable"),
+    )
