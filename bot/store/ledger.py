@@ -1,0 +1,155 @@
+"""The only source of truth, on SQLite or PostgreSQL.
+
+Queries are plain functions of a session. `Ledger.read` and `Ledger.write` run one off the event loop.
+Writes take turns across all processes, so a write may read, decide and change with no further locks.
+"""
+
+import asyncio
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, ProgrammingError
+from sqlmodel import Session
+
+from bot.errors import Refused, Unavailable
+from bot.store import schema, state
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+_WRITE_LOCK = 0x70726563
+_LOCK_SECONDS = 10
+
+
+def sqlite_url(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path))
+
+
+def postgres_url(address: str) -> URL:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or not url.drivername.startswith("postgres"):
+        raise Refused("PRECEDENT_DATABASE_URL must look like postgresql://user:password@host/database.")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _engine(url: URL) -> Engine:
+    if url.drivername != "sqlite":
+        return create_engine(
+            url, pool_pre_ping=True, hide_parameters=True, connect_args={"connect_timeout": 5}
+        )
+    engine = create_engine(url, hide_parameters=True, connect_args={"timeout": _LOCK_SECONDS})
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _: Any) -> None:
+        connection.isolation_level = None
+        connection.execute("PRAGMA synchronous=FULL")
+        connection.execute("PRAGMA secure_delete=ON")
+
+    return engine
+
+
+class Ledger:
+    identity: str
+    """Random, and fixed for the ledger's life. It names the Hindsight bank."""
+
+    def __init__(self, url: URL) -> None:
+        """Open the ledger, creating or migrating it first if need be. This blocks."""
+        self.url = url
+        self.is_sqlite = url.drivername == "sqlite"
+        self._engine = _engine(url)
+        self._writer = ThreadPoolExecutor(1, "ledger-write")
+        self._readers = ThreadPoolExecutor(3, "ledger-read")
+        with self.transaction(write=False) as connection:
+            current = schema.is_current(connection)
+        if not current:
+            self._migrate()
+        self.identity = self._run(False, lambda db: state.get(db, "ledger"))["identity"]
+
+    async def read(
+        self, query: Callable[Concatenate[Session, _P], _T], /, *args: _P.args, **kwargs: _P.kwargs
+    ) -> _T:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._readers, self._run, False, lambda db: query(db, *args, **kwargs)
+        )
+
+    async def write(
+        self, change: Callable[Concatenate[Session, _P], _T], /, *args: _P.args, **kwargs: _P.kwargs
+    ) -> _T:
+        """One transaction: on disk when this returns, and not at all if it raises."""
+        return await asyncio.get_running_loop().run_in_executor(
+            self._writer, self._run, True, lambda db: change(db, *args, **kwargs)
+        )
+
+    async def scrub(self) -> None:
+        """Empty SQLite's write-ahead log, which still holds the text of erased rows."""
+        if self.is_sqlite:
+            await asyncio.get_running_loop().run_in_executor(
+                self._writer, self._pragma, "wal_checkpoint(TRUNCATE)"
+            )
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._readers.shutdown()
+        self._engine.dispose()
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Connection]:
+        with self._explained(), self._engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            elif write:
+                # A process that freezes inside a write must not hold up the others for ever.
+                connection.exec_driver_sql(
+                    f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s';"
+                    "SET LOCAL idle_in_transaction_session_timeout = '30s';"
+                    f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+                )
+            else:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+
+    def _run(self, write: bool, work: Callable[[Session], _T]) -> _T:
+        with self.transaction(write=write) as connection, Session(connection) as db:
+            result = work(db)
+            if write:
+                db.flush()
+            db.expunge_all()
+            return result
+
+    def _migrate(self) -> None:
+        with self.transaction(write=True) as connection, Session(connection) as db:
+            schema.upgrade(connection)
+            if not state.get(db, "ledger"):
+                state.put(db, "ledger", {"identity": secrets.token_hex(8), "salt": secrets.token_hex(16)})
+                db.flush()
+        if self.is_sqlite:
+            self._pragma("journal_mode=WAL")
+
+    def _pragma(self, pragma: str) -> None:
+        with self._explained(), self._engine.connect() as connection:
+            connection.exec_driver_sql(f"PRAGMA {pragma}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (IntegrityError, ProgrammingError, DataError):
+            raise
+        except DatabaseError as error:
+            cause = str(error.orig).strip().split("\n")[0]
+            remedy = (
+                f"Check the disk space and what else is using {self.url.database}"
+                if self.is_sqlite
+                else "Check PostgreSQL and PRECEDENT_DATABASE_URL"
+            )
+            raise Unavailable(
+                f"The ledger failed ({cause}), so nothing changed. {remedy}, then try again."
+            ) from error

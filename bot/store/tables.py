@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, DateTime, Dialect, TypeDecorator, UniqueConstraint
+from sqlalchemy import JSON, DateTime, Dialect, Index, TypeDecorator
 from sqlmodel import Field, SQLModel
 
 
@@ -55,6 +55,8 @@ class MemoryRow(SQLModel, table=True):
     """The finding that it was learned from."""
     import_key: str | None = Field(default=None, index=True)
     """The guidelines file that it follows."""
+    import_hash: str | None = None
+    """Its wording in that file, which a person's edit here does not change."""
     synthetic: bool = False
     pinned: bool = False
     disabled: bool = False
@@ -91,3 +93,151 @@ class HistoryRow(SQLModel, table=True):
     at: datetime = Field(sa_type=Moment)
     before: str | None = None
     after: str | None = None
+
+
+class ReviewRow(SQLModel, table=True):
+    __tablename__ = "review"
+    __table_args__ = _NEVER_REUSE_IDS
+
+    id: int = Field(default=None, primary_key=True)
+    status: str = "queued"
+    error: str | None = None
+    label: str
+    title: str | None = None
+    link: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    sha: str | None = None
+    repo: str | None = None
+    subject: str = Field(default="", index=True)
+    """Shared by the reviews of one pull request, or of one paste, in one conversation."""
+    previous_id: int | None = None
+    requester: str
+    channel: str | None = None
+    conversation: str | None = None
+    thread: str | None = None
+    url: str | None = None
+    voice: str
+    use_memory: bool = True
+    model: str | None = None
+    risk: int = 0
+    report: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    tokens: int = 0
+    ceiling: int
+    resume_at: datetime | None = Field(default=None, sa_type=Moment)
+    expanded: bool = False
+    """Someone asked for the findings past the worst five."""
+    published_url: str | None = None
+    created_at: datetime = Field(sa_type=Moment, index=True)
+
+
+class DiffRow(SQLModel, table=True):
+    __tablename__ = "diff"
+
+    review_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    content: str
+    description: str | None = None
+    created_at: datetime = Field(sa_type=Moment, index=True)
+
+
+class ReadingRow(SQLModel, table=True):
+    """What the model said about a run of lines in a hunk, so that it is asked only once."""
+
+    __tablename__ = "reading"
+
+    id: int = Field(default=None, primary_key=True)
+    subject: str = Field(index=True)
+    review_id: int
+    conditions: str
+    """A hash of the model, instructions and memory that it was read under."""
+    hunk: str
+    start: int
+    stop: int
+    findings: list[dict[str, Any]] = Field(sa_type=JSON)
+    dropped: int = 0
+    created_at: datetime = Field(sa_type=Moment, index=True)
+
+
+class FindingRow(SQLModel, table=True):
+    """One sighting of a finding. Later reviews of the same subject add rows under the same number."""
+
+    __tablename__ = "finding"
+    __table_args__ = (Index("ix_finding_history", "topic", "repo"), _NEVER_REUSE_IDS)
+
+    id: int = Field(default=None, primary_key=True)
+    number: int = Field(index=True)
+    lead: int = Field(index=True)
+    """The number of the first finding in its group: one problem in many places."""
+    first: bool = True
+    review_id: int = Field(index=True)
+    repo: str | None = None
+    conversation: str | None = None
+    path: str | None = None
+    line: int | None = None
+    language: str | None = None
+    quote: str
+    place: str
+    near: str
+    topic: str
+    kind: str
+    severity: str
+    message: str
+    suggestion: str | None = None
+    lesson: str | None = None
+    memory_ids: list[str] = Field(default_factory=list, sa_type=JSON)
+    origin: str
+    rule: str | None = None
+    state: str
+    muted_by: str | None = None
+    dismissed_by: str | None = None
+    restored: bool = False
+    raised_before: int = 0
+    accepted_before: int = 0
+
+
+class VerdictRow(SQLModel, table=True):
+    """A person's verdict on one finding. A click on a group writes a row for each of its findings."""
+
+    __tablename__ = "verdict"
+    __table_args__ = (Index("ix_verdict_mute", "kind", "repo"), _NEVER_REUSE_IDS)
+
+    id: int = Field(default=None, primary_key=True)
+    finding: int = Field(index=True)
+    click: int = Field(index=True)
+    """The number of the finding that was clicked. Only that finding's row holds the effects."""
+    person_id: str
+    person: str
+    verdict: str
+    reason: str | None = None
+    note: str | None = None
+    repo: str | None = None
+    kind: str
+    conversation: str | None = None
+    at: datetime = Field(sa_type=Moment)
+    created: int | None = Field(default=None, index=True)
+    confirmed: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    """For each memory that it confirmed, what an undo puts back."""
+    against: list[str] = Field(default_factory=list, sa_type=JSON)
+    mute: int | None = None
+
+
+class JobRow(SQLModel, table=True):
+    """Work that must happen. Its key outlives its payload, so that a redelivery is recognised."""
+
+    __tablename__ = "job"
+
+    key: str = Field(primary_key=True)
+    kind: str
+    person: str
+    payload: dict[str, Any] = Field(sa_type=JSON)
+    attempt: int = 0
+    done: bool = Field(default=False, index=True)
+    due_at: datetime = Field(sa_type=Moment)
+
+
+class PostRow(SQLModel, table=True):
+    """A Slack message that was posted, so that a repeated job edits it instead."""
+
+    __tablename__ = "post"
+
+    key: str = Field(primary_key=True)
+    channel: str
+    ts: str

@@ -1,0 +1,43 @@
+"""The live memories, cached in this process and checked against the ledger on every use."""
+
+import asyncio
+from collections.abc import Mapping
+
+from sqlmodel import Session, col, select
+
+from bot.memory.records import Memory
+from bot.memory.rows import to_memory
+from bot.store.ledger import Ledger
+from bot.store.tables import MemoryRow
+
+
+def _changed_since(db: Session, revision: int) -> tuple[int, dict[str, Memory | None]]:
+    # Plain rows, since ORM objects take five times as long to load.
+    rows = db.connection().execute(
+        select(MemoryRow).where(MemoryRow.revision > revision).order_by(col(MemoryRow.id))
+    )
+    changed: dict[str, Memory | None] = {}
+    for row in rows:
+        changed[f"M{row.id}"] = None if row.forgotten_by else to_memory(row)
+        revision = max(revision, row.revision)
+    return revision, changed
+
+
+class Catalog:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._revision = 0
+        self._memories: dict[str, Memory] = {}
+        self._refreshing = asyncio.Lock()
+
+    async def memories(self) -> Mapping[str, Memory]:
+        """Every memory that is not forgotten, by id: private and disabled ones too.
+
+        The same object comes back until something changes, so it can key a cache.
+        """
+        async with self._refreshing:
+            self._revision, changed = await self._ledger.read(_changed_since, self._revision)
+            if changed:
+                merged = {**self._memories, **changed}
+                self._memories = {key: memory for key, memory in merged.items() if memory}
+            return self._memories

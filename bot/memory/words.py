@@ -1,0 +1,32 @@
+"""How memories are described to people, in Slack and in the terminal alike."""
+
+from datetime import datetime
+
+from bot.memory.people import name_of
+from bot.memory.records import Memory
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def type_words(memory: Memory) -> str:
+    return f"synthetic {memory.type}" if memory.synthetic else memory.type
+
+
+def scope_words(memory: Memory) -> str:
+    scope = memory.scope
+    everywhere = "reviews with no repository" if memory.type == "mute" else "all repositories"
+    parts = [scope.repo or everywhere, *scope.paths, scope.language, scope.conversation and "only here"]
+    return ", ".join(part for part in parts if part)
+
+
+def byline(memory: Memory) -> str:
+    """Everything about a memory but its text and source."""
+    flags = {"pinned": memory.pinned, "disabled": memory.disabled, "has a check": memory.check}
+    parts = [type_words(memory), scope_words(memory), f"{name_of(memory.author)}, {day(memory.created_at)}"]
+    return " · ".join([*parts, *(flag for flag, applies in flags.items() if applies)])

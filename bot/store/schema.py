@@ -1,0 +1,32 @@
+"""Bringing a ledger's schema up to date. Alembic is imported only when there is something to do."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect
+
+from bot.errors import Refused
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def is_current(connection: Connection) -> bool:
+    """Raises if a newer Precedent wrote this ledger."""
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    known = sorted(path.name.split("_")[0] for path in (MIGRATIONS / "versions").glob("*.py"))
+    if found is not None and found not in known:
+        raise Refused(
+            f"This ledger was written by a newer Precedent (schema {found}) and was left untouched. "
+            "Upgrade Precedent to open it."
+        )
+    return found == known[-1]
+
+
+def upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")
