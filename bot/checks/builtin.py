@@ -1,0 +1,55 @@
+"""The checks that every team gets: the rules in `rules/` and the secret scan."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from bot.checks.catalogue import entries_for
+from bot.checks.fragments import Fragment, fragments_of
+from bot.checks.languages import grammar_for, known_language
+from bot.checks.types import Match, Rule
+from bot.diffs.secrets import redactions
+from bot.diffs.types import FileDiff
+
+CHECKED_LANGUAGES = ("python", "javascript", "typescript", "go", "java")
+
+_PRIVATE_KEY = "private-key"
+_CREDENTIAL = Rule(
+    id="committed-secret",
+    kind="secrets",
+    severity="critical",
+    message="A credential is written into this file, where anyone with the history can read it.",
+    suggestion="Revoke it, and read the new one from the environment or a secret store.",
+    lesson="Never commit credentials; read them from the environment or a secret store.",
+)
+
+
+def builtin_matches(file: FileDiff) -> list[tuple[Rule, Match]]:
+    """What the added lines break: credentials first, then the rest in the order of the lines."""
+    found = list(_credentials(file))
+    language = known_language(file.language)
+    if language in CHECKED_LANGUAGES and not file.skipped:
+        for fragment in fragments_of(file, grammar_for(language, file.path)):
+            found += _broken_rules(fragment, language)
+    return found
+
+
+def _broken_rules(fragment: Fragment, language: str) -> list[tuple[Rule, Match]]:
+    found: dict[tuple[int, str], tuple[Rule, Match]] = {}
+    for entry in entries_for(language):
+        if not any(literal in fragment.code for literal in entry.needs):
+            continue
+        for node in fragment.find(entry.config):
+            if entry.accepts(node.text()) and (match := fragment.locate(node, whole=entry.whole)):
+                found.setdefault((fragment.row_of(match.line), entry.rule.id), (entry.rule, match))
+    return [found[key] for key in sorted(found)]
+
+
+def _credentials(file: FileDiff) -> Iterator[tuple[Rule, Match]]:
+    """The text arrives redacted, so a credential shows as the marker that replaced it."""
+    for hunk in file.hunks:
+        new_side = (line for line in hunk.lines if line.mark != "-")
+        for in_key, run in groupby(new_side, key=lambda line: _PRIVATE_KEY in redactions(line.text)):
+            for span in [tuple(run)] if in_key else [(line,) for line in run]:
+                added = next((line for line in span if line.mark == "+"), None)
+                if added and redactions(added.text):
+                    yield _CREDENTIAL, Match(added, span)
