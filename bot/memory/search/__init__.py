@@ -1,0 +1,1 @@
+"""Finding memories: Hindsight ranks, and the ledger decides what exists and applies."""

@@ -1,0 +1,45 @@
+"""A memory as Hindsight holds it."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+from bot.memory.records import Memory
+
+
+def content(memory: Memory) -> str:
+    return f"{memory.text}\n{memory.rationale}" if memory.rationale else memory.text
+
+
+def shelf(memory: Memory) -> str:
+    """A document's one tag. A search names its candidates' shelves, so nothing else crowds them out."""
+    scope = memory.scope
+    role = "disabled" if memory.disabled else memory.type
+    return "|".join(part or "" for part in (role, scope.repo, scope.language, scope.conversation)) + (
+        "|paths" if scope.paths else ""
+    )
+
+
+def stamp(memory: Memory) -> str:
+    """Tells a current document from a stale one. A version would not, after a ledger is restored."""
+    return hashlib.sha256(f"{shelf(memory)}\n{content(memory)}".encode()).hexdigest()[:16]
+
+
+def document(memory: Memory) -> dict[str, Any]:
+    return {
+        "document_id": memory.id,
+        "content": content(memory),
+        "tags": [shelf(memory)],
+        "metadata": {"stamp": stamp(memory)},
+        # Otherwise Hindsight embeds today's date along with the text.
+        "timestamp": "unset",
+    }
+
+
+class Candidates:
+    """The memories that one search may return."""
+
+    def __init__(self, memories: Iterable[Memory]) -> None:
+        self.by_id = {memory.id: memory for memory in memories}
+        self.shelves = sorted({shelf(memory) for memory in self.by_id.values()})
+        self.indexed = {memory.id for memory in self.by_id.values() if memory.indexed}

@@ -1,0 +1,159 @@
+"""Answering a question with stored memories, verbatim, or with none. No model takes part."""
+
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from bot.diffs.languages import language_of
+from bot.errors import NotAllowed, Unavailable
+from bot.memory.catalog import Catalog
+from bot.memory.records import Memory, Viewer
+from bot.memory.search.asking import Asked, read_question
+from bot.memory.search.documents import Candidates, content
+from bot.memory.search.glossary import related
+from bot.memory.search.index import Index
+from bot.memory.search.lexicon import term_counts
+from bot.memory.search.overlap import paths_overlap
+from bot.memory.search.thresholds import Thresholds
+from bot.memory.search.words import terms
+
+_MOST_ANSWERS = 3
+_WORDS_BONUS = 0.15
+"""Added to the cosine of a memory that has all of the topic's words, or words related to them."""
+_BEHIND_THE_BEST = 0.2
+_CLEAR_MATCH = 0.5
+"""The share of the topic's words that makes an answer without a cosine."""
+_ALSO_TOPICS = ("shell", "sql", "css", "html", "dockerfile", "terraform", "graphql", "protobuf")
+"""Languages that are subjects too, which a memory can be about without naming them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    memories: tuple[Memory, ...]
+    listing: bool
+    narrowed: str | None
+    degraded: bool
+
+
+class Questions:
+    def __init__(self, catalog: Catalog, index: Index, thresholds: Thresholds) -> None:
+        self._catalog = catalog
+        self._index = index
+        self._thresholds = thresholds
+
+    async def answer(self, question: str, viewer: Viewer, repo: str | None = None) -> Answer:
+        stored = (await self._catalog.memories()).values()
+        seen = [memory for memory in stored if not memory.disabled and viewer.sees(memory)]
+        repos = {memory.scope.repo for memory in seen if memory.scope.repo}
+        folders = {glob.strip("/").split("/")[0] for memory in seen for glob in memory.scope.paths}
+        asked = read_question(question, repos, folders)
+        for name in (repo, asked.repo):
+            if not viewer.may_use(name):
+                raise NotAllowed(f"{name} is not allowed here. Ask an admin to add it with `/review config`.")
+        asked = replace(asked, repo=asked.repo or repo)
+
+        if asked.listing:
+            listed = await asyncio.to_thread(_listing, seen, asked)
+            if listed or asked.language not in _ALSO_TOPICS:
+                return Answer(listed, True, _narrowed(asked), degraded=False)
+            asked = replace(asked, topic=asked.language, language=None, listing=False)
+        among = await asyncio.to_thread(lambda: Candidates(m for m in seen if _fits(m, asked)))
+        if not asked.topic or not among.by_id:
+            return Answer((), False, _narrowed(asked), degraded=False)
+        cosines = await self._cosines(question, asked.topic, among)
+        best = await asyncio.to_thread(_best, asked.topic, among, cosines, self._thresholds.answer)
+        return Answer(best, False, _narrowed(asked), degraded=cosines is None)
+
+    async def _cosines(self, question: str, topic: str, among: Candidates) -> dict[str, float] | None:
+        """The mean over the question and its bare topic, since each has its own chance matches."""
+        replies = await asyncio.gather(*(self._try(query, among) for query in {question, topic}))
+        found = [reply for reply in replies if reply is not None]
+        if len(found) < len(replies):
+            return None
+        floors = [min(reply.values(), default=0.0) for reply in found]
+        return {
+            key: sum(reply.get(key, floor) for reply, floor in zip(found, floors, strict=True)) / len(found)
+            for key in set().union(*found)
+        }
+
+    async def _try(self, query: str, among: Candidates) -> dict[str, float] | None:
+        try:
+            return await self._index.similar(query, among)
+        except Unavailable:
+            return None
+
+
+def _best(
+    topic: str, among: Candidates, cosines: Mapping[str, float] | None, threshold: float
+) -> tuple[Memory, ...]:
+    wanted = [(term, related(term)) for term in dict.fromkeys(terms(topic))]
+    scores: dict[str, float] = {}
+    for memory in among.by_id.values():
+        has = term_counts(content(memory)).keys()
+        shared = sum(1 if term in has else 0.5 * (not has.isdisjoint(kin)) for term, kin in wanted)
+        share = shared / max(len(wanted), 1)
+        if cosines and memory.id in cosines:
+            scores[memory.id] = cosines[memory.id] + _WORDS_BONUS * share
+        elif (cosines is None or not memory.indexed) and _is_clear(share, shared):
+            scores[memory.id] = threshold + 2 * _WORDS_BONUS * share
+    floor = max(threshold, max(scores.values(), default=0) - _BEHIND_THE_BEST)
+    answering = [among.by_id[key] for key, score in scores.items() if score >= floor]
+    answering.sort(key=lambda memory: (-scores[memory.id], memory.number))
+    return tuple(answering[:_MOST_ANSWERS])
+
+
+def _is_clear(share: float, shared: float) -> bool:
+    """One word out of two is as often chance: "on call this week" and "every HTTP call"."""
+    return share > _CLEAR_MATCH or (share == _CLEAR_MATCH and shared > 1)
+
+
+def _listing(memories: Sequence[Memory], asked: Asked) -> tuple[Memory, ...]:
+    listed = [memory for memory in memories if (asked.types or memory.guides) and _fits(memory, asked)]
+    # What is particular to the place asked about comes before what applies everywhere.
+    listed.sort(
+        key=lambda m: (
+            bool(asked.path and not m.scope.paths),
+            bool(asked.repo and not m.scope.repo),
+            m.number,
+        )
+    )
+    return tuple(listed)
+
+
+def _fits(memory: Memory, asked: Asked) -> bool:
+    scope = memory.scope
+    if asked.types and memory.type not in asked.types:
+        return False
+    # A mute with no repository is not team-wide: it applies only to reviews with none.
+    if asked.repo and scope.repo != asked.repo and (scope.repo or memory.type == "mute"):
+        return False
+    if asked.path and not _applies_at(memory, asked.path):
+        return False
+    return not asked.language or _concerns(memory, asked.language)
+
+
+def _applies_at(memory: Memory, path: str) -> bool:
+    language = language_of(path)
+    if language and memory.scope.language not in (None, language):
+        return False
+    return paths_overlap(memory.scope.paths, (path if "*" in path else f"/{path.lstrip('/')}",))
+
+
+def _concerns(memory: Memory, language: str) -> bool:
+    if own := memory.scope.language or (memory.check and memory.check.language):
+        return own == language
+    name = {"cpp": "c++", "csharp": "c#", "fsharp": "f#"}.get(language, language)
+    # "Go", "C" and "R" are languages only with their capital.
+    pattern = re.escape(name.capitalize()) if len(name) <= 2 else f"(?i:{re.escape(name)})"
+    return re.search(rf"(?<!\w){pattern}(?![\w+#])", content(memory)) is not None
+
+
+def _narrowed(asked: Asked) -> str | None:
+    parts = [
+        " and ".join(f"{kind}s" for kind in dict.fromkeys(asked.types)),
+        asked.repo,
+        asked.path,
+        asked.language,
+    ]
+    return ", ".join(part for part in parts if part) or None

@@ -1,0 +1,119 @@
+"""Memories that cover the same ground, and so may repeat or contradict each other."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from bot.errors import Unavailable
+from bot.memory.catalog import Catalog
+from bot.memory.records import Memory, Scope, Viewer
+from bot.memory.rows import wording
+from bot.memory.search.documents import Candidates
+from bot.memory.search.index import Index
+from bot.memory.search.lexicon import Lexicon
+from bot.memory.search.overlap import scopes_overlap
+from bot.memory.search.thresholds import Thresholds
+
+__all__ = ["Twins", "scopes_overlap"]
+
+_SAME_WORDS = 0.6
+"""The share of terms in common that makes twins without Hindsight's word for it."""
+_MOST_TWINS = 5
+_MOST_SEARCHES = 300
+_SEARCHING_SECONDS = 10
+
+_Pairs = dict[tuple[int, int], float]
+
+
+class Twins:
+    def __init__(self, catalog: Catalog, index: Index, thresholds: Thresholds) -> None:
+        self._catalog = catalog
+        self._index = index
+        self._thresholds = thresholds
+
+    async def near(
+        self, text: str, scope: Scope, viewer: Viewer, *, exclude: str | None = None
+    ) -> list[tuple[Memory, float]]:
+        """The guiding memories that `text` may repeat or contradict, closest first."""
+        stored = (await self._catalog.memories()).values()
+        seen = [memory for memory in stored if memory.guides and memory.id != exclude and viewer.sees(memory)]
+        among = await asyncio.to_thread(_overlapping, seen, scope)
+        if not among.by_id:
+            return []
+        scores = await asyncio.to_thread(_same_words, text, list(among.by_id.values()))
+        for memory_id, cosine in (await self._same_meaning(text, among) or {}).items():
+            scores[memory_id] = max(cosine, scores.get(memory_id, 0))
+        closest = sorted(scores.items(), key=lambda item: -item[1])[:_MOST_TWINS]
+        return [(among.by_id[memory_id], score) for memory_id, score in closest]
+
+    async def pairs(self, memories: Sequence[Memory]) -> list[tuple[Memory, Memory, float]]:
+        """The twins among these, closest first, with the older of each pair first.
+
+        Words are compared for all. Hindsight is asked about the likeliest few hundred.
+        """
+        guiding = sorted((memory for memory in memories if memory.guides), key=lambda memory: memory.number)
+        places = {memory.id: place for place, memory in enumerate(guiding)}
+        found, likeliest = await asyncio.to_thread(_pairs_by_words, guiding)
+        by_scope: dict[Scope, Candidates] = {}
+        deadline = time.monotonic() + _SEARCHING_SECONDS
+        for place in likeliest[:_MOST_SEARCHES]:
+            memory = guiding[place]
+            if memory.scope not in by_scope:
+                by_scope[memory.scope] = await asyncio.to_thread(_overlapping, guiding, memory.scope)
+            cosines = await self._same_meaning(memory.text, by_scope[memory.scope])
+            if cosines is None:
+                break
+            for other in sorted(cosines.keys() - {memory.id}, key=lambda key: -cosines[key])[:_MOST_TWINS]:
+                _note(found, place, places[other], cosines[other])
+            if time.monotonic() > deadline:
+                break
+        closest = sorted(found.items(), key=lambda item: (-item[1], item[0]))
+        return [(guiding[older], guiding[newer], score) for (older, newer), score in closest]
+
+    async def _same_meaning(self, text: str, among: Candidates) -> dict[str, float] | None:
+        """None when search is down."""
+        try:
+            cosines = await self._index.similar(text, among)
+        except Unavailable:
+            return None
+        return {key: min(cosine, 1.0) for key, cosine in cosines.items() if cosine >= self._thresholds.twin}
+
+
+def _overlapping(memories: Sequence[Memory], scope: Scope) -> Candidates:
+    return Candidates(memory for memory in memories if scopes_overlap(memory.scope, scope))
+
+
+def _same_words(text: str, memories: Sequence[Memory]) -> dict[str, float]:
+    closeness, exact = Lexicon([memory.text for memory in memories]).closeness(text), wording(text)
+    return {
+        memory.id: 1.0 if wording(memory.text) == exact else float(score)
+        for memory, score in zip(memories, closeness, strict=True)
+        if score >= _SAME_WORDS or wording(memory.text) == exact
+    }
+
+
+def _pairs_by_words(memories: Sequence[Memory]) -> tuple[_Pairs, list[int]]:
+    """The clear pairs, and the memories that have any neighbour in scope, likeliest to have a twin first."""
+    lexicon = Lexicon([memory.text for memory in memories])
+    numbers = {scope: number for number, scope in enumerate({memory.scope for memory in memories})}
+    scope_of = np.array([numbers[memory.scope] for memory in memories], dtype=np.intp)
+    overlaps = {scope: np.array([scopes_overlap(scope, other) for other in numbers]) for scope in numbers}
+    found: _Pairs = {}
+    nearest: dict[int, float] = {}
+    for place, memory in enumerate(memories):
+        closeness = np.where(overlaps[memory.scope][scope_of], lexicon.closeness(memory.text), -1.0)
+        closeness[place] = -1.0
+        if (best := float(closeness.max())) >= 0:
+            nearest[place] = best
+        close = np.flatnonzero(closeness >= _SAME_WORDS)
+        for other in close[np.argsort(-closeness[close], kind="stable")[:_MOST_TWINS]]:
+            _note(found, place, int(other), float(closeness[other]))
+    # Those with a clear twin have one already, so the searches go to the rest first.
+    return found, sorted(nearest, key=lambda place: (nearest[place] >= _SAME_WORDS, -nearest[place]))
+
+
+def _note(found: _Pairs, one: int, other: int, score: float) -> None:
+    pair = (min(one, other), max(one, other))
+    found[pair] = max(score, found.get(pair, 0))
