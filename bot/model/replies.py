@@ -1,0 +1,133 @@
+"""Turns one HTTP reply into what it means. A server's own words are never shown: they may quote the key."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+
+from bot.model.errors import BadSetup, ModelError, RequestFailed, TooLarge
+from bot.model.limits import Limits, can_never_fit, read_limits
+
+_OVERFLOW = re.compile(r"context[ _](length|size|window)|reduce the length", re.IGNORECASE)
+_NO_SCHEMAS = re.compile(r"not support.{0,40}(response.format|json_schema)", re.IGNORECASE)
+_CHOOSE_MODEL = "Set PRECEDENT_MODEL to one that the server offers, such as openai/gpt-oss-120b on Groq."
+
+
+class Outcome(Enum):
+    ANSWERED = auto()
+    CUT_OFF = auto()
+    BAD_JSON = auto()
+    RATE_LIMITED = auto()
+    TRY_AGAIN = auto()
+    FAILED = auto()
+
+
+class Usage(BaseModel):
+    prompt_tokens: int
+    completion_tokens: int
+
+
+@dataclass(frozen=True)
+class Attempt:
+    outcome: Outcome
+    limits: Limits | None = None
+    content: str = ""
+    usage: Usage | None = None
+    error: ModelError | None = None
+
+
+class _Message(BaseModel):
+    content: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice]
+    usage: Usage | None = None
+
+
+class _Problem(BaseModel):
+    message: str = ""
+    code: str | int | None = None
+    failed_generation: str | None = None
+
+
+class _ErrorBody(BaseModel):
+    error: _Problem
+
+
+def read_reply(model: str, status: int, headers: Mapping[str, str], body: str) -> Attempt:
+    if status == 200:
+        return _read_completion(read_limits(status, headers), body)
+    try:
+        problem = _ErrorBody.model_validate_json(body).error
+    except ValidationError:
+        problem = _Problem(message=body[:2000])
+    if problem.code == "json_validate_failed":
+        outcome = Outcome.CUT_OFF if _ran_out(problem) else Outcome.BAD_JSON
+        return Attempt(outcome, read_limits(status, headers))
+    limits = read_limits(status, headers, problem.message)
+    if status == 429 and not can_never_fit(problem.message):
+        return Attempt(Outcome.RATE_LIMITED, limits)
+    if status in (413, 429) or _OVERFLOW.search(f"{problem.code} {problem.message}"):
+        return Attempt(Outcome.FAILED, limits, error=TooLarge())
+    if status >= 500 or status in (408, 409, 498):
+        error = RequestFailed(f"The model's server is failing or full (HTTP {status}). Try again later.")
+        return Attempt(Outcome.TRY_AGAIN, error=error)
+    return Attempt(Outcome.FAILED, error=_refusal(model, status, problem))
+
+
+def _read_completion(limits: Limits, body: str) -> Attempt:
+    try:
+        completion = _Completion.model_validate_json(body)
+        choice = completion.choices[0]
+    except (ValidationError, IndexError):
+        error = RequestFailed(
+            "The model's server did not answer with a chat completion. Check GROQ_BASE_URL."
+        )
+        return Attempt(Outcome.TRY_AGAIN, error=error)
+    outcome = Outcome.CUT_OFF if choice.finish_reason == "length" else Outcome.ANSWERED
+    return Attempt(outcome, limits, choice.message.content or "", completion.usage)
+
+
+def _ran_out(problem: _Problem) -> bool:
+    if "max completion tokens" in f"{problem.message} {problem.failed_generation}".lower():
+        return True
+    if problem.failed_generation is None:
+        return False
+    try:
+        from_json(problem.failed_generation)
+    except ValueError as error:
+        # Also true of an empty one, where reasoning took the whole output.
+        return str(error).startswith("EOF")
+    return False
+
+
+def _refusal(model: str, status: int, problem: _Problem) -> ModelError:
+    if status == 401 or problem.code == "invalid_api_key":
+        return BadSetup(
+            "The model's server rejected GROQ_API_KEY. Set it to a key from https://console.groq.com/keys."
+        )
+    if problem.code == "model_decommissioned":
+        return BadSetup(f"The model {model} has been retired. {_CHOOSE_MODEL}")
+    if problem.code == "model_not_found" or (status == 404 and "model" in problem.message.lower()):
+        return BadSetup(f"The model {model} is unknown, or not open to this key. {_CHOOSE_MODEL}")
+    if _NO_SCHEMAS.search(problem.message):
+        return BadSetup(f"The model {model} cannot answer in a strict JSON schema. {_CHOOSE_MODEL}")
+    if status in (402, 403) or problem.code in ("blocked_api_access", "organization_restricted"):
+        return BadSetup(
+            f"This account may not use {model} (HTTP {status}). "
+            "Check its model permissions and spending limit, and that this network may reach the server."
+        )
+    if status in (404, 405) or status < 400:
+        return BadSetup(f"No chat API answers at the model's address (HTTP {status}). Check GROQ_BASE_URL.")
+    return RequestFailed(
+        f"The model's server refused the request (HTTP {status}). Run `precedent doctor` to check the set-up."
+    )
