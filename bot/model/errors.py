@@ -37,6 +37,10 @@ class MustWait(ModelError):
         )
         self.until = until
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # A durable workflow pickles what a step raises, and the default would pass the message as `until`.
+        return type(self), (self.until,), self.__dict__
+
 
 class BadSetup(ModelError):
     """Stop asking: every request fails until someone changes a setting."""

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import math
+import pickle
 from datetime import timedelta
 
 import pytest
@@ -166,3 +167,7 @@ async def test_a_busy_paid_plan_costs_two_small_transactions_a_request(clock, st
         clock.advance(0.25)
     assert state.updates == 800
     assert len(state.stored) < 2500
+
+
+def test_the_time_to_come_back_survives_being_stored_by_a_workflow(clock):
+    assert pickle.loads(pickle.dumps(MustWait(clock.now()))).until == clock.now()
