@@ -1,0 +1,32 @@
+"""A change while it is being read: still mutable, and not yet redacted."""
+
+from dataclasses import dataclass, field
+
+from bot.diffs.types import Change
+
+
+@dataclass(slots=True)
+class DraftHunk:
+    lines: list[str]
+    """Each starts with its marker."""
+    old_start: int | None = None
+    new_start: int | None = None
+    """Where the first line falls on that side, also when the side is empty."""
+    heading: str = ""
+
+
+@dataclass(slots=True)
+class DraftFile:
+    path: str | None = None
+    old_path: str | None = None
+    change: Change = "modified"
+    hunks: list[DraftHunk] = field(default_factory=list)
+    mode: str = ""
+    mode_changed: bool = False
+    binary: bool = False
+    blobs: tuple[str, str] | None = None
+    expects_hunks: bool = False
+    unreadable: str | None = None
+    language_hint: str | None = None
+    commit: int = 0
+    """Which commit of a series it came from, in the order of the input."""

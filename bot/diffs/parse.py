@@ -1,0 +1,259 @@
+"""Find the files and hunks in text that also holds mail headers, commit messages and prose."""
+
+import re
+from dataclasses import dataclass, field
+
+from bot.diffs.dialects import from_context_diff
+from bot.diffs.draft import DraftFile, DraftHunk
+from bot.diffs.fences import Block
+from bot.diffs.headers import FileHeader, is_git_field, lone_file
+from bot.diffs.hunks import Header, Reading, adds_code, meets_counts, parse_header, read_hunk
+from bot.diffs.snippets import marked_lines, read_snippet
+
+_MARGIN = " \t>"
+_COMMIT = re.compile(r"From [0-9a-f]{40,64} |commit [0-9a-f]{7,64}\b|changeset: +\d|# HG changeset patch")
+_ONE_LINE_COMMIT = re.compile(r"[0-9a-f]{7,64} \S")
+_FILE_START = re.compile(r"diff -\S+ \S|Index: \S|Only in .*: |Binary files .* differ|Submodule \S+ \w+\.\.")
+_GLUED_START = re.compile(r"(?<=[ :])diff --git \S{1,500}+ \S{1,500}+$")
+_GIT_VERSION = re.compile(r"\d+\.\d+")
+
+
+@dataclass(slots=True)
+class Parsed:
+    files: list[DraftFile] = field(default_factory=list)
+    newest_first: bool = False
+    """`git log` lists commits that way round, and a mailbox the other."""
+
+
+def parse(blocks: list[Block], *, pasted: bool) -> Parsed:
+    parser = _Parser(pasted)
+    for block in blocks:
+        parser.read(block)
+    return parser.finish()
+
+
+class _Parser:
+    def __init__(self, pasted: bool) -> None:
+        self._pasted = pasted
+        self._parsed = Parsed()
+        self._lines: list[str] = []
+        self._header: FileHeader | None = None
+        self._file: DraftFile | None = None
+        self._names_margin = ""
+        self._commit = 0
+        self._message_margin: str | None = None
+        self._stray: list[str] = []
+        self._interrupted = False
+        self._unfinished: tuple[Header, list[str], int] | None = None
+        self._snippets: list[Block] = []
+
+    def read(self, block: Block) -> None:
+        self._lines = from_context_diff(block.lines) if self._pasted else block.lines
+        index = self._resume() if block.fenced else 0
+        if not index and not any(map(self._starts_something, range(len(self._lines)))):
+            self._interrupted |= not block.fenced
+            self._snippets.append(block)
+            return
+        while index < len(self._lines):
+            index = self._step(index)
+        self._keep_stray()
+        self._message_margin = None
+
+    def finish(self) -> Parsed:
+        self._end_header()
+        if self._parsed.files:
+            # Code in a block of its own was sent for review too.
+            for block in self._snippets:
+                if block.fenced and (snippet := read_snippet(block, None)):
+                    self._parsed.files.append(snippet)
+                elif lines := marked_lines(block.lines):
+                    self._parsed.files.append(DraftFile(hunks=[DraftHunk(lines)]))
+        return self._parsed
+
+    def _resume(self) -> int:
+        """Go on with a hunk that the last block left unfinished, if this one holds exactly the rest."""
+        unfinished, self._unfinished = self._unfinished, None
+        if not unfinished or not self._file:
+            return 0
+        header, start, kept = unfinished
+        end = self._hunk_end(header, 0, "")
+        lines = start + self._lines[:end]
+        if not end or not meets_counts(header, [line for line in lines if not line.startswith("\\ ")]):
+            return 0
+        del self._file.hunks[kept:]
+        self._file.unreadable = None
+        self._file.hunks += read_hunk(header, lines).hunks
+        self._interrupted = False
+        return end
+
+    def _bare(self, index: int) -> str:
+        line = self._lines[index] if index < len(self._lines) else ""
+        return line.lstrip(_MARGIN) if self._pasted else line
+
+    def _starts_something(self, index: int) -> bool:
+        line = self._bare(index)
+        return bool(_FILE_START.match(line) or self._names_at(index) or self._hunk_header(index))
+
+    def _names_at(self, index: int) -> bool:
+        old, new = self._bare(index), self._bare(index + 1)
+        return old[:4] in ("--- ", "---", "---\t") and new[:4] in ("+++ ", "+++", "+++\t")
+
+    def _hunk_header(self, index: int) -> Header | None:
+        line = self._bare(index)
+        return parse_header(line.rstrip()) if line.startswith("@@") else None
+
+    def _step(self, index: int) -> int:
+        raw, line = self._lines[index], self._bare(index).rstrip()
+        margin = raw[: len(raw) - len(self._bare(index))]
+        if self._message_margin is not None and margin.startswith(self._message_margin + "    "):
+            return index + 1
+        if header := self._hunk_header(index):
+            return self._read_hunk(header, index + 1, margin)
+        if self._names_at(index):
+            if not self._header or self._header.names:
+                self._start(FileHeader())
+            if self._header:
+                self._header.take_names(line[4:], self._bare(index + 1)[4:])
+            self._names_margin = self._lines[index + 1].partition("+")[0]
+            return index + 2
+        if self._header and self._header.take(line):
+            return index + 1
+        marked = _without(self._names_margin, raw)[:1] in ("+", "-", " ")
+        if self._header and self._header.names and marked and line and not self._starts_something(index):
+            return self._read_hunk(Header(), index, self._names_margin)
+        self._take_other(index, line, margin)
+        return index + 1
+
+    def _take_other(self, index: int, line: str, margin: str) -> None:
+        glued = _GLUED_START.search(line) if self._pasted and is_git_field(self._bare(index + 1)) else None
+        if _COMMIT.match(line):
+            self._start(None)
+            self._commit += 1
+            self._parsed.newest_first = line.startswith(("commit", "changeset"))
+            # A first line that chat has trimmed says nothing of the margin.
+            following = self._lines[index + 1] if index + 1 < len(self._lines) else ""
+            self._message_margin = max(margin, following[: len(following) - len(self._bare(index + 1))])
+        elif _FILE_START.match(line) or glued:
+            if file := lone_file(line):
+                self._start(None)
+                self._parsed.files.append(file)
+            else:
+                self._start(FileHeader.opened_by(glued[0] if glued else line))
+        elif self._message_margin is None:
+            self._interrupted |= bool(line)
+            self._stray.append(self._lines[index])
+            if _ONE_LINE_COMMIT.match(line) and self._bare(index + 1).startswith("diff --git "):
+                self._commit += 1
+                self._parsed.newest_first = True
+
+    def _start(self, header: FileHeader | None) -> None:
+        self._keep_stray()
+        self._end_header()
+        self._header, self._file, self._message_margin, self._unfinished = header, None, None, None
+
+    def _end_header(self) -> None:
+        if self._header:
+            self._file = self._header.file(self._commit)
+            self._parsed.files.append(self._file)
+            self._header, self._interrupted = None, False
+
+    def _keep_stray(self) -> None:
+        """Added lines outside any hunk, as when a paste starts in the middle of one."""
+        stray, self._stray = self._stray, []
+        if adds_code(line.lstrip(_MARGIN) for line in stray) and (
+            lines := marked_lines(stray, amid_prose=True)
+        ):
+            self._parsed.files.append(DraftFile(hunks=[DraftHunk(lines)], commit=self._commit))
+
+    def _read_hunk(self, header: Header, start: int, margin: str) -> int:
+        self._keep_stray()
+        self._end_header()
+        if start == 1 and not margin and self._pasted:
+            margin = self._hidden_margin()
+        end = self._hunk_end(header, start, margin)
+        lines = (
+            [_without(margin, line) for line in self._lines[start:end]] if margin else self._lines[start:end]
+        )
+        reading = read_hunk(header, lines)
+        if not self._file or not self._follows_on(self._file, header):
+            self._file = DraftFile(commit=self._commit, expects_hunks=True)
+            self._parsed.files.append(self._file)
+        cut_by_block = not reading.complete and end == len(self._lines)
+        self._unfinished = (header, lines, len(self._file.hunks)) if cut_by_block else None
+        self._add(self._file, reading)
+        return end
+
+    def _add(self, file: DraftFile, reading: Reading) -> None:
+        file.hunks += reading.hunks
+        file.unreadable = file.unreadable or reading.unreadable
+        self._stray, self._message_margin = reading.rest, None
+        self._interrupted = any(line.strip(" .…") for line in reading.rest)
+
+    def _hidden_margin(self) -> str:
+        """The indent of a paste whose first line, the hunk header, was trimmed."""
+        lines = [line for line in self._lines[1:200] if line.strip()]
+        width = min((len(line) - len(line.lstrip(" \t")) for line in lines), default=0)
+        return next((line[:width] for line in lines if line[width] in "+-"), "")
+
+    def _follows_on(self, file: DraftFile, header: Header) -> bool:
+        """Whether a hunk with no file header of its own belongs to the file before it."""
+        last = file.hunks[-1] if file.hunks else None
+        if not last or last.new_start is None or header.new_start is None or not self._pasted:
+            return True
+        if header.new_start < last.new_start:
+            return False
+        if not self._interrupted or last.old_start is None or header.old_start is None:
+            return True
+        # After prose, only the running offset between the two sides can tie it to that file.
+        growth = sum((line[0] == "+") - (line[0] == "-") for line in last.lines)
+        return header.new_start - header.old_start == last.new_start - last.old_start + growth != 0
+
+    def _hunk_end(self, header: Header, start: int, margin: str) -> int:
+        lines, in_prose = self._lines, False
+        for index in range(start, len(lines)):
+            line = _without(margin, lines[index]) if margin else lines[index]
+            first = line[:1]
+            if first == "+" or (first == "-" and line[:2] != "--"):
+                continue
+            if first == "-":
+                if self._ends_at_dashes(header, start, index, margin):
+                    return index
+            elif first in (" ", "\t", ">"):
+                # Indented headers are the content of a patch file, unless they follow a break.
+                after_break = in_prose or (index > start and not lines[index - 1])
+                if after_break and self._starts_something(index) and not self._inside(header, start, index):
+                    return index
+            elif first:
+                if self._starts_something(index) or _COMMIT.match(line):
+                    return index
+                before_header = self._bare(index + 1).startswith(("diff --git ", "index "))
+                if before_header and (_ONE_LINE_COMMIT.match(line) or _GLUED_START.search(line)):
+                    return index
+                in_prose = first != "\\"
+        return len(lines)
+
+    def _inside(self, header: Header, start: int, index: int) -> bool:
+        return index - start < (header.new_count or 0) and self._lines[index][1:2] != " "
+
+    def _ends_at_dashes(self, header: Header, start: int, index: int, margin: str) -> bool:
+        """A line of dashes is a removed line, the next file's header or a mail signature."""
+        if not self._pasted:
+            return False
+        if self._bare(index).rstrip() == "--":
+            following = _without(margin, self._lines[index + 1]) if index + 1 < len(self._lines) else ""
+            return bool(_GIT_VERSION.match(following))
+        if not self._names_at(index) or _without(margin, self._lines[index + 1])[:1] != "+":
+            return False
+        at_end = not self._bare(index + 2) and index + 3 >= len(self._lines)
+        if not at_end and not self._hunk_header(index + 2):
+            return False
+        # Only a hunk with no context, or the last one, can end on a removed and an added line.
+        body = [_without(margin, line) for line in self._lines[start : index + 2]]
+        no_context = all(line[:1] in ("+", "-") for line in body)
+        return not ((no_context or at_end) and meets_counts(header, body))
+
+
+def _without(margin: str, line: str) -> str:
+    if line.startswith(margin):
+        return line[len(margin) :]
+    return line if line.strip(_MARGIN) else ""

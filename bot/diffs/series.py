@@ -1,0 +1,149 @@
+"""Several commits become one change, numbered as in the final file."""
+
+from collections import defaultdict
+from dataclasses import replace
+from itertools import pairwise
+
+from bot.diffs.draft import DraftFile, DraftHunk
+from bot.diffs.secrets import redact
+from bot.errors import Refused
+
+
+def squash(files: list[DraftFile], *, newest_first: bool) -> list[DraftFile]:
+    if _is_backwards(files, newest_first):
+        one_commit = files[0].commit == files[-1].commit
+        files = files[::-1] if one_commit else sorted(files, key=lambda file: -file.commit)
+    histories: list[list[DraftFile]] = []
+    by_path: dict[str | None, list[DraftFile]] = {}
+    for file in files:
+        source = file.old_path if file.change == "renamed" else file.path
+        history = by_path.get(source) if file.path and file.change != "copied" else None
+        # Two files of one commit can swap names.
+        if history and file.change == history[-1].change == "renamed" and history[-1].commit == file.commit:
+            history = None
+        if history is None:
+            history = []
+            histories.append(history)
+        else:
+            del by_path[source]
+        if (
+            file.change == "renamed"
+            and (replaced := by_path.get(file.path))
+            and replaced[-1].change == "deleted"
+        ):
+            replaced.clear()
+        _extend(history, file)
+        by_path[file.path] = history
+    return [_fold(history) for history in histories if history]
+
+
+def _is_backwards(files: list[DraftFile], default: bool) -> bool:
+    """The blob ids of a file's versions show the order, whatever the headers suggest."""
+    blobs: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for file in files:
+        if file.path and file.blobs:
+            blobs[file.path].append((file.blobs[0][:7], file.blobs[1][:7]))
+    steps = [step for versions in blobs.values() for step in pairwise(versions)]
+    forwards = sum(first[1] == second[0] != "0000000" for first, second in steps)
+    backwards = sum(first[0] == second[1] != "0000000" for first, second in steps)
+    return backwards > forwards if backwards != forwards else default and bool(files)
+
+
+def _extend(history: list[DraftFile], file: DraftFile) -> None:
+    last = history[-1] if history else None
+    if last and last.blobs == file.blobs and (file.blobs or (file.hunks and last.hunks == file.hunks)):
+        # The same diff again, or more of it under a repeated header.
+        known = {(hunk.new_start, tuple(hunk.lines)) for hunk in last.hunks}
+        last.hunks += [hunk for hunk in file.hunks if (hunk.new_start, tuple(hunk.lines)) not in known]
+        last.unreadable = last.unreadable or file.unreadable
+    else:
+        history.append(file)
+
+
+def _fold(history: list[DraftFile]) -> DraftFile:
+    # By halves, so that a long series does not rewrite its first commit once for each later one.
+    if len(history) == 1:
+        return history[0]
+    middle = len(history) // 2
+    return _combine(_fold(history[:middle]), _fold(history[middle:]))
+
+
+def _combine(first: DraftFile, second: DraftFile) -> DraftFile:
+    if second.change == "deleted" or first.change == "deleted":
+        return second
+    if second.change == "added" or _are_alternatives(first, second):
+        raise _conflict(second)
+    lost = any(file.expects_hunks and not file.hunks and not file.binary for file in (first, second))
+    moved = first.change if first.change != "modified" else second.change
+    return replace(
+        second,
+        change=moved,
+        old_path=None if moved == "added" else first.old_path or second.old_path,
+        hunks=_compose(first, second),
+        mode=second.mode or first.mode,
+        mode_changed=first.mode_changed or second.mode_changed,
+        binary=second.binary or (first.binary and not second.hunks),
+        blobs=(first.blobs[0], second.blobs[1]) if first.blobs and second.blobs else None,
+        expects_hunks=False,
+        unreadable=first.unreadable or second.unreadable or ("a commit of it is cut off" if lost else None),
+    )
+
+
+def _are_alternatives(first: DraftFile, second: DraftFile) -> bool:
+    if not first.blobs or not second.blobs:
+        return False
+    return first.blobs[0][:7] == second.blobs[0][:7] != first.blobs[1][:7]
+
+
+def _conflict(file: DraftFile) -> Refused:
+    return Refused(
+        f"{redact(file.path or '')[:200]} appears more than once, in changes that do not follow one another. "
+        "Send one diff of the whole change, such as `git diff main...HEAD`."
+    )
+
+
+class _Side:
+    """One commit, laid along the version of the file that it shares with the other."""
+
+    def __init__(self, hunks: list[DraftHunk], *, absent: str) -> None:
+        self.at: dict[int, str] = {}
+        self.before: dict[int, list[str]] = defaultdict(list)
+        self.starts: dict[int, tuple[int, str]] = {}
+        for hunk in hunks:
+            old, new = hunk.old_start or 0, hunk.new_start or 0
+            position, far = (new, old) if absent == "-" else (old, new)
+            self.starts[position] = (far - position, hunk.heading)
+            for line in hunk.lines:
+                if line[0] == absent:
+                    self.before[position].append(line)
+                else:
+                    self.at[position] = line
+                    position += 1
+
+
+def _compose(first: DraftFile, second: DraftFile) -> list[DraftHunk]:
+    if not first.hunks or not second.hunks:
+        return first.hunks or second.hunks
+    if any(hunk.old_start is None or hunk.new_start is None for hunk in first.hunks + second.hunks):
+        return [replace(hunk, old_start=None, new_start=None) for hunk in first.hunks] + second.hunks
+    early, late = _Side(first.hunks, absent="-"), _Side(second.hunks, absent="+")
+    hunks: list[DraftHunk] = []
+    to_old = to_new = 0
+    following = None
+    for position in sorted({*early.at, *early.before, *late.at, *late.before}):
+        to_old, early_heading = early.starts.get(position, (to_old, ""))
+        to_new, late_heading = late.starts.get(position, (to_new, ""))
+        if position != following:
+            hunks.append(DraftHunk([], position + to_old, position + to_new, late_heading or early_heading))
+        removed, added = early.before.get(position, []), late.before.get(position, [])
+        was, now = early.at.get(position, ""), late.at.get(position, "")
+        if was and now and was[1:].split() != now[1:].split():
+            raise _conflict(second)
+        born, dies = was[:1] == "+", now[:1] == "-"
+        hunks[-1].lines += removed + added
+        if (was or now) and not (born and dies):
+            hunks[-1].lines.append(now if dies else was or now)
+        to_old += len(removed) - born
+        to_new += len(added) - dies
+        following = position + 1 if was or now else None
+    return [hunk for hunk in hunks if any(line[0] != " " for line in hunk.lines)]
