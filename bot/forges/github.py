@@ -1,0 +1,195 @@
+"""Pull requests, commits and comparisons on GitHub and GitHub Enterprise."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
+
+from bot.clock import Clock
+from bot.diffs import types as diffs
+from bot.diffs.draft import DraftFile
+from bot.diffs.languages import language_of
+from bot.diffs.read import read_diff
+from bot.diffs.secrets import redact
+from bot.errors import Refused, Unavailable
+from bot.forges.api import Api, Service, text_at
+from bot.forges.links import Link
+from bot.forges.listing import Listing, no_changes
+from bot.forges.markdown import github_text
+from bot.forges.types import Change, Comment
+
+_DIFF = "application/vnd.github.diff"
+_MAX_FILES = 3000
+_MAX_COMPARED_FILES = 300
+_MAX_PAGES = 100
+_MAX_BODY = 65_000
+_EMPTY_BLOB = "e69de29"
+_CHANGES: dict[str, diffs.Change] = {
+    "added": "added",
+    "removed": "deleted",
+    "renamed": "renamed",
+    "copied": "copied",
+}
+_REPO_IN_URL = re.compile(r"https?://[^/]+/([\w.-]+/[\w.-]+)/(?:pull|commit|compare)/")
+
+
+class GitHub:
+    def __init__(self, url: str, token: str | None, clock: Clock) -> None:
+        headers = {"Accept": "application/vnd.github+json"}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        self.api = Api(Service("GitHub", url, "GITHUB_API_URL", token, "GITHUB_TOKEN", headers), clock)
+
+    async def fetch(self, link: Link) -> Change:
+        if link.kind == "pull":
+            return await self._pull(link)
+        return await (self._commit(link) if link.kind == "commit" else self._compare(link))
+
+    async def post_review(self, link: Link, sha: str | None, body: str, comments: Sequence[Comment]) -> str:
+        if not self.api.service.token:
+            raise Refused("Posting needs a token. Set GITHUB_TOKEN to one that may write to pull requests.")
+        path = f"/repos/{link.repo}/pulls/{link.ref}/reviews"
+        placed = [
+            {"path": comment.path, "line": comment.line, "side": "RIGHT", "body": comment.body[:_MAX_BODY]}
+            for comment in comments
+            if comment.path and comment.line
+        ]
+        unplaced = [comment for comment in comments if not (comment.path and comment.line)]
+        review = {"event": "COMMENT", "body": _body(body, unplaced), "comments": placed}
+        reply = await self.api.send(path, payload=review | ({"commit_id": sha} if sha else {}))
+        if reply.status == 422:
+            # One line outside the diff, or a commit lost to a force-push, fails the whole review.
+            reply = await self.api.send(path, payload={"event": "COMMENT", "body": _body(body, comments)})
+        if reply.status in (403, 404, 422):
+            raise Refused(
+                f"GitHub did not accept a review on {link.label}. "
+                "Check that it is not locked, and that GITHUB_TOKEN may write to pull requests."
+            )
+        return text_at(self.api.json(reply, link.label, dict), "html_url") or link.url
+
+    async def find_review(self, link: Link, marker: str) -> str | None:
+        path = f"/repos/{link.repo}/pulls/{link.ref}/reviews"
+        async for reviews, _ in self.api.pages(path, link.label, limit=_MAX_PAGES):
+            for review in reviews:
+                if marker in text_at(review, "body"):
+                    return text_at(review, "html_url") or link.url
+        return None
+
+    async def list_paths(self, repo: str) -> list[str] | None:
+        branch = await self._default_branch(repo)
+        tree = await self.api.get(f"/repos/{repo}/git/trees/{quote(branch)}?recursive=1", repo)
+        if tree.get("truncated") or not isinstance(tree.get("tree"), list):
+            return None
+        return [text_at(entry, "path") for entry in tree["tree"] if text_at(entry, "type") != "tree"]
+
+    async def probe(self) -> None:
+        reply = await self.api.send("/rate_limit", patient=False)
+        if reply.status == 404:
+            # An Enterprise Server with rate limits off has no such page.
+            reply = await self.api.send("/user", patient=False)
+        if reply.status == 404:
+            raise self.api.not_an_api()
+        self.api.json(reply, "the token's account", dict)
+
+    async def _default_branch(self, repo: str) -> str:
+        return text_at(await self.api.get(f"/repos/{repo}", repo), "default_branch") or "HEAD"
+
+    async def _pull(self, link: Link) -> Change:
+        path = f"/repos/{link.repo}/pulls/{link.ref}"
+        pull = await self.api.get(path, link.label)
+        for _ in range(3):
+            sha = text_at(pull, "head", "sha")
+            diff = await self._whole_diff(path, link) or await self._paged_diff(
+                f"{path}/files", link, total=pull.get("changed_files")
+            )
+            # A push between the two requests would pair this diff with another commit's lines.
+            pull = await self.api.get(path, link.label) if sha else pull
+            if text_at(pull, "head", "sha") == sha:
+                return _change(link, pull, diff, text_at(pull, "title"), text_at(pull, "body"), sha)
+        raise Unavailable(f"{link.label} keeps changing. Try again when the pushes have stopped.")
+
+    async def _commit(self, link: Link) -> Change:
+        path = f"/repos/{link.repo}/commits/{link.ref}"
+        commit = await self.api.get(f"{path}?per_page=1", link.label)
+        diff = await self._whole_diff(path, link) or await self._paged_diff(path, link, key="files")
+        title, _, description = text_at(commit, "commit", "message").partition("\n")
+        return _change(link, commit, diff, title, description, text_at(commit, "sha") or link.ref)
+
+    async def _compare(self, link: Link) -> Change:
+        span = link.ref if "..." in link.ref else f"{await self._default_branch(link.repo)}...{link.ref}"
+        path = f"/repos/{link.repo}/compare/{quote(span, safe='/:')}"
+        comparison = await self.api.get(path, link.label)
+        diff = await self._whole_diff(path, link)
+        if not diff:
+            listing = Listing("GitHub", link.label)
+            for entry in comparison.get("files") or ():
+                _add(listing, entry)
+            if len(listing.files) >= _MAX_COMPARED_FILES:
+                listing.cut_short(None)
+            diff = await asyncio.to_thread(listing.diff)
+        head = (comparison.get("commits") or [None])[-1]
+        return _change(link, comparison, diff, "", "", text_at(head, "sha"))
+
+    async def _whole_diff(self, path: str, link: Link) -> diffs.Diff | None:
+        """None when GitHub finds the diff too large to make."""
+        reply = await self.api.send(path, diff_type=_DIFF)
+        if reply.status in (406, 422) or reply.status >= 500:
+            return None
+        self.api.check(reply, link.label)
+        if not reply.body.strip():
+            raise no_changes(link.label)
+        if reply.body.lstrip().startswith((b"{", b"<")):
+            return None
+        return await asyncio.to_thread(read_diff, reply.body, pasted=False)
+
+    async def _paged_diff(
+        self, path: str, link: Link, total: object = None, key: str | None = None
+    ) -> diffs.Diff:
+        listing, unfinished = Listing("GitHub", link.label), False
+        async for entries, more in self.api.pages(path, link.label, limit=_MAX_PAGES, key=key):
+            unfinished = more
+            for entry in entries:
+                _add(listing, entry)
+        if isinstance(total, int) and total > len(listing.files):
+            listing.cut_short(total - len(listing.files))
+        elif unfinished or (total is None and len(listing.files) >= _MAX_FILES):
+            listing.cut_short(None)
+        return await asyncio.to_thread(listing.diff)
+
+
+def _add(listing: Listing, entry: dict[str, Any]) -> None:
+    status, patch = text_at(entry, "status"), text_at(entry, "patch")
+    file = DraftFile(
+        path=text_at(entry, "filename") or None,
+        old_path=text_at(entry, "previous_filename") or None,
+        change=_CHANGES.get(status, "modified"),
+    )
+    listing.add(file, patch)
+    if patch:
+        return
+    # GitHub counts no lines in a binary file, and none in a text file that it gave up on.
+    if entry.get("changes") or entry.get("additions") or entry.get("deletions"):
+        listing.left_out(file)
+    elif status == "added" and text_at(entry, "sha").startswith(_EMPTY_BLOB):
+        file.blobs = ("0000000", _EMPTY_BLOB)
+    elif status in ("changed", "unchanged"):
+        file.mode_changed = True
+    elif status not in ("renamed", "copied"):
+        file.binary = entry.get("changes") == 0 and language_of(file.path or "") is None
+        listing.left_out(file)
+
+
+def _change(link: Link, reply: dict[str, Any], diff: diffs.Diff, title: str, text: str, sha: str) -> Change:
+    named = _REPO_IN_URL.match(text_at(reply, "html_url"))
+    repo = text_at(reply, "base", "repo", "full_name") or (named[1] if named else link.repo)
+    return Change(diff, repo.lower(), redact(title).strip(), redact(text).strip(), sha or None)
+
+
+def _body(body: str, comments: Sequence[Comment]) -> str:
+    parts = [body]
+    for comment in comments:
+        place = ":".join(str(part) for part in (comment.path, comment.line) if part)
+        parts.append(f"**{github_text(place)}**\n{comment.body}" if place else comment.body)
+    text = "\n\n".join(parts)
+    return text if len(text) <= _MAX_BODY else text[:_MAX_BODY] + "\n\n(Cut at GitHub's size limit.)"
