@@ -3,7 +3,7 @@
 - id: go-print
   kind: logging
   severity: low
-  message: A `fmt.Print` call is left in, so this output has no level and bypasses the logs.
+  message: A `fmt.Print` call is left in, so this output has no level and never reaches the logs.
   suggestion: Use a logger, such as `slog.Info(...)`, or remove the line.
   lesson: Use a logger instead of fmt.Println in application code.
   needs: [fmt.Print]

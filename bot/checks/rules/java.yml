@@ -3,7 +3,7 @@
 - id: java-print
   kind: logging
   severity: low
-  message: "`System.out` printing is left in, so this output has no level and bypasses the logs."
+  message: "`System.out` printing is left in, so this output has no level and never reaches the logs."
   suggestion: Use a logger, such as `log.info(...)`, or remove the line.
   lesson: Use a logger instead of System.out.println in application code.
   needs: [System.out.print]

@@ -26,7 +26,7 @@
 - id: js-console-log
   kind: logging
   severity: low
-  message: "`console.log` is left in, so this output bypasses the logs."
+  message: "`console.log` is left in, so this output never reaches the logs."
   suggestion: Use the project's logger, or remove the line.
   lesson: Use a logger instead of console.log in application code.
   needs: [console.log]

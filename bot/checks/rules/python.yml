@@ -46,7 +46,7 @@
 - id: python-print
   kind: logging
   severity: low
-  message: "`print()` is left in, so this output has no level and bypasses the logs."
+  message: "`print()` is left in, so this output has no level and never reaches the logs."
   suggestion: Use a logger, such as `logger.info(...)`, or remove the line.
   lesson: Use a logger instead of print() in application code.
   needs: [print]
