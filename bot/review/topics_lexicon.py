@@ -84,7 +84,8 @@ CERTAIN = {
         (duplicat*|twice|double) ~ (retr(y|ies|ied)|re ?run*)
         double (submi*|click*|count*|book*|process*|spend*|send*)
         duplicated? (\\w+ )?(rows?|records?|orders?|emails?|events?|messages?|requests?)
-        duplicated? (\\w+ )?(jobs?|inserts?|transactions?|deliver*|notifications?|webhooks?|submissions?|bookings?)
+        duplicated? (\\w+ )?(jobs?|inserts?|transactions?|deliver*)
+        duplicated? (\\w+ )?(notifications?|webhooks?|submissions?|bookings?)
         (process*|appl[iy]*|sen[dt]*|deliver*|insert*|creat*|execut*) ~ (twice|more than once|a second time)
         (submit*|fire[sd]?|ship*|run|runs|handled|arrives?) ~ (twice|more than once|a second time)
         already (been )?(processed|applied|sent|handled|delivered), safe to (retry|repeat|re ?run)
@@ -94,8 +95,10 @@ CERTAIN = {
         wip(e|es|ed|ing), eras(e|es|ed|ing), clobber*, purg*, overwrit*, overwrote, orphan*, cascad*
         silently ~ (drop*|discard*|truncat*|delet*|remov*|replac*), permanently, rm rf, rmtree, fsync
         (drop*|truncat*) (the |a |this )?(\\w+ )?(tables?|columns?|database|rows?|records?|data)
-        (delet*|remov*|clear*|destroy*|discard*|updat*) (all|every|the (whole|entire)) (\\w+ )?(rows?|records?|data)
-        (delet*|remov*|clear*|destroy*|discard*|updat*) (all|every|the (whole|entire)) (\\w+ )?(tables?|users?|director*|files?)
+        (delet*|remov*|clear*) (all|every|the (whole|entire)) (\\w+ )?(rows?|records?|data)
+        (destroy*|discard*|updat*) (all|every|the (whole|entire)) (\\w+ )?(rows?|records?|data)
+        (delet*|remov*|clear*) (all|every|the (whole|entire)) (\\w+ )?(tables?|users?|director*|files?)
+        (destroy*|discard*|updat*) (all|every|the (whole|entire)) (\\w+ )?(tables?|users?|director*|files?)
         (no|without|missing) (a )?(where|backup|transaction|rollback), roll(ed|s)? ?back, back ?ups?
         (never|not) (be |being |get )?(saved|persisted|committed|flushed|written|stored), unsaved
         (data|referential) (integrity|consistency), partial* (writ*|updat*|commit*), half (written|applied)
