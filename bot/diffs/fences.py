@@ -44,6 +44,7 @@ class _Splitter:
         self._tight = False
         self._margin = 0
         self._in_diff = False
+        self._in_hunk = False
         self._splits = (0, 0)
 
     def take(self, index: int, line: str) -> str | None:
@@ -52,12 +53,14 @@ class _Splitter:
         # A line of endless fences would otherwise be copied once for each of them.
         if fence and self._splits < (index, 8):
             self._splits = (index, self._splits[1] + 1 if self._splits[0] == index else 1)
-            if not self._fence and not self._is_marked(line):
+            if not self._fence and not self._is_marked(line) and not _STARTS_DIFF.match(line):
                 return self._open(line, fence)
             if self._fence and self._closes(index, line, fence):
                 return self._close(line, fence)
-        if (header := _STARTS_DIFF.match(line)) and not self._is_marked(line):
+        # Chat trims a paste's first line, so the margin is only certain at the first hunk.
+        if (header := _STARTS_DIFF.match(line)) and not (self._in_hunk and self._is_marked(line)):
             self._in_diff, self._margin = True, len(header[1])
+            self._in_hunk = line.startswith("@@", self._margin)
         self.blocks[-1].lines.append(line)
         return None
 
@@ -89,7 +92,7 @@ class _Splitter:
         if index == self._last_fence and (self._tight or not own_fence):
             return True
         following = next(filter(None, self._lines[index + 1 : index + 20]), "")
-        if following.strip(" >") == self._fence:
+        if following.strip(" \t>") == self._fence and _margin_of(following) <= self._margin:
             return self._tight
         if not self._in_diff:
             return self._tight or line.endswith(self._fence)

@@ -26,7 +26,7 @@ _SIGNS = {
         r"^(?:public|private|protected) (?:static |final )*(?:class|void|int|boolean|[A-Z][\w<>\[\], ]*) \w+",
         r"\bSystem\.(?:out|err)\.|^@Override|\bthrows \w|\.printStackTrace\(",
         r"^(?:import|package) [\w.*]+;",
-        r"^(?:final )?[A-Z]\w*(?:<.*>)? \w+ = .*;$",
+        r"^(?:final )?[A-Z][a-z]\w*(?:<.*>)? \w+ = .*;$",
     ),
     "csharp": (r"^using [A-Z][\w.]*;|^namespace [A-Z]", r"\bConsole\.Write|\{ get;", r"\basync Task\b"),
     "ruby": (

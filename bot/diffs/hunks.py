@@ -7,6 +7,7 @@ does, the markers decide, and lines get a number only as far as nothing is missi
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from bot.diffs.dialects import from_merge_line, from_word_diff, is_word_diff
 from bot.diffs.draft import DraftHunk
@@ -17,7 +18,9 @@ _BARE_HEADER = re.compile(r"@@(?: *| .*@@.*| [-.\w].*)")
 _BULLET = re.compile(r"[-+] [^\W\d_][^=;{}\[\]]*+|\+\d+(?: [^=;(){}]*+)?|[-+]{2,}+ *")
 _CALL = re.compile(r"\w\(")
 _ELLIPSIS = re.compile(r"\W{0,3}(?:\.\.\.|…|snip).{0,60}")
+_ELIDED = (" ...", " …", " # ...", " // ...")
 _MARKS = (" ", "+", "-")
+_USUAL_CONTEXT = 3
 
 CUT_OFF = "the diff is cut off; send it whole, as a file"
 _NO_MARKERS = "its lines have no + or - markers; send plain `git diff` output"
@@ -78,7 +81,7 @@ def read_hunk(header: Header, lines: list[str]) -> Reading:
         lines = [from_merge_line(line, header.parents) for line in lines]
     for candidate in _readings(lines):
         end = _counted(header, candidate)
-        if end and _has_change(candidate[:end]) and not _runs_on(candidate, end, candidate is not lines):
+        if end and _has_change(candidate[:end]) and not _runs_on(candidate, end):
             return Reading([_hunk(header, candidate[:end])], candidate[end:])
     if not adds_code(lines) and is_word_diff(lines):
         return _read_words(header, lines)
@@ -122,9 +125,9 @@ def _counted(header: Header, lines: list[str]) -> int | None:
     return None
 
 
-def _runs_on(lines: list[str], end: int, repaired: bool) -> bool:
+def _runs_on(lines: list[str], end: int) -> bool:
     """Whether more of the hunk follows, because its counts are too low."""
-    if repaired and end < len(lines) and lines[end].startswith(" "):
+    if any(line.startswith(" ") for line in takewhile(lambda line: line[:1] in _MARKS, lines[end:])):
         return True
     for index in range(end, len(lines)):
         line = lines[index]
@@ -141,8 +144,8 @@ def _read_by_markers(header: Header, lines: list[str]) -> Reading:
     old_short = (header.old_count or 0) - sum(line[:1] != "+" for line in body)
     new_short = (header.new_count or 0) - sum(line[:1] != "-" for line in body)
     hunks = [_hunk(header, body)] if body else []
-    if header.old_count and min(old_short, new_short) > 0 and _lost_its_start(header, body):
-        hunks = [DraftHunk(hunks[0].lines, heading=header.heading)]
+    if header.old_count and min(old_short, new_short) > 0:
+        hunks = _around_gap(header, body, new_short if new_short == old_short else None) or hunks
     if (new_short > 0 or header.new_count is None) and adds_code(rest):
         # Something unmarked interrupts the hunk, so nothing after it can be numbered.
         last = max(index for index, line in enumerate(rest) if line[:1] in _MARKS and not is_bullet(line))
@@ -152,16 +155,29 @@ def _read_by_markers(header: Header, lines: list[str]) -> Reading:
         unmarked = len(lines) >= (header.new_count or 0) > 0
         return Reading([], rest, _NO_MARKERS if unmarked else CUT_OFF, complete=False)
     # Missing context shortens both sides alike; missing additions shorten the new side more.
-    lost_additions = new_short > max(old_short, 0) and body[-1][0] != " " and header.parents == 1
-    lost_replacement = new_short > 3 and body[-1][0] == "-"
+    ends_early = _context(body[::-1]) < min(max(_context(body), 1), _USUAL_CONTEXT)
+    lost_additions = new_short > max(old_short, 0) and ends_early and header.parents == 1
+    lost_replacement = new_short > _USUAL_CONTEXT and body[-1][0] == "-"
     cut = CUT_OFF if lost_additions or lost_replacement else None
     return Reading(hunks, rest, cut, complete=new_short <= 0)
 
 
-def _lost_its_start(header: Header, body: list[str]) -> bool:
-    """Below the top of a file, a diff has at least as much context before a change as after it."""
-    changed = [index for index, line in enumerate(body) if line[:1] in ("+", "-")]
-    return bool(changed) and (header.new_start or 0) > 1 and changed[0] < min(3, len(body) - 1 - changed[-1])
+def _around_gap(header: Header, body: list[str], missing: int | None) -> list[DraftHunk] | None:
+    """The hunks, where a body that is too short shows that lines are gone from before its end."""
+    if gap := next((index for index, line in enumerate(body[:-1]) if line in _ELIDED), 0):
+        return [_hunk(header, body[:gap]), _hunk(Header(), body[gap + 1 :])]
+    # Below the top of a file, a diff has at least as much context before a change as after it.
+    lead, trail = _context(body), min(_context(body[::-1]), _USUAL_CONTEXT)
+    if lead >= trail or not header.old_start or not header.new_start or header.new_start == 1:
+        return None
+    if missing != trail - lead or trail < _USUAL_CONTEXT:
+        return [_hunk(Header(heading=header.heading), body)]
+    changes = _hunk(Header(header.old_start + trail, header.new_start + trail), body[lead:])
+    return [_hunk(Header(heading=header.heading), body[:lead]), changes] if lead else [changes]
+
+
+def _context(lines: list[str]) -> int:
+    return sum(1 for _ in takewhile(lambda line: line[:1] not in ("+", "-"), lines))
 
 
 def _read_words(header: Header, lines: list[str]) -> Reading:

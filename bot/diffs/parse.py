@@ -77,8 +77,11 @@ class _Parser:
             return 0
         header, start, kept = unfinished
         end = self._hunk_end(header, 0, "")
-        lines = start + self._lines[:end]
-        if not end or not meets_counts(header, [line for line in lines if not line.startswith("\\ ")]):
+        rest = [line for line in self._lines[:end] if not line.startswith("\\ ")]
+        # Chat trims each message, which takes the marker off a first line of context.
+        tries = [rest, [" " + rest[0], *rest[1:]]] if rest else []
+        lines = next((start + more for more in tries if meets_counts(header, start + more)), None)
+        if not lines:
             return 0
         del self._file.hunks[kept:]
         self._file.unreadable = None
@@ -187,7 +190,7 @@ class _Parser:
         file.hunks += reading.hunks
         file.unreadable = file.unreadable or reading.unreadable
         self._stray, self._message_margin = reading.rest, None
-        self._interrupted = any(line.strip(" .…") for line in reading.rest)
+        self._interrupted = any(line[:1].isalpha() for line in reading.rest)
 
     def _hidden_margin(self) -> str:
         """The indent of a paste whose first line, the hunk header, was trimmed."""

@@ -8,7 +8,7 @@ _COLOUR = re.compile(r"\x1b(?:\[[0-9;:?]*+[A-Za-z]|\][^\x07\x1b\n]*+(?:\x07|\x1b
 # Pagers and chat show the escape character in their own way, or drop it.
 _SHOWN_ESCAPE = re.compile(r"^[ >`]*+(\^\[|ESC|␛|\ufffd|\\e|\\033|\\x1b|)\[[0-9;]{1,12}m@@+ -\d", re.M)
 _INVISIBLE = re.compile(r"(?:^([ >]*+)|(```))(?:[\ufeff\u200b\u2060]|ï»¿)++", re.M)
-_HARD_SPACE = re.compile(r"^[-+> ]*+\xa0|@@\xa0|diff\xa0", re.M)
+_HARD_SPACE = re.compile(r"^[-+> \t]*+\xa0|@@\xa0|diff\xa0", re.M)
 _LONG_DASH = re.compile(r"^(?:diff [—–]git |[—–]-? (?=.*\n\+\+\+ ))", re.M)
 _LEADING_MENTIONS = re.compile(r"\A\s*+(?:<@[A-Z0-9]++>[ ,:]*+)++")
 _CURLY_STRING = re.compile(r"[=(,\[] ?[“‘]")

@@ -50,23 +50,36 @@ _FORMATS = (
     ("docker-token", _token("dckr_pat_", r"[\w-]{20,}+")),
     ("vault-token", _token(r"hv[sb]\.", r"(?=[A-Za-z_-]{0,90}\d)[\w-]{24,}+")),
     ("age-key", _token("AGE-SECRET-KEY-1", r"[A-Z0-9]{50,}+")),
-    ("jwt", _token("eyJ", r"(?<![_-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]{8,}+")),
+    ("jwt", _token("eyJ", r"(?<!_eyJ)(?<![\w-]-eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]{8,}+")),
     ("azure-key", _after(r"(?:AccountKey|SharedAccessKey)=", r"[A-Za-z0-9+/]{20,}+=*")),
     ("azure-key", _after(r"sig=(?<=[?&;]sig=)", r"[A-Za-z0-9%+/]{40,}+=*")),
 )
 _STAND_IN = re.compile(r"[xX]{8}[^A-Za-z0-9]*$|EXAMPLE$|(?i:[-_]your[-_]|[-_]here$|placeholder)")
 
 _URL_PASSWORD = _after(r"://[^\s:/@\"'<>\[]{0,100}+:", r"[^\s/\"'<>]{1,200}(?=@[\w\[${])")
-_HEADER = _after(
-    r"(?:Bearer|bearer|BEARER|Basic|(?:ion: |ion\": \")(?:[Tt]oken|basic))[ ]{1,4}", r"[\w.~+/-]{12,}+=*"
-)
+_HEADERS = [
+    _after(f"{scheme} {{1,4}}", r"[\w.~+/-]{12,}+=*")
+    for scheme in ("Bearer", "bearer", "Basic", r"ion\"?: \"?(?:[Tt]oken|basic)")
+]
 
+_NAME_STARTS = [re.compile(word) for word in (b"pass", b"pwd", b"secret", b"token", b"credential", b"key")]
+_SECRET_KEYS = (
+    "api",
+    "access",
+    "auth",
+    "app",
+    "private",
+    "signing",
+    "encryption",
+    "master",
+    "client",
+    "license",
+)
 _NAME = (
-    r"(?=[pstacme])(?P<name>pass(?:word|wd|phrase)?|pwd|secret|token|credentials?"
-    r"|(?:api|access|auth|app|private|signing|encryption|master|client)[_-]?key)"
+    r"(?P<name>pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|key)"
     r"(?:[_-]?(?:key|base|value|prod|production|staging|dev|live|old|new|\d{1,2})){0,2}+"
 )
-_QUOTED = r"""[bru]?(?P<quote>\\?["'`])(?P<value>(?:(?!(?P=quote))[^\n]){4,4000}+)(?P=quote)"""
+_QUOTED = r"""[bru]?(?P<quote>\\?["'`])(?P<value>(?:(?!(?P=quote))[^\n]){4,2000}+)(?P=quote)"""
 _BARE = r"""(?P<value>[^\s"'`,;&<>(){}\[\]\\]{6,4000}+)(?![(\[{<])"""
 _ASSIGN = (
     r"""(?:\\?["'])?\]?(?:(?::[ ]?&?|[ ])(?:str|string|bytes|Final|Final\[str\]|Optional\[str\])(?=[ ]?=))?"""
@@ -84,7 +97,7 @@ _NAMED_LOOSELY = re.compile(
 _PLACEHOLDER = re.compile(
     r"REDACTED|\$\{|\$\(|\{\{|#\{|<%|%\(|^%s$|^%\w+%$|^\$[A-Za-z_]+$|^\$[A-Z_0-9]+$|\{[\w.]*\}|^\{.*\}$|^<.*>$"
     r"|\*\*\*|\.\.\.|…|^(?:\.{0,2}|~)/[\w.-]+(?:/[\w.-]+)*$(?<![A-Za-z0-9]{20})|^[a-z]{2,12}://|^arn:|^ENC\["
-    r"|^\$(?:2[aby]|argon2\w*|[156])\$|^(?:sha\d+|md5|pbkdf2\w*|scrypt)[-:$]|^(?:env|vault|file):|^!\w+$"
+    r"|^\$(?:2[aby]|argon2\w*|[156])\$|^(?:sha\d+|md5|pbkdf2\w*|scrypt)[-:$]|^(?:env|vault|file):|^os\.environ|^!\w+$"
     r"|(?i:example|change[-_]?(?:me|it|this)|placeholder|dummy|xxxx|replace[-_]?me|not[-_]?a?[-_]?real"
     r"|(?<![a-z0-9])(?:your|fake|sample|todo|mock|test(?:ing)?)(?![a-z0-9])|^(?:your|test|fake))"
 )
@@ -102,9 +115,10 @@ def redact(text: str) -> str:
     text = redact_private_keys(text)
     for kind, pattern in _FORMATS:
         text = pattern.sub(partial(_replace, _unless_stand_in, kind), text)
-    for pattern, judge in _BY_CONTEXT:
-        text = pattern.sub(partial(_replace, judge, ""), text)
-    return text
+    text = _URL_PASSWORD.sub(partial(_replace, _in_url, "url-password"), text)
+    for header in _HEADERS:
+        text = header.sub(partial(_replace, _in_header, "authorization"), text)
+    return _redact_named(text)
 
 
 def redactions(text: str) -> list[str]:
@@ -120,16 +134,22 @@ def _replace(is_secret: Callable[[re.Match[str]], bool], kind: str, match: re.Ma
     if not is_secret(match):
         return match[0]
     start, end = match.span("value")
-    marker = f"[REDACTED:{kind or _kind(match)}]"
-    return match.string[match.start() : start] + marker + match.string[end : match.end()]
+    return f"{match.string[match.start() : start]}[REDACTED:{kind}]{match.string[end : match.end()]}"
 
 
-def _kind(match: re.Match[str]) -> str:
-    if match.re is _URL_PASSWORD:
-        return "url-password"
-    if match.re is _HEADER:
-        return "authorization"
-    return "password" if _is_password(match) else "secret"
+def _redact_named(text: str) -> str:
+    """Values that only their name gives away."""
+    # A case-blind scan of the whole text is slow. This copy has one byte for each character.
+    lowered = text.encode("ascii", errors="replace").lower()
+    parts, done = [], 0
+    for start in sorted(found.start() for word in _NAME_STARTS for found in word.finditer(lowered)):
+        for pattern, is_secret in _NAMED if start >= done else ():
+            if (match := pattern.match(text, start)) and is_secret(match):
+                kind = "password" if _is_password(match) else "secret"
+                parts += [text[done : match.start("value")], f"[REDACTED:{kind}]"]
+                done = match.end("value")
+                break
+    return "".join(parts) + text[done:]
 
 
 def _is_password(match: re.Match[str]) -> bool:
@@ -153,12 +173,20 @@ def _looks_random(value: str) -> bool:
     if not value.isascii() or _is_name(value):
         return False
     if any(map(str.isdigit, value)):
-        return len(value) >= 16 or (len(value) >= 7 and any(map(str.isalpha, value)))
+        return len(value) >= 16 or (
+            len(value) >= 7 and not value.startswith("#") and any(map(str.isalpha, value))
+        )
     return len(value) >= 16 and not _WORDS.fullmatch(value)
 
 
 def _in_url(match: re.Match[str]) -> bool:
-    return not _is_placeholder(match["value"]) and match["value"] not in ("pwd", "PASSWORD", "token", "TOKEN")
+    # postgres:postgres and guest:guest are what every tutorial and test database uses.
+    same_as_user = match[0] == f"://{match['value']}:{match['value']}"
+    return (
+        not same_as_user
+        and not _is_placeholder(match["value"])
+        and match["value"] not in ("pwd", "PASSWORD", "token", "TOKEN")
+    )
 
 
 def _in_header(match: re.Match[str]) -> bool:
@@ -172,7 +200,20 @@ def _names_a_secret(match: re.Match[str]) -> bool:
     name = match["name"].lower()
     if name == "pass":
         return not before[-1:].isalpha() or match["name"] == "Pass" or before.endswith("db")
-    cursors = ("page", "next", "continuation", "eos", "bos", "pad", "unk", "publickey", "cancellation")
+    if name == "key":
+        return before.rstrip("_-").endswith(_SECRET_KEYS)
+    cursors = (
+        "page",
+        "next",
+        "continuation",
+        "eos",
+        "bos",
+        "pad",
+        "unk",
+        "publickey",
+        "cancellation",
+        "change",
+    )
     return name != "token" or not before.rstrip("_-").endswith(cursors)
 
 
@@ -199,7 +240,8 @@ def _bare(match: re.Match[str]) -> bool:
         return False
     rest = match.string[match.end() : match.end() + 2]
     ends_line = rest[:1] in ("", "\n", "\r") or rest == " #"
-    if value.isidentifier() and not ends_line and rest[0] in ",)" and len(value) < 20:
+    named = len(value) < 32 and _ABOUT_SECRETS.search(value) and not ends_line
+    if value.isidentifier() and (named or (rest[:1] in (",", ")") and len(value) < 20)):
         return False
     if _looks_random(value):
         return True
@@ -218,13 +260,12 @@ def _loose(match: re.Match[str]) -> bool:
     if "=" in value.rstrip("=") or not any(map(str.isdigit, value)):
         return False
     lead = match.string[match.end("name") : match.start("value")]
-    explicit = _is_password(match) and (lead != " " or match.string.endswith("--", 0, match.start()))
+    spoken = lead.startswith(" ") and not match.string.endswith("--", 0, match.start())
+    explicit = not spoken or (_is_password(match) and lead != " ")
     return _looks_random(value) and (explicit or len(value) >= 20)
 
 
-_BY_CONTEXT = (
-    (_URL_PASSWORD, _in_url),
-    (_HEADER, _in_header),
+_NAMED = (
     (_NAMED_QUOTED, _quoted),
     (_NAMED_BARE, _bare),
     (_NAMED_LOOSELY, _loose),

@@ -13,6 +13,8 @@ from bot.errors import Refused
 
 _SAMPLE = 400
 _PROSE = re.compile(r"(?:[A-Za-z][\w'’]*+[,.!?:]*+(?: ++|$))(?:[^\s=;{}]++ *+)*+")
+# One line with no fence needs a call or an assignment near its start: "done" is also a word.
+_ONE_LINER = re.compile(r"(?:(?:return|const|let|var|await|if|def) )?[\w.$\[\]\"']++(?:\(| ?:?=)")
 _COMMENT = ("#", "//", "*", "--", "/*")
 
 
@@ -77,5 +79,7 @@ def _is_mostly_code(lines: list[str], fenced: bool) -> bool:
     code = sum(map(is_code, sample))
     if fenced:
         return code * 5 >= len(sample) > 0 or guess_language(sample) is not None
+    if len(sample) == 1 and not _ONE_LINER.match(sample[0].strip()):
+        return False
     indented = sum(line[0] in " \t" and not is_code(line) for line in sample)
     return code > 0 and code * 2 >= len(sample) - indented and code * 6 >= len(sample)
