@@ -5,6 +5,11 @@ embedding model makes that step alone.
 """
 
 import re
+from functools import cache
+
+from bot.memory.search.words import terms
+
+_LANGUAGES = "python javascript typescript java kotlin scala rust ruby php swift"
 
 _IN_PATH = {
     r"(?:^|[/_.-])(?:tests?|specs?|e2e|testing)(?:[/_.-]|$)|Tests?\.": "tests test cases assertions coverage",
@@ -72,3 +77,14 @@ def path_topics(path: str) -> list[str]:
 
 def code_topics(code: str) -> list[str]:
     return [meaning for sign, meaning in _CODE_SIGNS if sign.search(code)]
+
+
+@cache
+def subjects() -> dict[str, float]:
+    """The terms of every topic here, each with how surely its absence can be told from a file.
+
+    A rule on CI or on Ruby is unlikely to matter in a file that is neither.
+    """
+    of_code = terms(" ".join(_IN_CODE.values()))
+    of_paths = terms(" ".join([*_IN_PATH.values(), _LANGUAGES]))
+    return dict.fromkeys(of_code, 0.4) | dict.fromkeys(of_paths, 1.0)

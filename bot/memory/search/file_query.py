@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.diffs.types import FileDiff
-from bot.memory.search.constructs import code_topics, path_topics
+from bot.memory.search.constructs import code_topics, path_topics, subjects
 from bot.memory.search.lexicon import saturated
 from bot.memory.search.words import content_words, stem
 
@@ -22,6 +22,8 @@ class FileQuery:
     """For Hindsight."""
     weights: dict[str, float]
     """For BM25, by term."""
+    absent: dict[str, float]
+    """The subjects that the file shows no sign of, which count against a memory."""
 
 
 def file_query(file: FileDiff, characters: int) -> FileQuery:
@@ -51,9 +53,11 @@ def file_query(file: FileDiff, characters: int) -> FileQuery:
             weights[term] += weight * saturated(count)
 
     # The embedding model reads only so much, so a long change is told by its commonest words.
+    # The path is left to BM25: its folders would drown out a short change.
     commonest = {word for word, _ in Counter(code).most_common(_CODE_WORDS)}
-    told = [*kind, *path, *(word for word in code if word in commonest), *topics]
-    return FileQuery(" ".join(dict.fromkeys(told)), weights)
+    told = [*kind, *(word for word in code if word in commonest), *topics]
+    absent = {term: weight for term, weight in subjects().items() if term not in weights}
+    return FileQuery(" ".join(dict.fromkeys(told)), weights, absent)
 
 
 def _sample(lines: Iterable[str], characters: int) -> str:

@@ -22,7 +22,7 @@ from bot.memory.search.replies import DocumentPage, Health, Hit, Hits
 from bot.memory.search.writer import RequestFailed, Writer, writing
 from bot.store.ledger import Ledger
 
-SEARCH_SECONDS = 2.0
+SEARCH_SECONDS = 1.8
 _PATIENT_SECONDS = 15.0
 _BREAKER_SECONDS = 10.0
 _KNOCK_SECONDS = 0.25

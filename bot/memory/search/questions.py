@@ -19,11 +19,9 @@ from bot.memory.search.thresholds import Thresholds
 from bot.memory.search.words import terms
 
 _MOST_ANSWERS = 3
-_WORDS_BONUS = 0.15
+_WORDS_BONUS = 0.2
 """Added to the cosine of a memory that has all of the topic's words, or words related to them."""
 _BEHIND_THE_BEST = 0.2
-_CLEAR_MATCH = 0.5
-"""The share of the topic's words that makes an answer without a cosine."""
 _ALSO_TOPICS = ("shell", "sql", "css", "html", "dockerfile", "terraform", "graphql", "protobuf")
 """Languages that are subjects too, which a memory can be about without naming them."""
 
@@ -91,21 +89,23 @@ def _best(
     scores: dict[str, float] = {}
     for memory in among.by_id.values():
         has = term_counts(content(memory)).keys()
-        shared = sum(1 if term in has else 0.5 * (not has.isdisjoint(kin)) for term, kin in wanted)
-        share = shared / max(len(wanted), 1)
+        same = sum(term in has for term, _ in wanted)
+        share = sum(term in has or not has.isdisjoint(kin) for term, kin in wanted) / max(len(wanted), 1)
+        # Squared, since one word out of several is as often chance: "on call this week", "every HTTP call".
+        bonus = _WORDS_BONUS * share**2
         if cosines and memory.id in cosines:
-            scores[memory.id] = cosines[memory.id] + _WORDS_BONUS * share
-        elif (cosines is None or not memory.indexed) and _is_clear(share, shared):
-            scores[memory.id] = threshold + 2 * _WORDS_BONUS * share
+            scores[memory.id] = cosines[memory.id] + bonus
+        elif (cosines is None or not memory.indexed) and _is_clear(same, share):
+            scores[memory.id] = threshold + bonus * same / len(wanted)
     floor = max(threshold, max(scores.values(), default=0) - _BEHIND_THE_BEST)
     answering = [among.by_id[key] for key, score in scores.items() if score >= floor]
     answering.sort(key=lambda memory: (-scores[memory.id], memory.number))
     return tuple(answering[:_MOST_ANSWERS])
 
 
-def _is_clear(share: float, shared: float) -> bool:
-    """One word out of two is as often chance: "on call this week" and "every HTTP call"."""
-    return share > _CLEAR_MATCH or (share == _CLEAR_MATCH and shared > 1)
+def _is_clear(same: int, share: float) -> bool:
+    """Whether words alone make an answer: most of the topic, or half of it in two words or more."""
+    return (same >= 1 and share > 0.5) or (same >= 2 and share >= 0.5)
 
 
 def _listing(memories: Sequence[Memory], asked: Asked) -> tuple[Memory, ...]:

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from bot.diffs.types import FileDiff
 from bot.memory.records import Memory, Scope
 from bot.memory.search.documents import Candidates, content
+from bot.memory.search.file_query import FileQuery
 from bot.memory.search.lexicon import Lexicon, Scores
 
 BEST = 10
 _WORD_WEIGHT = 0.8
+_ABSENCE_WEIGHT = 0.4
 _SHORTLIST = 100
 _NEWEST_OF_A_BACKLOG = 3
 
@@ -50,15 +52,15 @@ class Pool:
         return self._for(language).candidates
 
     def choose(
-        self, language: str | None, path_scoped: list[int], weights: Mapping[str, float],
-        cosines: Mapping[str, float],
-    ) -> tuple[Memory, ...]:  # fmt: skip
-        general, lexical = self._for(language), self._lexicon.bm25(weights)
+        self, language: str | None, path_scoped: list[int], query: FileQuery, cosines: Mapping[str, float]
+    ) -> tuple[Memory, ...]:
+        general, lexical = self._for(language), self._lexicon.bm25(query.weights)
         semantic = np.full(len(self.memories), np.nan)
         for memory_id, cosine in cosines.items():
             semantic[self._place[memory_id]] = cosine
         places = general.places
         scores = _fuse(lexical[places], semantic[places], self._indexed[places])
+        scores -= _ABSENCE_WEIGHT * _standard(self._lexicon.bm25(query.absent)[places])
         best = places[np.argsort(-scores, kind="stable")[:BEST]].tolist()
         # Mid-list, where a token budget does not cut them and they displace no clear match.
         best[BEST // 2 : BEST // 2] = [place for place in general.waiting if place not in best]
@@ -82,13 +84,16 @@ class Pool:
 def _fuse(lexical: Scores, semantic: Scores, indexed: NDArray[np.bool_]) -> Scores:
     """Add the two scores, each standardised among the leading candidates. `semantic` is NaN where unknown."""
     found = ~np.isnan(semantic)
-    if found.sum() < 2:
-        return lexical
     by_words = _standard(lexical, np.sort(lexical)[-_SHORTLIST:])
+    if found.sum() < 2:
+        return (1 + _WORD_WEIGHT) * by_words
     # What Hindsight holds and did not return is no nearer than its last hit.
     by_meaning = _standard(np.where(found, semantic, semantic[found].min()), semantic[found])
     return np.where(found | indexed, by_meaning, by_words) + _WORD_WEIGHT * by_words
 
 
-def _standard(scores: Scores, among: Scores) -> Scores:
+def _standard(scores: Scores, among: Scores | None = None) -> Scores:
+    among = scores if among is None else among
+    if not among.size:
+        return scores
     return (scores - float(among.mean())) / (float(among.std()) or 1.0)

@@ -17,7 +17,7 @@ from bot.memory.search.ranking import Pool
 
 _MOST_SEARCHES = 32
 _SEARCHES_AT_ONCE = 3
-_STARTING_SECONDS = 0.8
+_STARTING_SECONDS = 0.7
 """No search starts after this. Files still waiting are ranked by their words."""
 _FILE_CHARACTERS = 12_000
 _DIFF_CHARACTERS = 150_000
@@ -36,13 +36,16 @@ class Recall:
 
 
 @dataclass(slots=True)
-class _Search:
+class _Work:
     file: FileDiff
-    query: FileQuery
     path_scoped: list[int]
-    among: Candidates
     size: int
+    query: FileQuery | None = None
     cosines: Mapping[str, float] = field(default_factory=dict)
+    chosen: tuple[Memory, ...] = ()
+
+
+_Search = tuple[_Work, str, Candidates]
 
 
 class Recaller:
@@ -57,12 +60,20 @@ class Recaller:
         pool, other_repos = await self._pool(repo, conversation)
         if not pool.memories:
             return Recall(((),) * len(files), (), 0, other_repos, degraded=False)
-        searches = await asyncio.to_thread(_plan, pool, files)
-        degraded = not await self._search(searches)
-        by_file, in_scope = await asyncio.to_thread(_choose, pool, searches)
+        characters = min(_FILE_CHARACTERS, _DIFF_CHARACTERS // max(len(files), 1))
+        work, searches = await asyncio.to_thread(_plan, pool, files, characters)
+        searched, others = [item for item, *_ in searches], [item for item in work if not item.query]
+        # The files that get no search are ranked meanwhile, so that a hung server's wait is not added on top.
+        answered, _ = await asyncio.gather(
+            self._search(searches), asyncio.to_thread(_choose, pool, others, characters)
+        )
+        await asyncio.to_thread(_choose, pool, searched, characters)
+        by_file = tuple(item.chosen for item in work)
         # Every file's best before any file's second, so that one large file crowds out no other.
         in_turn = (memory.id for rank in zip_longest(*by_file) for memory in rank if memory)
-        return Recall(by_file, tuple(dict.fromkeys(in_turn)), in_scope, other_repos, degraded)
+        return Recall(
+            by_file, tuple(dict.fromkeys(in_turn)), _in_scope(pool, work), other_repos, not answered
+        )
 
     async def _pool(self, repo: str | None, conversation: str | None) -> tuple[Pool, int]:
         async with self._building:
@@ -77,24 +88,21 @@ class Recaller:
             return entry
 
     async def _search(self, searches: list[_Search]) -> bool:
-        """Fill in cosines, for the largest files first. False if Hindsight failed."""
-        wanted = sorted(
-            (search for search in searches if search.among.by_id), key=lambda search: -search.size
-        )
-        queue, began, failed = iter(wanted[:_MOST_SEARCHES]), time.monotonic(), False
+        """Fill in cosines for as long as the time allows. False if Hindsight failed."""
+        queue, began, failed = iter(searches), time.monotonic(), False
 
-        async def work() -> None:
+        async def search() -> None:
             nonlocal failed
-            for search in queue:
+            for item, text, among in queue:
                 left = SEARCH_SECONDS - (time.monotonic() - began)
                 try:
-                    search.cosines = await self._index.similar(search.query.text, search.among, left)
+                    item.cosines = await self._index.similar(text, among, left)
                 except Unavailable:
                     failed = True
                 if failed or time.monotonic() - began > _STARTING_SECONDS:
                     return
 
-        await asyncio.gather(*(work() for _ in range(_SEARCHES_AT_ONCE)))
+        await asyncio.gather(*(search() for _ in range(_SEARCHES_AT_ONCE)))
         return not failed
 
 
@@ -106,25 +114,27 @@ def _gather(memories: Mapping[str, Memory], repo: str | None, conversation: str 
     return Pool(covering), 0 if repo else len(visible) - len(covering)
 
 
-def _plan(pool: Pool, files: Sequence[FileDiff]) -> list[_Search]:
-    characters = min(_FILE_CHARACTERS, _DIFF_CHARACTERS // max(len(files), 1))
-    searches = []
-    for file in files:
-        path_scoped, among = pool.path_scoped(file), pool.general(file.language)
-        if not among.by_id:
-            # Path-scoped memories need no ranking, but a review still reports whether search works.
-            among = Candidates(pool.memories[place] for place in path_scoped)
-        size = sum(1 for _ in file.added())
-        searches.append(_Search(file, file_query(file, characters), path_scoped, among, size))
-    return searches
+def _plan(pool: Pool, files: Sequence[FileDiff], characters: int) -> tuple[list[_Work], list[_Search]]:
+    """The work on each file, and the searches for the largest."""
+    work = [_Work(file, pool.path_scoped(file), sum(1 for _ in file.added())) for file in files]
+    searches: list[_Search] = []
+    for item in sorted(work, key=lambda item: -item.size):
+        among = pool.general(item.file.language)
+        if not among.by_id and not searches:
+            # Path-scoped memories need no search, but a review still reports whether search works.
+            among = Candidates(pool.memories[place] for place in item.path_scoped)
+        if among.by_id and len(searches) < _MOST_SEARCHES:
+            item.query = file_query(item.file, characters)
+            searches.append((item, item.query.text, among))
+    return work, searches
 
 
-def _choose(pool: Pool, searches: list[_Search]) -> tuple[tuple[tuple[Memory, ...], ...], int]:
-    by_file = tuple(
-        pool.choose(search.file.language, search.path_scoped, search.query.weights, search.cosines)
-        for search in searches
-    )
-    applying = {pool.memories[place].id for search in searches for place in search.path_scoped}
-    for language in {search.file.language for search in searches}:
-        applying.update(pool.general(language).by_id)
-    return by_file, len(applying)
+def _choose(pool: Pool, work: list[_Work], characters: int) -> None:
+    for item in work:
+        query = item.query or file_query(item.file, characters)
+        item.chosen = pool.choose(item.file.language, item.path_scoped, query, item.cosines)
+
+
+def _in_scope(pool: Pool, work: list[_Work]) -> int:
+    general = (pool.general(language).by_id for language in {item.file.language for item in work})
+    return len(set[str]().union(*general)) + len(set[int]().union(*(item.path_scoped for item in work)))
