@@ -23,7 +23,9 @@ _DOCTEST = re.compile(r'^[ \t]*(?:>>>|\.\.\.) (?!.*""").*', re.M)
 
 _FIRST_WORD = re.compile(r"\s*(\w*)")
 _CASE = re.compile(r"^[ \t]*(?:case\b[^\n]*:|default:)", re.M)
-_PROPERTY = re.compile(r'^[ \t]*(?:(?!default\b)[\w$]+|""|\[\]):[^\n;]*,[ \t]*$|\A\s*[\w$]+,[ \t]*$', re.M)
+_PROPERTY = re.compile(
+    r'^[ \t]*(?:(?!default\b)[\w$]+|""|\[\]):[^\n;]*(?:,|\{\})[ \t]*$|\A\s*+[\w$]*,[ \t]*$', re.M
+)
 _METHOD = re.compile(
     r"^[ \t]*(?:(?:public|private|protected|static|readonly) |(?:(?:async|get|set) )?"
     r"(?!(?:if|for|while|switch|catch|function|synchronized|try)\b)[\w$#]+ ?\(\)(?::[^\n;=]{1,200}?)? ?\{)",
@@ -58,11 +60,11 @@ class _Level:
         return "".join(self.pieces)
 
 
-def mend(code: str, grammar: str, *, starts_file: bool) -> Mended:
+def mend(code: str, grammar: str, *, starts_in_code: bool) -> Mended:
     if grammar in _NOT_BRACKETED:
         return Mended(code, 0)
     code = _LONG_LINE.sub(lambda line: _shortened(line[0], grammar), code)
-    if not starts_file:
+    if not starts_in_code:
         code = without_leading_text(code, grammar)
         if grammar == "python":
             code = _DOCTEST.sub("", code)
@@ -185,7 +187,7 @@ def _brace_ends(levels: list[_Level], still_open: list[str], skeleton: str, gram
         if closer == "}":
             openings.append(_block_opening(contents, holder, after, grammar))
         else:
-            openings.append(_bracket_opening(closer, holder, after, grammar))
+            openings.append(_bracket_opening(levels[index], holder, after, grammar))
         holder = contents
     if re.match(r"\s*+\??\.\w", skeleton):
         openings.append("_")
@@ -197,7 +199,8 @@ def _brace_closings(still_open: list[str], skeleton: str, grammar: str) -> str:
     closings = _closings(still_open, skeleton, in_block=in_block)
     if grammar == "java" and in_block:
         closings = closings.replace(_UNSEEN, f"int {_UNSEEN};")
-    return closings if grammar == "go" else re.sub(r"\)(?=\}|$)", ");", closings)
+    needs_semicolons = grammar not in (*SCRIPT_GRAMMARS, "go")
+    return re.sub(r"\)(?=\}|$)", ");", closings) if needs_semicolons else closings
 
 
 def _contents(inside: str, grammar: str) -> _Contents:
@@ -235,16 +238,20 @@ def _block_opening(contents: _Contents, holder: _Contents, after: str, grammar: 
     return head
 
 
-def _bracket_opening(closer: str, holder: _Contents, after: str, grammar: str) -> str:
+def _bracket_opening(level: _Level, holder: _Contents, after: str, grammar: str) -> str:
     key = "_: " if holder == "properties" else ""
-    if closer == "]":
+    if level.closer == "]":
         return key + ("[" if grammar in SCRIPT_GRAMMARS else "_[")
     if holder == "members":
         return "void _m(" if grammar == "java" else "_m("
     if after.startswith("=>"):
         return key + "("
+    if after.startswith("{") and grammar == "go":
+        return "func _("
+    if after.startswith(("{", ":")) and grammar in SCRIPT_GRAMMARS and _PARAMETER.search(level.text):
+        return "function _("
     if after.startswith("{"):
-        return "func _(" if grammar == "go" else "if ("
+        return "if ("
     return key + "_("
 
 

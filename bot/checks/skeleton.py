@@ -54,6 +54,18 @@ def skeleton_of(code: str, grammar: str) -> Skeleton:
     return Skeleton(text, unclosed)
 
 
+def rows_inside_text(code: str, grammar: str) -> set[int]:
+    """The lines, from 0, that begin inside a string or a comment."""
+    rows: set[int] = set()
+    row = position = 0
+    for token in _tokens(grammar).finditer(code):
+        if breaks := token[0].count("\n"):
+            row += code.count("\n", position, token.start())
+            rows.update(range(row + 1, row + breaks + 1))
+            row, position = row + breaks, token.end()
+    return rows
+
+
 def without_leading_text(code: str, grammar: str) -> str:
     """Blanks the end of a string or comment that began above the code. Lines keep their places."""
     if grammar not in _HASH_COMMENTS + _DASH_COMMENTS and (end := _comment_end(code)):

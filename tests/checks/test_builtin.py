@@ -161,3 +161,9 @@ def test_every_added_eval_in_the_odd_diffs_is_found_and_no_other():
 def test_a_very_long_line_hides_neither_its_own_call_nor_its_neighbours():
     code = f"const a = eval(x) + '{'z' * 9000}';\n{'f(1);' * 9000}\nconsole.log(a);"
     assert found(added("javascript", code)) == [("js-eval", 40), ("js-console-log", 42)]
+
+
+def test_a_hunk_of_thousands_of_lines_gives_the_findings_of_its_functions():
+    function = 'def f():\n    text = """\nprint(a)\n"""\n    requests.get(\n        url,\n    )\n'
+    expected = [("python-http-timeout", 44 + 7 * index) for index in range(500)]
+    assert found(added("python", function * 500)) == expected
