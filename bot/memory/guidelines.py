@@ -30,40 +30,40 @@ _GLOB = re.compile(r"""(?:\{[^{}]*\}|\[[^\[\]"',\s]*\](?=[^\s,])|[^\s,"'\[\]])+"
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _MOST_GLOBS = 200
 
-_VERBS = """add adhere aim annotate apply ask assert assume avoid await batch begin break bump cache call catch
-check choose clean close commit compare configure consider convert cover create declare default define delete
-describe design destructure disable do document emit employ enable encode end enforce ensure escape explain
-export extract fail favou?r fetch fix focus follow format generate give group guard handle hash implement
-import include indent inject install isolate keep leave let leverage limit lint load log maintain make mark
-match mention merge minimi[sz]e mock move name open optimi[sz]e order organi[sz]e pass pin place prefer prefix
-preserve prioriti[sz]e provide push put raise read rebase refactor reject rely remember remove rename replace
-report respect retry return reuse review run saniti[sz]e scope send separate set sign sort specify split
-squash start stay stick store strive structure submit target test throw treat try type update use utili[sz]e
-validate verify wait wrap write always never no only please"""
+_VERBS = """
+    add adhere aim annotate apply ask assert assume avoid await batch begin break bump cache call catch
+    check choose clean close commit compare configure consider convert cover create declare default define
+    delete describe design destructure disable do document emit employ enable encode end enforce ensure
+    escape explain export extract fail favou?r fetch fix focus follow format generate give group guard
+    handle hash implement import include indent inject install isolate keep leave let leverage limit lint
+    load log maintain make mark match mention merge minimi[sz]e mock move name open optimi[sz]e order
+    organi[sz]e pass pin place prefer prefix preserve prioriti[sz]e provide push put raise read rebase
+    refactor reject rely remember remove rename replace report respect retry return reuse review run
+    saniti[sz]e scope send separate set sign sort specify split squash start stay stick store strive
+    structure submit target test throw treat try type update use utili[sz]e validate verify wait wrap write
+    always never no only please
+"""
 _IMPERATIVE = re.compile(
-    rf"(?i)(?:{'|'.join(_VERBS.split())})\s(?!(?:is|are|was|of|has)\b)|don't\b|run$|we (?:use"
-    r"|prefer|follow|keep|write)\b"
+    rf"(?i)(?:{'|'.join(_VERBS.split())})\s(?!(?:is|are|was|of|has)\b)"
+    r"|don't\b|run$|we (?:use|prefer|follow|keep|write)\b"
 )
 _OBLIGATION = re.compile(
-    r"(?i)\b(?:must(?:n't)?|should(?:n't)?|shall|never|always|do not|don't|may not|prefer(?:red)?"
-    r"|avoid|forbidden"
-    r"|prohibited|banned|mandatory|discouraged|not (?:allowed|permitted|accepted)|(?:is"
-    r"|are) (?:required|expected)"
-    r"|ha(?:ve|s) to|needs?|requires?|make sure|be sure|instead of|rather than|belongs? in"
-    r"|go(?:es)? (?:in|through))\b"
+    r"(?i)\b(?:must(?:n't)?|should(?:n't)?|shall|never|always|do not|don't|may not|prefer(?:red)?|avoid"
+    r"|forbidden|prohibited|banned|mandatory|discouraged|not (?:allowed|permitted|accepted)|ha(?:ve|s) to"
+    r"|(?:is|are) (?:required|expected)|needs?|requires?|make sure|be sure|instead of|rather than"
+    r"|belongs? in|go(?:es)? (?:in|through))\b"
 )
 _CLAUSE = re.compile(r"[.!?:;] |\A(?i:when|if|before|after|for|in|on|while|where|to)\b[^,]{0,200}, ")
 _COURTESY = re.compile(
     r"(?i)\W*(?:thank|welcome|hello|hi\b|happy |feel free|good luck|first off|you are an? |you're an? "
     r"|we(?:'re| are|'d| would)? (?:always )?(?:love|welcome|appreciate|happy|glad|excited)|see \[|read on"
-    r"|this (?:file|document|guide|page) |(?:please )?(?:don't|do not) hesitate|if you (?:have"
-    r"|need) (?:any )?(?:q|help))"
+    r"|this (?:file|document|guide|page) |(?:please )?(?:don't|do not) hesitate"
+    r"|if you (?:have|need) (?:any )?(?:q|help))"
 )
 _NEGATIVE = re.compile(
-    r"(?i)(?<!\w)(?:never|do not|don't|don'?ts|not to \w+|avoid\w*|forbidden|prohibited|banned"
-    r"|disallowed|discouraged"
-    r"|deprecated|not allowed|anti-?patterns?|bad|wrong|incorrect|mistakes|pitfalls|ask first|must not|❌|🚫"
-    r"|reject\w*|unacceptable|not accepted|smells|red flags|off[- ]limits)(?!\w)"
+    r"(?i)(?<!\w)(?:never|do not|don't|don'?ts|not to \w+|avoid\w*|forbidden|prohibited|banned|disallowed"
+    r"|discouraged|deprecated|not allowed|anti-?patterns?|bad|wrong|incorrect|mistakes|pitfalls|ask first"
+    r"|must not|❌|🚫|reject\w*|unacceptable|not accepted|smells|red flags|off[- ]limits)(?!\w)"
 )
 _NEGATED = re.compile(r"(?i)\W*(?:never|do not|don['’]t|avoid)\b")
 _POINTS_AHEAD = re.compile(r"(?i)\b(?:these|the following)\W*$")
@@ -73,8 +73,8 @@ _ANNOUNCEMENT = re.compile(
     r"(?i)\b(?:these|following|some|few|our) (?:\w+ )?(?:rules|guidelines|conventions)\b"
 )
 _REFERENCE = re.compile(
-    r"(?i)\b(?:contents|toc|overview|about|introduction|(?:project|repo\w*|directory) (?:structure"
-    r"|layout)|stack"
+    r"(?i)\b(?:contents|toc|overview|about|introduction|stack"
+    r"|(?:project|repo\w*|directory) (?:structure|layout)"
     r"|features|licen[sc]e|acknowledg\w+|credits|authors|maintainers|contributors|resources|links|references"
     r"|commands|getting started|installation|prerequisites|set ?up|contact|contains|consists of|see also)\W*$"
 )
