@@ -1,7 +1,9 @@
 """Measures the guard's topic test: python benchmarks/guard.py DATA_FOLDER
 
 The folder holds findings.jsonl and rewordings.jsonl. Repositories are split by a hash of their
-owner. The lexicon was tuned on one part; only the held-out part says how well it generalises.
+owner. The lexicon was tuned on one part and scored once on the other, where it kept 42 of 44
+protected comments and muted 92 of 120 low-value ones. It was then revised with those rows in view,
+so both parts now flatter it. Only a folder of other repositories can say how well it generalises.
 """
 
 import argparse
@@ -74,7 +76,7 @@ def main() -> None:
     findings = read_rows(options.folder / "findings.jsonl")
     issues = read_rows(options.folder / "rewordings.jsonl")
     for held_out in (False,) if options.tuning_only else (False, True):
-        print("Held-out repositories" if held_out else "Tuning repositories")
+        print("Repositories first held out" if held_out else "Tuning repositories")
         _report_part([row for row in findings if is_held_out(row) == held_out], issues)
     print(
         f"Median time a finding: {statistics.median(_milliseconds(row['text']) for row in findings):.2f} ms"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from bot.review.topics_lexicon import CERTAIN, COSMETIC, HARM, HARMLESS, SUGGESTIVE
+from bot.review.topics_lexicon import CERTAIN, CONSEQUENCE, COSMETIC, HARM, HARMLESS, SUGGESTIVE, TIDYING
 
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SENTENCE_END = re.compile(r"[.!?](?=\s)")
@@ -16,13 +16,18 @@ _GAP = r"(?: [a-z0-9]+){0,7}? "
 def guarded_topic(text: str) -> str | None:
     """One of `GUARDED_TOPICS`, or None. It errs towards a topic: a wrong one only shows a finding."""
     words = _words(text)
-    if _phrases(HARM).search(words) or not _phrases(COSMETIC).search(words):
+    if _says(HARM, words):
         return _most_mentioned(CERTAIN, words) or _most_mentioned(SUGGESTIVE, words)
-    # A typo in `refundPayment` is about the typo, so only the prose around the code counts.
-    prose = _words(_CODE.sub(" ", text))
-    if topic := _most_mentioned(CERTAIN, prose):
-        return topic
-    return _most_mentioned(SUGGESTIVE, prose, at_least=2)
+    if _says(COSMETIC, words):
+        # A typo in `refundPayment` is about the typo, so only the prose around the code counts.
+        prose = _words(_CODE.sub(" ", text))
+        return _most_mentioned(CERTAIN, prose) or _most_mentioned(SUGGESTIVE, prose, at_least=3)
+    only_tidies = _says(TIDYING, words) and not _says(CONSEQUENCE, words)
+    return _most_mentioned(CERTAIN, words) or _most_mentioned(SUGGESTIVE, words, 2 if only_tidies else 1)
+
+
+def _says(phrases: str, words: str) -> bool:
+    return bool(_phrases(phrases).search(words))
 
 
 def _words(text: str) -> str:

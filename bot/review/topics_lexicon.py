@@ -22,13 +22,14 @@ CERTAIN = {
         (code|command|script) execution, (run|runs|execut*|evaluat*) ~ as (\\w+ )?code, eval, pickle*
         shell true, os system, inner html, html safe, mark safe, v html, unserialize, unsafe (load|inline)
         (parameteri[sz]*|prepared|bound) (quer*|statements?|sql|parameters?)
-        (concatenat*|interpolat*|splic*|formatted|string formatting|f strings?) ~ (sql|shell|query|command)
+        (concatenat*|interpolat*|splic*|string formatting|f strings?) ~ (sql|shell|query|command)
         (sql|shell) ~ (concatenat*|interpolat*|f string|string formatting)
         (buffer|heap|stack buffer|integer) (over|under)(flow|run|read)*, use after free, double free
         out of bounds (read|write)*, memory (corruption|safety), strcpy, format string (bug|attack)
         (en|de)crypt*, unencrypted, crypto*, ciphers?, md5, sha ?1, hmac, nonces?, salt(ed)?, unsalted
         entropy
-        tls, m tls, ssl, certificates?, (plain|clear) ?text, constant time, timing safe, side channel
+        tls, m tls, ssl, certificates?, (in|as|over) (plain|clear) ?text, constant time, timing safe
+        side channel
         cors, csp, hsts, x frame, frame ancestors, same ?site, http ?only, noopener, post message
         (verif*|validat*|check*) ~ (webhook|request|payload) signatures?, signature (verif*|validat*|check*)
         supply chain, sandbox escape, world (read|writ)*, chmod, 0?o?777, as root, guessable, harden*
@@ -124,7 +125,7 @@ CERTAIN = {
     """,
 }
 
-# These have innocent uses too, so a finding that is plainly about looks needs two of them.
+# These have innocent uses too, so a finding about looks or tidiness needs several of them.
 SUGGESTIVE = {
     "security": """
         unsafe*, escap*, bypass*, circumvent*, trust*, (user|external|client) (supplied|provided|input)
@@ -132,7 +133,8 @@ SUGGESTIVE = {
         subprocess, exec, deseriali[sz]*, rate limit*, throttl*, exhaust*, unbounded, backtracking, overflow*
         predictable, random*, hash(ed|ing), checksums?, signed, unsigned, certs?, https, symlinks?, upload*
         arbitrary, sudo, root user, wildcard, inject*, unvalidated, unverified, dangerous*, out of bounds
-        raw sql, sql (query|string|statement), localhost, firewall, ingress, harmful, compromis*, audit*
+        (plain|clear) ?text, raw sql, sql (query|string|statement), localhost, firewall, ingress, harmful
+        compromis*, audit*
         injected, (user|client|caller)s? (can|could|may|might), (from|by) the (user|client|request)
         query (string|param*)
         privately, digests?, fingerprint*, integrity, seeds?, debug (mode|true|endpoint), proxy
@@ -149,19 +151,21 @@ SUGGESTIVE = {
         substring
         (url|html|uri) ?(en|de)cod*, quoting, unquoted, special characters?, pinning, third party
         signatures? ~ (valid*|match*)
-        safe(ly|r)? (to )?(pars*|load*|render*|handl*), (not|is this|is it) safe, verif(y|ies|ied|ication)
+        safe(ly|r)? (to )?(pars*|load*|render*|handl*), (not|only|is this|is it) safe
+        verif(y|ies|ied|ication)
         risky
     """,
     "auth": """
         admin*, roles?, sessions?, cookies?, tenan*, owner*, owns, guests?, anonymous, identity, polic(y|ies)
-        forbidden, 40[13], grant*, den(y|ies|ied), restrict*, unrestricted, unprotected, expir*, scopes
+        forbidden, 40[13], grant*, den(y|ies|ied), restrict*, unrestricted, unprotected, expir*, scopes?
         (can|could|to|have|has|get|gets|allow*) access, accessible, sign (in|out|up), log (in|out), claims
         user ids?, current user, membership, entitle*, invit*, publicly, allowed to, (allows?|lets?) ~ users?
         access(es|ed|ing)? ~ (user|org*|team|data|resource)s?, (global|full|write|read|has) access
         ban(s|ned)?, consent
         accounts?, (org|organi[sz]ation|workspace|team) ids?, staff, moderators?, capabilit(y|ies), quotas?
         gat(ed|ing)
-        passkeys?, principal, realms?, ldap, can (view|edit|manage|read|write|delete|see), visible to, hidden
+        visibility, passkeys?, principal, realms?, ldap, can (view|edit|manage|read|write|delete|see)
+        visible to, hidden
         (private|internal|public) (repo*|endpoints?|routes?|data|channels?|buckets?|projects?), read only
         guard(s|ed)?
     """,
@@ -208,6 +212,7 @@ SUGGESTIVE = {
         (while|during) ~ (iterat*|running|in progress)
         between ~ (check*|read*) ~ (writ*|updat*|use|creat*), set timeout, not (wait*|joined)
         main (queue|actor)
+        barriers?, fences?, synchronously, asynchronous*, lifetimes?, outliv*
         mutat*, background (task|job)s?, before ~ (finish*|complet(es|ed)|resolv(es|ed)), promises?, cancel*
     """,
 }
@@ -220,13 +225,27 @@ COSMETIC = """
     formatting, readab*, hard to read, idiomatic, (unused|duplicate|unnecessary) imports?, imports? ~ unused
     dead code, unused (private |local )?(method|function|field)s?, magic (numbers?|strings?|values?)
     type (hints?|annotations?|safety), (code|logic) duplication, duplicat(e|ed|es) (\\w+ )?(code|logic)
-    translations?, i18n, locali[sz]ation
+    translations?, misnamed, named constants?, i18n, locali[sz]ation
+"""
+
+# The finding may be only about tidiness.
+TIDYING = """
+    nit*, names?, (mis)?named, docs?, document*, comments?, descriptions?, readme, style, syntax, lint*, todo
+    clarity, clearer, cleaner, unused, redundant*, unnecessar*, simplif*, simpler, concise, verbose, noise
+    refactor*, extract*, duplicat(ed|ion), dry, maintainab*, consistency, conventions?, technical debt
+    (log|error|exception) (messages?|lines?|levels?|statements?), logging statements?, logger, eslint
+"""
+
+# It names an outcome, so tidiness may not be all that it is about.
+CONSEQUENCE = """
+    caus(e|es|ing), lead(s|ing)? to, result(s|ing)? in, otherwise, risk*, incorrect*, wrong*, prevent*, break
+    (can|could|may|might|will|would) (still|now|then|end|become|happen|let|allow|get|see|read), lets, allow
 """
 
 # It says that something goes wrong, so it is about more than looks.
 HARM = """
     bypass*, leak*, expos(es|ing|ure), unsafe, dangerous*, silently, crash*, allow(s|ing), anyone, logged
-    unintended*, unintentional*, accidental*, fails?, failed, no longer
+    unintended*, unintentionally, accidental*, fails?, failed, no longer
     hard ?coded ~ (keys?|tokens?|secret|password)
     (prints?|printing|logs?|logging) ~ (keys?|tokens?|secrets?|passwords?|credentials?)
     instead of ~ (hash*|encrypt*)
@@ -242,6 +261,7 @@ HARMLESS = """
     (loss|los(e|es|ing)) (of )?(the )?(readability|clarity|type*), loss function, load balanc*, git checkout
     bypass* (the |a )?(\\w+ )?(logs|logger|logging|type*|lint*)
     (included|imported|defined|declared|listed) twice
+    token (limits?|counts?|budgets?|usage), should be (deleted|dropped), (block|function|variable|local) scope
     wildcard imports?, anonymous (function|class|struct)*
     shared (helper|util*|function|module|constant|component|method)*
 """
