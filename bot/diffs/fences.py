@@ -78,7 +78,9 @@ class _Splitter:
         self._fence, self._tight, self._in_diff = fence[0].lstrip(" >"), not info, False
         self._margin = _margin_of(line)
         self.blocks.append(Block(fenced=True, info=info[1] if info else ""))
-        return None if info else after
+        if info:
+            return None
+        return after.lstrip() if _OPENS_DIFF.match(line, fence.start()) else after
 
     def _closes(self, index: int, line: str, fence: re.Match[str]) -> bool:
         if not fence[0].lstrip(" >").startswith(self._fence):

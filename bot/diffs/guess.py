@@ -75,7 +75,9 @@ _CODE = re.compile(
 )
 _LITERAL = re.compile(r"\"[^\"]*\"|'[^']*'|`[^`]*`|(?:#|//) .*")
 _SENTENCE = re.compile(r"(?:\b[A-Za-z']+,? ){5}|\?$")
-_KEYWORD = re.compile(r"\b(?:if|else|for|in|not|and|or|is|as|public|private|static|final|async|[A-Z]{2,})\b")
+_KEYWORD = re.compile(
+    r"\b(?:if|else|for|in|not|and|or|is|as|import|public|private|static|final|async|[A-Z]{2,})\b"
+)
 
 
 def guess_language(lines: list[str]) -> str | None:

@@ -20,10 +20,6 @@ _NEVER_EXISTED = re.compile(
 _EMPTY_BLOBS = ("e69de29", "473a0f4")
 
 
-def is_git_field(line: str) -> bool:
-    return bool(_FIELD.fullmatch(line.rstrip()))
-
-
 def lone_file(line: str) -> DraftFile | None:
     """A file that a diff mentions in one line, without showing it."""
     if pair := _BINARY_PAIR.fullmatch(line):

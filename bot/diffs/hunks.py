@@ -182,9 +182,11 @@ def _context(lines: list[str]) -> int:
 
 def _read_words(header: Header, lines: list[str]) -> Reading:
     """A word diff shows a removed empty line like a kept one, so only an exact count proves the numbers."""
-    body = from_word_diff(lines)
-    if sum(line[0] != "-" for line in body) == header.new_count:
-        return Reading([_hunk(header, body)])
+    whole = from_word_diff(lines)
+    # Nothing marks the end of the hunk either, and prose may follow its context.
+    for body in (whole, whole[: len(whole) - _context(whole[::-1]) + _USUAL_CONTEXT]):
+        if sum(line[0] != "-" for line in body) == header.new_count:
+            return Reading([_hunk(header, body)])
     return Reading([], unreadable=_NO_MARKERS)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bot.diffs.dialects import from_context_diff
 from bot.diffs.draft import DraftFile, DraftHunk
 from bot.diffs.fences import Block
-from bot.diffs.headers import FileHeader, is_git_field, lone_file
+from bot.diffs.headers import FileHeader, lone_file
 from bot.diffs.hunks import Header, Reading, adds_code, meets_counts, parse_header, read_hunk
 from bot.diffs.snippets import marked_lines, read_snippet
 
@@ -14,7 +14,6 @@ _MARGIN = " \t>"
 _COMMIT = re.compile(r"From [0-9a-f]{40,64} |commit [0-9a-f]{7,64}\b|changeset: +\d|# HG changeset patch")
 _ONE_LINE_COMMIT = re.compile(r"[0-9a-f]{7,64} \S")
 _FILE_START = re.compile(r"diff -\S+ \S|Index: \S|Only in .*: |Binary files .* differ|Submodule \S+ \w+\.\.")
-_GLUED_START = re.compile(r"(?<=[ :])diff --git \S{1,500}+ \S{1,500}+$")
 _GIT_VERSION = re.compile(r"\d+\.\d+")
 
 
@@ -39,6 +38,7 @@ class _Parser:
         self._lines: list[str] = []
         self._header: FileHeader | None = None
         self._file: DraftFile | None = None
+        self._at_edge = False
         self._names_margin = ""
         self._commit = 0
         self._message_margin: str | None = None
@@ -49,6 +49,7 @@ class _Parser:
 
     def read(self, block: Block) -> None:
         self._lines = from_context_diff(block.lines) if self._pasted else block.lines
+        self._at_edge = any(line.startswith("@@ -") for line in self._lines)
         index = self._resume() if block.fenced else 0
         if not index and not any(map(self._starts_something, range(len(self._lines)))):
             self._interrupted |= not block.fenced
@@ -91,7 +92,9 @@ class _Parser:
 
     def _bare(self, index: int) -> str:
         line = self._lines[index] if index < len(self._lines) else ""
-        return line.lstrip(_MARGIN) if self._pasted else line
+        # Beside hunks at the left edge, one space is a context marker: the diff is of a patch file.
+        is_context = self._at_edge and line[:1] == " " and line[1:2] != " "
+        return line.lstrip(_MARGIN) if self._pasted and not is_context else line
 
     def _starts_something(self, index: int) -> bool:
         line = self._bare(index)
@@ -100,6 +103,11 @@ class _Parser:
     def _names_at(self, index: int) -> bool:
         old, new = self._bare(index), self._bare(index + 1)
         return old[:4] in ("--- ", "---", "---\t") and new[:4] in ("+++ ", "+++", "+++\t")
+
+    def _is_one_line_commit(self, index: int) -> bool:
+        return self._bare(index + 1).startswith("diff --git ") and bool(
+            _ONE_LINE_COMMIT.match(self._bare(index))
+        )
 
     def _hunk_header(self, index: int) -> Header | None:
         line = self._bare(index)
@@ -128,7 +136,6 @@ class _Parser:
         return index + 1
 
     def _take_other(self, index: int, line: str, margin: str) -> None:
-        glued = _GLUED_START.search(line) if self._pasted and is_git_field(self._bare(index + 1)) else None
         if _COMMIT.match(line):
             self._start(None)
             self._commit += 1
@@ -136,16 +143,18 @@ class _Parser:
             # A first line that chat has trimmed says nothing of the margin.
             following = self._lines[index + 1] if index + 1 < len(self._lines) else ""
             self._message_margin = max(margin, following[: len(following) - len(self._bare(index + 1))])
-        elif _FILE_START.match(line) or glued:
+        elif _FILE_START.match(line):
             if file := lone_file(line):
                 self._start(None)
                 self._parsed.files.append(file)
             else:
-                self._start(FileHeader.opened_by(glued[0] if glued else line))
+                self._start(FileHeader.opened_by(line))
+        elif line == "---" and self._message_margin is not None:
+            self._message_margin = None
         elif self._message_margin is None:
             self._interrupted |= bool(line)
             self._stray.append(self._lines[index])
-            if _ONE_LINE_COMMIT.match(line) and self._bare(index + 1).startswith("diff --git "):
+            if self._is_one_line_commit(index):
                 self._commit += 1
                 self._parsed.newest_first = True
 
@@ -229,8 +238,7 @@ class _Parser:
             elif first:
                 if self._starts_something(index) or _COMMIT.match(line):
                     return index
-                before_header = self._bare(index + 1).startswith(("diff --git ", "index "))
-                if before_header and (_ONE_LINE_COMMIT.match(line) or _GLUED_START.search(line)):
+                if self._is_one_line_commit(index):
                     return index
                 in_prose = first != "\\"
         return len(lines)

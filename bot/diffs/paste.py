@@ -10,7 +10,12 @@ _SHOWN_ESCAPE = re.compile(r"^[ >`]*+(\^\[|ESC|␛|\ufffd|\\e|\\033|\\x1b|)\[[0-
 _INVISIBLE = re.compile(r"(?:^([ >]*+)|(```))(?:[\ufeff\u200b\u2060]|ï»¿)++", re.M)
 _HARD_SPACE = re.compile(r"^[-+> \t]*+\xa0|@@\xa0|diff\xa0", re.M)
 _LONG_DASH = re.compile(r"^(?:diff [—–]git |[—–]-? (?=.*\n\+\+\+ ))", re.M)
-_LEADING_MENTIONS = re.compile(r"\A\s*+(?:<@[A-Z0-9]++>[ ,:]*+)++")
+_LEADING_MENTIONS = re.compile(r"(?:\A\s*+|^(`*+))(?:<@[A-Z0-9]++>[,:]? ?)++", re.M)
+_WORDS_THEN_HEADER = re.compile(
+    r"^([^\W\d][^\n]{0,300}?[ :])(?=diff --git [^\n]*+\n[ \t>]*+(?:index|new|old|deleted|similarity|---) "
+    r"|--- [^\n]*+\n[ \t>]*+\+\+\+ |@@ -[\d,]++ \+[\d,]++ @@[^\n]*+\n[-+ ])",
+    re.M,
+)
 _CURLY_STRING = re.compile(r"[=(,\[] ?[“‘]")
 _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 
@@ -33,7 +38,9 @@ def repair(text: str) -> list[str]:
         text = _LONG_DASH.sub(lambda dash: "diff --git " if dash[0][0] == "d" else "--- ", text)
     if '"' not in text and "'" not in text and _CURLY_STRING.search(text):
         text = text.translate(_STRAIGHT)
-    return _single_spaced(split_lines(_LEADING_MENTIONS.sub("", text)))
+    if "<@" in text:
+        text = _LEADING_MENTIONS.sub(r"\1", text)
+    return _single_spaced(split_lines(_WORDS_THEN_HEADER.sub("\\1\n", text)))
 
 
 def _without_colour(text: str) -> str:

@@ -15,6 +15,7 @@ _SAMPLE = 400
 _PROSE = re.compile(r"(?:[A-Za-z][\w'’]*+[,.!?:]*+(?: ++|$))(?:[^\s=;{}]++ *+)*+")
 # One line with no fence needs a call or an assignment near its start: "done" is also a word.
 _ONE_LINER = re.compile(r"(?:(?:return|const|let|var|await|if|def) )?[\w.$\[\]\"']++(?:\(| ?:?=)")
+_CODE_WORD = re.compile(r"^(?:from|import|var|type|class|return|raise|throw|del|assert|eval|exec) |\w[(\[]")
 _COMMENT = ("#", "//", "*", "--", "/*")
 
 
@@ -71,7 +72,11 @@ def _without_prose(lines: list[str]) -> list[str]:
 
 
 def _is_prose(line: str) -> bool:
-    return not line.strip() or is_bullet(line) or (bool(_PROSE.fullmatch(line)) and not is_code(line))
+    if not line.strip() or is_bullet(line):
+        return True
+    # In doubt a line stays: a stray sentence costs less than code that nobody read.
+    doubtful = _CODE_WORD.search(line) and not line.rstrip().endswith(("?", ":", ".", "!"))
+    return bool(_PROSE.fullmatch(line)) and not is_code(line) and not doubtful
 
 
 def _is_mostly_code(lines: list[str], fenced: bool) -> bool:

@@ -38,6 +38,7 @@ def new_file(path, text="x = 1"):
         pytest.param(f"```diff\n{DIFF}", id="fence never closed"),
         pytest.param(f"```{DIFF.strip()}``` is this ok?", id="words after a tight fence"),
         pytest.param(f"please review: {DIFF}", id="words before the header"),
+        pytest.param(f"<@U1> is this right? {NAMES}{HUNK}", id="words before the names"),
         pytest.param(f"$ git diff\n{DIFF}$ ", id="shell prompt"),
         pytest.param(f"```\n{DIFF}```".replace("\n c = 3", "\n```\n```\nc = 3"), id="split in two blocks"),
         pytest.param(DIFF.replace(" b = 2\n", ""), id="a line of context dropped"),
@@ -153,6 +154,7 @@ def test_an_oversized_stream_is_refused_without_being_read_whole(line):
     ("code", "language"),
     [
         ("total = eval(text)", "python"),
+        ("from web import App, Path, Query\napp = App()\nprint eval(text)", "python"),
         ("def f(x):\n    return (x\n        + 1)", "python"),
         ("const a = eval(text);\nconsole.log(a);", "javascript"),
         ("function f(a: string): void {\n  run(a);\n}", "typescript"),
