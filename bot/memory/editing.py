@@ -109,7 +109,9 @@ def edit(
         log(db, row, "changed the rationale", actor.signature, now, row.rationale, cleaned)
         row.rationale = cleaned
         row.version += 1
-    reword(db, row, clean_text(text), actor.signature, now)
+    if (text := clean_text(text)) == row.text:
+        log(db, row, "confirmed", actor.signature, now)
+    reword(db, row, text, actor.signature, now)
     return to_memory(row)
 
 
@@ -200,7 +202,14 @@ def snooze(db: Session, memory_id: str, actor: Actor, now: datetime) -> Memory:
     return to_memory(row)
 
 
-def require_version(memory: Memory, version: int | None) -> None:
+def set_source_url(db: Session, memory_id: str, url: str) -> None:
+    """For a source that exists only once the memory does, such as its confirmation in Slack."""
+    if row := live_row(db, memory_id):
+        row.source_url = url
+        touch(db, row)
+
+
+def _require_version(memory: Memory, version: int | None) -> None:
     if version not in (None, memory.version):
         raise Conflict(
             f"Someone changed {memory.id} while you were editing, so your change was not made. "
@@ -212,7 +221,7 @@ def _changeable(db: Session, memory_id: str, actor: Actor, version: int | None =
     row = visible_row(db, memory_id, actor)
     memory = to_memory(row)
     actor.require_change(memory)
-    require_version(memory, version)
+    _require_version(memory, version)
     return row
 
 

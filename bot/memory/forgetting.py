@@ -9,13 +9,14 @@ from sqlmodel import Session, col, delete, or_, select
 from bot.memory.editing import visible_row
 from bot.memory.people import Actor
 from bot.memory.rows import to_memory, touch, wording
+from bot.store.ledger import signal
 from bot.store.tables import FindingRow, HistoryRow, MemoryRow, ReadingRow, VerdictRow
 
 _GONE = "[forgotten]"
 
 
 def forget(db: Session, memory_id: str, actor: Actor, now: datetime) -> str:
-    """Returns the id. Follow it with `Ledger.scrub`."""
+    """Returns the id."""
     row = visible_row(db, memory_id, actor)
     actor.require_forget(to_memory(row))
     wordings = _wordings(db, row)
@@ -73,3 +74,4 @@ def _bury(db: Session, row: MemoryRow, person: str, now: datetime, hashes: list[
     )  # fmt: skip
     row.sqlmodel_update(blank.model_dump())
     touch(db, row)
+    signal(db, "erased")

@@ -39,9 +39,13 @@ class Actor:
         if not self.viewer.may_use(repo):
             raise NotAllowed(f"{repo} is not allowed here. Ask an admin to add it with `/review config`.")
 
+    def may_write(self, scope: Scope) -> bool:
+        team_wide = scope.repo is None and scope.conversation is None
+        return self.may_write_team if team_wide else self.viewer.may_use(scope.repo)
+
     def require_scope(self, scope: Scope) -> None:
         self.require_repo(scope.repo)
-        if scope.repo is None and scope.conversation is None and not self.may_write_team:
+        if not self.may_write(scope):
             raise NotAllowed(
                 "Only the people that an admin named may write team-wide memory. "
                 "Choose a repository, or ask one of them."

@@ -74,6 +74,11 @@ class Memory:
     def guides(self) -> bool:
         return self.type in GUIDING and not self.disabled
 
+    def overrides(self, other: "Memory") -> bool:
+        """An exception that was taught against a rule contradicts it on purpose."""
+        is_exception = self.type == "exception" and other.type != "exception"
+        return is_exception and self.rule is not None and self.rule in (other.id, other.rule)
+
 
 @dataclass(frozen=True, slots=True)
 class Viewer:
@@ -88,6 +93,8 @@ class Viewer:
     def may_use(self, repo: str | None) -> bool:
         return repo is None or self.repos is None or any(fnmatchcase(repo, glob) for glob in self.repos)
 
+    def reaches(self, repo: str | None, conversation: str | None) -> bool:
+        return (self.all_private or conversation in (None, self.conversation)) and self.may_use(repo)
+
     def sees(self, memory: Memory) -> bool:
-        scope = memory.scope
-        return (self.all_private or scope.visible_in(self.conversation)) and self.may_use(scope.repo)
+        return self.reaches(memory.scope.repo, memory.scope.conversation)

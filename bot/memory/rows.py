@@ -11,6 +11,7 @@ from bot.checks.types import Check
 from bot.errors import Refused
 from bot.memory.records import Memory, MemoryType, Scope
 from bot.store import state
+from bot.store.ledger import signal
 from bot.store.tables import MemoryRow
 
 
@@ -59,6 +60,7 @@ def touch(db: Session, *rows: MemoryRow) -> None:
     revision = (db.exec(select(func.max(MemoryRow.revision))).one() or 0) + 1
     for row in rows:
         row.revision = revision
+    signal(db, "memory")
 
 
 def wording(text: str) -> str:

@@ -30,3 +30,15 @@ def byline(memory: Memory) -> str:
     flags = {"pinned": memory.pinned, "disabled": memory.disabled, "has a check": memory.check}
     parts = [type_words(memory), scope_words(memory), f"{name_of(memory.author)}, {day(memory.created_at)}"]
     return " · ".join([*parts, *(flag for flag, applies in flags.items() if applies)])
+
+
+def answer_heading(found: int, *, listing: bool, narrowed: str | None, degraded: bool) -> str:
+    about = f" ({narrowed})" if narrowed else ""
+    if degraded:
+        matches = (
+            "These match your words:" if found else "I cannot tell what is stored on that. Try again shortly."
+        )
+        return f"Memory search is down. {matches}"
+    if not found:
+        return f"I have nothing stored{about or ('' if listing else ' on that')}."
+    return f"{count(found, 'memory', 'memories')} stored{about}:" if listing else "From the team's memory:"

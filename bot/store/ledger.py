@@ -9,9 +9,9 @@ import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, ProgrammingError
@@ -24,6 +24,14 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _WRITE_LOCK = 0x70726563
 _LOCK_SECONDS = 10
+
+
+Signal = Literal["memory", "job", "erased"]
+
+
+def signal(db: Session, name: Signal) -> None:
+    """Have this process react once the write is committed."""
+    db.info["signals"].add(name)
 
 
 def sqlite_url(path: Path) -> URL:
@@ -64,6 +72,7 @@ class Ledger:
         """Open the ledger, creating or migrating it first if need be. This blocks."""
         self.url = url
         self.is_sqlite = url.drivername == "sqlite"
+        self.listeners: dict[Signal, Callable[[], None]] = {}
         self._engine = _engine(url)
         self._writer = ThreadPoolExecutor(1, "ledger-write")
         self._readers = ThreadPoolExecutor(3, "ledger-read")
@@ -84,16 +93,20 @@ class Ledger:
         self, change: Callable[Concatenate[Session, _P], _T], /, *args: _P.args, **kwargs: _P.kwargs
     ) -> _T:
         """One transaction: on disk when this returns, and not at all if it raises."""
-        return await asyncio.get_running_loop().run_in_executor(
-            self._writer, self._run, True, lambda db: change(db, *args, **kwargs)
-        )
+        signals: set[Signal] = set()
 
-    async def scrub(self) -> None:
-        """Empty SQLite's write-ahead log, which still holds the text of erased rows."""
-        if self.is_sqlite:
-            await asyncio.get_running_loop().run_in_executor(
-                self._writer, self._pragma, "wal_checkpoint(TRUNCATE)"
-            )
+        def commit() -> _T:
+            result = self._run(True, lambda db: change(db, *args, **kwargs), signals)
+            if "erased" in signals and self.is_sqlite:
+                # The write-ahead log still holds the erased text. The commit stands even if this fails.
+                with suppress(Unavailable):
+                    self._pragma("wal_checkpoint(TRUNCATE)")
+            return result
+
+        result = await asyncio.get_running_loop().run_in_executor(self._writer, commit)
+        for name in signals & self.listeners.keys():
+            self.listeners[name]()
+        return result
 
     def close(self) -> None:
         self._writer.shutdown()
@@ -116,8 +129,11 @@ class Ledger:
                 connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
 
-    def _run(self, write: bool, work: Callable[[Session], _T]) -> _T:
-        with self.transaction(write=write) as connection, Session(connection) as db:
+    def _run(self, write: bool, work: Callable[[Session], _T], signals: set[Signal] | None = None) -> _T:
+        with (
+            self.transaction(write=write) as connection,
+            Session(connection, info={"signals": signals}) as db,
+        ):
             result = work(db)
             if write:
                 db.flush()

@@ -113,7 +113,7 @@ class ReviewRow(SQLModel, table=True):
     requester: str
     channel: str | None = None
     conversation: str | None = None
-    thread: str | None = None
+    thread: str | None = Field(default=None, index=True)
     url: str | None = None
     voice: str
     use_memory: bool = True
@@ -123,8 +123,6 @@ class ReviewRow(SQLModel, table=True):
     tokens: int = 0
     ceiling: int
     resume_at: datetime | None = Field(default=None, sa_type=Moment)
-    expanded: bool = False
-    """Someone asked for the findings past the worst five."""
     published_url: str | None = None
     created_at: datetime = Field(sa_type=Moment, index=True)
 
@@ -189,6 +187,7 @@ class FindingRow(SQLModel, table=True):
     muted_by: str | None = None
     dismissed_by: str | None = None
     restored: bool = False
+    published: bool = False
     raised_before: int = 0
     accepted_before: int = 0
 
@@ -226,9 +225,13 @@ class JobRow(SQLModel, table=True):
 
     key: str = Field(primary_key=True)
     kind: str
-    person: str
+    lane: str
+    """Usually a person's id. Lanes share the workers fairly."""
     payload: dict[str, Any] = Field(sa_type=JSON)
     attempt: int = 0
+    failures: int = 0
+    steps: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    """The results of writes that a repeat of this job must not make again."""
     done: bool = Field(default=False, index=True)
     due_at: datetime = Field(sa_type=Moment)
 

@@ -45,6 +45,7 @@ def upgrade() -> None:
         sa.Column("muted_by", sa.String()),
         sa.Column("dismissed_by", sa.String()),
         sa.Column("restored", sa.Boolean(), nullable=False),
+        sa.Column("published", sa.Boolean(), nullable=False),
         sa.Column("raised_before", sa.Integer(), nullable=False),
         sa.Column("accepted_before", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -70,9 +71,11 @@ def upgrade() -> None:
         "job",
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
-        sa.Column("person", sa.String(), nullable=False),
+        sa.Column("lane", sa.String(), nullable=False),
         sa.Column("payload", sa.JSON(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("steps", sa.JSON(), nullable=False),
         sa.Column("done", sa.Boolean(), nullable=False),
         sa.Column("due_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
@@ -168,7 +171,6 @@ def upgrade() -> None:
         sa.Column("tokens", sa.Integer(), nullable=False),
         sa.Column("ceiling", sa.Integer(), nullable=False),
         sa.Column("resume_at", sa.DateTime()),
-        sa.Column("expanded", sa.Boolean(), nullable=False),
         sa.Column("published_url", sa.String()),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -176,6 +178,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_review_created_at", "review", ["created_at"])
     op.create_index("ix_review_subject", "review", ["subject"])
+    op.create_index("ix_review_thread", "review", ["thread"])
     op.create_table(
         "state",
         sa.Column("key", sa.String(), nullable=False),

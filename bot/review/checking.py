@@ -1,0 +1,57 @@
+"""Findings from built-in and taught checks, each citing the memory behind it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bot.checks.builtin import builtin_matches
+from bot.checks.taught import taught_matches
+from bot.checks.types import Match
+from bot.memory.records import Memory
+from bot.review.findings import Finding, Sheet, Spotted
+
+
+def enforcers(memories: Sequence[Memory]) -> list[Memory]:
+    """The memories that have a check, or were learned from one."""
+    return [m for m in memories if m.guides and m.type != "exception" and (m.check or m.rule)]
+
+
+def run_checks(sheet: Sheet, memories: Sequence[Memory]) -> list[Spotted]:
+    """`memories` are the enforcers whose scope covers this file."""
+    found = [
+        _spotted(
+            sheet,
+            match,
+            kind=rule.kind,
+            severity=rule.severity,
+            message=rule.message,
+            suggestion=rule.suggestion,
+            lesson=rule.lesson,
+            rule=rule.id,
+            memory_ids=tuple(memory.id for memory in memories if memory.rule == rule.id),
+        )
+        for rule, match in builtin_matches(sheet.file)
+    ]
+    owners = {memory.id: memory for memory in memories}
+    checks = {memory.id: memory.check for memory in memories if memory.check}
+    if checks and not sheet.file.skipped:
+        for memory_id, match in taught_matches(sheet.file, checks):
+            owner, unless = owners[memory_id], checks[memory_id].unless
+            found.append(
+                _spotted(
+                    sheet,
+                    match,
+                    kind=owner.kind or "other",
+                    severity="high" if owner.type == "incident" else "medium",
+                    message=owner.text,
+                    suggestion=f"Add `{unless}` here." if unless else None,
+                    rule=memory_id,
+                    memory_ids=(memory_id,),
+                )
+            )
+    return found
+
+
+def _spotted(sheet: Sheet, match: Match, **fields: Any) -> Spotted:
+    at = sheet.position(match.line)
+    span = range(sheet.position(match.span[0]), sheet.position(match.span[-1]) + 1)
+    return Spotted(Finding(origin="check", **fields, **sheet.anchor(at)), at, span)

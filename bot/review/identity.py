@@ -1,0 +1,114 @@
+"""When two findings are one: first by code and place, and only then by what they say."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.kinds import MUTABLE_KINDS, rank
+from bot.review.findings import Finding, Spotted, digest
+from bot.review.mutes import is_serious
+
+_FILLER = frozenset(
+    ["the", "and", "for", "that", "this", "with", "are", "not", "can", "use", "its", "from", "should", "will",
+     "which", "when", "instead", "here", "into", "could", "may", "has", "have", "but", "any"]
+)  # fmt: skip
+_ALIKE = 0.5
+_KINDRED = (
+    {"security", "auth", "secrets", "validation"},
+    {"bug", "error-handling", "validation", "other"},
+    {"payments", "idempotency", "concurrency", "data-loss", "bug"},
+)
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[^\W_]{3,}", text.lower()) if word not in _FILLER}
+
+
+def _likeness(one: Finding, other: Finding) -> float:
+    ours, theirs = _stems(one.message), _stems(other.message)
+    return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
+
+
+def same_problem(one: Finding, other: Finding) -> bool:
+    """For two findings on the same code. A model rewords and relabels from one reply to the next."""
+    if one.rule and other.rule:
+        return one.rule == other.rule
+    if set(one.memory_ids) & set(other.memory_ids):
+        return True
+    if one.memory_ids and other.memory_ids:
+        return False
+    if one.kind == other.kind:
+        return True
+    kindred = any({one.kind, other.kind} <= family for family in _KINDRED)
+    return _likeness(one, other) >= (_ALIKE / 2 if kindred else _ALIKE)
+
+
+def merge(checked: Sequence[Spotted], modelled: Sequence[Spotted]) -> list[Finding]:
+    """One file's findings, with a check and the model reporting one problem as one finding."""
+    kept = [spotted.finding for spotted in checked]
+    covering: dict[int, list[int]] = defaultdict(list)
+    for index, spotted in enumerate(checked if modelled else ()):
+        for at in spotted.span:
+            covering[at].append(index)
+    for spotted in modelled:
+        new = spotted.finding
+        twin = next((index for index in covering[spotted.at] if _repeats(kept[index], new)), None)
+        if twin is None:
+            covering[spotted.at].append(len(kept))
+            kept.append(new)
+        else:
+            old = kept[twin]
+            kept[twin] = replace(
+                old,
+                severity=max(old.severity, new.severity, key=rank),
+                suggestion=old.suggestion or new.suggestion,
+                memory_ids=tuple(dict.fromkeys((*old.memory_ids, *new.memory_ids))),
+            )
+    return kept
+
+
+def _repeats(old: Finding, new: Finding) -> bool:
+    # Folding a serious finding into one that can be muted would be a way to mute it.
+    if old.kind in MUTABLE_KINDS and not is_serious(old) and is_serious(replace(new, severity="low")):
+        return False
+    if old.origin == "check":
+        return same_problem(old, new)
+    return old.kind == new.kind and _likeness(old, new) >= _ALIKE
+
+
+def match_earlier(findings: Sequence[Finding], earlier: Sequence[Finding]) -> list[Finding | None]:
+    """For each finding, the earlier one that it repeats. Each earlier one is used once."""
+    matches: list[Finding | None] = [None] * len(findings)
+    taken: set[int] = set()
+    passes = (
+        lambda f: (f.place, f.near, f.message),
+        lambda f: (f.place, f.near),
+        lambda f: (f.place, f.message),
+        lambda f: (f.place,),
+    )
+    for key in passes:
+        pools: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
+        for old in reversed(earlier):
+            if old.number not in taken:
+                pools[key(old)].append(old)
+        for index, new in enumerate(findings):
+            pool = [] if matches[index] else pools[key(new)]
+            spot = next((i for i in reversed(range(len(pool))) if _continues(pool[i], new)), None)
+            if spot is not None:
+                matches[index] = old = pool.pop(spot)
+                taken.add(old.number)
+    return matches
+
+
+def _continues(old: Finding, new: Finding) -> bool:
+    # Dismissing a nit must not dismiss a serious problem that is found later on its line.
+    escalated = old.kind in MUTABLE_KINDS and is_serious(new) and not is_serious(old)
+    return same_problem(old, new) and (not escalated or _likeness(old, new) >= _ALIKE)
+
+
+def group_key(finding: Finding) -> str:
+    problem = finding.rule or sorted(_stems(finding.lesson or finding.message)) or finding.message
+    return digest(
+        problem, finding.kind, finding.severity, finding.memory_ids, finding.state, finding.language
+    )

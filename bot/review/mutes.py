@@ -1,0 +1,65 @@
+"""Which decision hides a finding, and the guard that keeps serious ones visible."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from bot.kinds import GUARDED_TOPICS, MUTABLE_KINDS
+from bot.memory.records import Memory
+from bot.review.findings import Finding
+from bot.review.topics import guarded_topic
+
+_topic = lru_cache(maxsize=512)(guarded_topic)
+
+
+def is_serious(finding: Finding) -> bool:
+    """By severity, by label, or by its own words whatever the label."""
+    return (
+        finding.severity in ("high", "critical")
+        or finding.kind in GUARDED_TOPICS
+        or _topic(f"{finding.message}\n{finding.suggestion or ''}") is not None
+    )
+
+
+def silencers(memories: Sequence[Memory], repo: str | None) -> list[Memory]:
+    """Of the memories that cover a review, those that can hide a finding."""
+    return [
+        memory
+        for memory in memories
+        if not memory.disabled
+        and (
+            (memory.type == "mute" and memory.scope.repo == repo)
+            or (memory.type == "exception" and memory.rule)
+        )
+    ]
+
+
+def hidden_by(
+    finding: Finding, candidates: Sequence[Memory], memories: Mapping[str, Memory]
+) -> Memory | None:
+    cited = [memories[memory_id] for memory_id in finding.memory_ids if memory_id in memories]
+    for memory in candidates:
+        hides = _mutes(memory, finding, cited) if memory.type == "mute" else _excuses(memory, finding, cited)
+        if hides and memory.scope.covers_file(finding.path, finding.language):
+            return None if is_serious(finding) else memory
+    return None
+
+
+def _mutes(mute: Memory, finding: Finding, cited: Sequence[Memory]) -> bool:
+    return (
+        finding.kind == mute.kind
+        and finding.kind in MUTABLE_KINDS
+        and not any(memory.type in ("convention", "incident") for memory in cited)
+    )
+
+
+def _excuses(exception: Memory, finding: Finding, cited: Sequence[Memory]) -> bool:
+    applies = exception.rule == finding.rule or any(map(exception.overrides, cited))
+    return applies and not any(_narrower(memory, exception) for memory in cited)
+
+
+def _narrower(memory: Memory, exception: Memory) -> bool:
+    """A rule for a folder inside the exception's scope has the last word there."""
+    inner, outer = memory.scope.paths, exception.scope.paths
+    if not inner or inner == outer:
+        return False
+    return not outer or all(exception.scope.covers_file(glob, exception.scope.language) for glob in inner)

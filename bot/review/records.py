@@ -1,0 +1,182 @@
+"""Reviews in the ledger: opening one, and loading it back."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Any, cast
+
+from sqlalchemy import Row
+from sqlmodel import Session, col, func, select
+
+from bot.errors import Refused
+from bot.forges.links import Link
+from bot.kinds import Voice
+from bot.memory.records import Viewer
+from bot.memory.rows import number_in
+from bot.review.findings import Finding, worst_first
+from bot.review.report import Order, Report, Review, Status
+from bot.store.tables import DiffRow, FindingRow, ReviewRow
+
+FINDING_COLUMNS = tuple(field.name for field in fields(Finding))
+
+
+@dataclass(frozen=True, slots=True)
+class Paste:
+    label: str
+    content: str
+    """The parsed and redacted diff, in its stored form."""
+
+
+def open_review(
+    db: Session,
+    source: Paste | Link,
+    order: Order,
+    ceiling: int,
+    now: datetime,
+    previous: Review | None = None,
+) -> int:
+    """Queue a review. A pull request joins its earlier reviews, and their thread if it is in this channel."""
+    link = source if isinstance(source, Link) else None
+    row = ReviewRow(
+        **asdict(order), label=source.label, link=link and asdict(link), ceiling=ceiling, created_at=now
+    )
+    if link:
+        row.repo = link.repo
+    if previous:
+        row.subject, row.previous_id = previous.subject, previous.number
+    elif link and link.kind == "pull" and order.use_memory:
+        row.subject = f"{link.forge}:{link.label}:{order.conversation or ''}"
+        _follow_earlier(db, row)
+    db.add(row)
+    db.flush()
+    row.subject = row.subject or f"R{row.id}"
+    if isinstance(source, Paste):
+        db.add(DiffRow(review_id=row.id, content=source.content, created_at=now))
+    return row.id
+
+
+def _follow_earlier(db: Session, row: ReviewRow) -> None:
+    earlier = (
+        select(ReviewRow)
+        .where(ReviewRow.subject == row.subject, col(ReviewRow.status).not_in(["refused", "queued"]))
+        .order_by(col(ReviewRow.id).desc())
+    )
+    if last := db.exec(earlier.limit(1)).first():
+        row.previous_id = last.id
+    if row.channel and not row.thread:
+        here = db.exec(earlier.where(ReviewRow.channel == row.channel).limit(1)).first()
+        row.thread = here.thread if here else None
+
+
+def amend(db: Session, number: int, **changes: Any) -> None:
+    db.get_one(ReviewRow, number).sqlmodel_update(changes)
+
+
+def to_finding(row: FindingRow | Row[Any]) -> Finding:
+    values = {name: getattr(row, name) for name in FINDING_COLUMNS}
+    return Finding(**values | {"memory_ids": tuple(row.memory_ids)})
+
+
+def to_review(row: ReviewRow, findings: Sequence[Finding] = ()) -> Review:
+    order = Order(
+        requester=row.requester,
+        voice=cast(Voice, row.voice),
+        repo=row.repo,
+        use_memory=row.use_memory,
+        channel=row.channel,
+        conversation=row.conversation,
+        thread=row.thread,
+    )
+    return Review(
+        number=row.id,
+        order=order,
+        label=row.label,
+        created_at=row.created_at,
+        report=Report.model_validate(row.report),
+        status=cast(Status, row.status),
+        error=row.error,
+        title=row.title,
+        link=Link(**row.link) if row.link else None,
+        sha=row.sha,
+        subject=row.subject,
+        previous=row.previous_id,
+        url=row.url,
+        model=row.model,
+        risk=row.risk,
+        tokens=row.tokens,
+        ceiling=row.ceiling,
+        resume_at=row.resume_at,
+        published_url=row.published_url,
+        findings=tuple(sorted(findings, key=worst_first)),
+    )
+
+
+def load_review(db: Session, number: int) -> Review:
+    rows = db.connection().execute(select(FindingRow).where(FindingRow.review_id == number))
+    return to_review(db.get_one(ReviewRow, number), [to_finding(row) for row in rows])
+
+
+def visible_review(db: Session, review_id: str, viewer: Viewer) -> Review:
+    row = db.get(ReviewRow, number_in(review_id, "R") or 0)
+    if row is None or not viewer.reaches(row.repo, row.conversation):
+        raise Refused(
+            f"There is no review {review_id[:20]} here. Use the id that a review shows, such as R7."
+        )
+    return load_review(db, row.id)
+
+
+def visible_finding(db: Session, finding_id: str, viewer: Viewer) -> FindingRow:
+    """Its latest sighting."""
+    query = select(FindingRow).where(FindingRow.number == (number_in(finding_id, "F") or 0))
+    row = db.exec(query.order_by(col(FindingRow.id).desc()).limit(1)).first()
+    if row is None or not viewer.reaches(row.repo, row.conversation):
+        raise Refused(f"There is no finding {finding_id[:20]} here. Use an id from a review, such as F21.")
+    return row
+
+
+def latest_sightings(db: Session, *conditions: Any) -> list[Finding]:
+    latest = select(func.max(FindingRow.id)).where(*conditions).group_by(col(FindingRow.number))
+    rows = db.connection().execute(
+        select(FindingRow).where(col(FindingRow.id).in_(latest)).order_by(col(FindingRow.number))
+    )
+    return [to_finding(row) for row in rows]
+
+
+def review_in_thread(db: Session, channel: str, thread: str) -> Review | None:
+    query = select(func.max(ReviewRow.id)).where(ReviewRow.thread == thread, ReviewRow.channel == channel)
+    number = db.exec(query).one()
+    return load_review(db, number) if number else None
+
+
+def stored_diff(db: Session, number: int) -> DiffRow | None:
+    return db.get(DiffRow, number)
+
+
+def reopen(db: Session, number: int, allowance: int) -> None:
+    """Let a partial review spend another ceiling's worth of tokens."""
+    row = db.get_one(ReviewRow, number)
+    row.ceiling = row.tokens + allowance
+
+
+def halt(db: Session, number: int, reason: str) -> None:
+    """Stop a review for good. One that has results keeps them."""
+    row = db.get_one(ReviewRow, number)
+    row.status = "refused" if row.status == "queued" else row.status
+    row.error, row.resume_at = reason, None
+
+
+def successor(db: Session, review: Review) -> int | None:
+    """A later review of the same subject in the same thread."""
+    later = select(func.max(ReviewRow.id)).where(
+        ReviewRow.subject == review.subject,
+        ReviewRow.thread == review.order.thread,
+        ReviewRow.id > review.number,
+        ReviewRow.status != "refused",
+    )
+    return db.exec(later).one()
+
+
+def was_fetched(db: Session, repo: str) -> bool:
+    """Whether a review ever came from this repository by link, which shows that a forge has it."""
+    fetched = select(ReviewRow.id).where(ReviewRow.repo == repo, col(ReviewRow.sha).is_not(None))
+    return db.exec(fetched.limit(1)).first() is not None

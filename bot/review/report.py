@@ -1,0 +1,187 @@
+"""A review as people and scripts see it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from bot.forges.links import Link
+from bot.kinds import Voice
+from bot.memory.words import count
+from bot.review.findings import Finding, State
+
+Status = Literal["queued", "complete", "partial", "nothing_to_review", "refused"]
+
+
+class FileReport(BaseModel):
+    path: str | None
+    read_by: Literal["model", "checks"] | None = None
+    skipped: str | None = None
+    unread: bool = False
+    """It holds code that should have been read and was not, so the review is partial."""
+    recalled: list[str] = []
+
+
+class Report(BaseModel):
+    """What a review did, apart from its findings. It is stored, so new fields need defaults."""
+
+    files: list[FileReport] = []
+    memory: Literal["on", "off", "degraded"] = "off"
+    in_scope: int = 0
+    recalled: list[str] = []
+    unchecked: list[str] = []
+    """Recalled, but with no model and no check to apply them."""
+    other_repos: int = 0
+    dropped: int = 0
+    gone: list[int] = []
+    """Findings of the previous review that are no longer reported."""
+    can_continue: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Order:
+    """Who asked for a review, where, and how."""
+
+    requester: str
+    voice: Voice
+    repo: str | None = None
+    use_memory: bool = True
+    channel: str | None = None
+    conversation: str | None = None
+    thread: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Review:
+    number: int
+    order: Order
+    label: str
+    created_at: datetime
+    report: Report
+    status: Status = "queued"
+    error: str | None = None
+    title: str | None = None
+    link: Link | None = None
+    sha: str | None = None
+    subject: str = ""
+    previous: int | None = None
+    url: str | None = None
+    model: str | None = None
+    risk: int = 0
+    tokens: int = 0
+    ceiling: int = 0
+    resume_at: datetime | None = None
+    published_url: str | None = None
+    findings: tuple[Finding, ...] = ()
+    """In every state, worst first."""
+
+    @property
+    def id(self) -> str:
+        return f"R{self.number}"
+
+    @property
+    def cited(self) -> list[str]:
+        return list(dict.fromkeys(cited for f in self.having("open") for cited in f.memory_ids))
+
+    def having(self, state: State) -> list[Finding]:
+        return [finding for finding in self.findings if finding.state == state]
+
+    def groups(self) -> list[list[Finding]]:
+        """The open findings, with one problem in many places as one group."""
+        groups: dict[int, list[Finding]] = defaultdict(list)
+        for finding in self.having("open"):
+            groups[finding.lead].append(finding)
+        return list(groups.values())
+
+    def as_json(self) -> dict[str, Any]:
+        report = self.report
+        return {
+            "id": self.id if self.number else None,
+            "status": self.status,
+            "error": self.error,
+            "source": self.label,
+            "repo": self.order.repo,
+            "model": self.model,
+            "risk": self.risk,
+            "tokens": self.tokens,
+            "files": [
+                file.model_dump(exclude={"unread"}) for file in report.files if file.path or file.skipped
+            ],
+            "memory": {
+                "state": report.memory,
+                "in_scope": report.in_scope,
+                "recalled": report.recalled,
+                "cited": self.cited,
+                "unchecked": report.unchecked,
+                "other_repos": report.other_repos,
+            },
+            "findings": [finding.as_json() for finding in self.having("open")],
+            "muted": [finding.as_json() for finding in self.having("muted")],
+            "dismissed": [finding.as_json() for finding in self.having("dismissed")],
+            "no_longer_reported": [f"F{number}" for number in report.gone],
+            "dropped": report.dropped,
+        }
+
+
+def outcome_words(review: Review) -> str:
+    files = review.report.files
+    unread = sum(file.unread for file in files)
+    skipped = sum(bool(file.skipped) for file in files) - unread
+    if review.status == "nothing_to_review":
+        return f"{count(len(files), 'file')}, nothing to review"
+    if unread:
+        coverage = f"partial: {unread} of {count(len(files), 'file')} not fully read"
+    elif skipped:
+        coverage = f"{count(len(files), 'file')}, {len(files) - skipped} read, {skipped} skipped"
+    else:
+        coverage = "1 file read" if len(files) == 1 else f"{len(files):,} files, all read"
+    findings = count(len(review.having("open")), "finding")
+    return f"{coverage} · {findings} · risk {review.risk}/100 (heuristic)"
+
+
+def memory_words(review: Review) -> str:
+    report = review.report
+    if report.memory == "off":
+        return "Memory: off for this review"
+    if report.in_scope:
+        parts = [
+            f"{len(report.recalled):,} recalled of {report.in_scope:,} in scope",
+            f"{len(review.cited)} cited",
+        ]
+    else:
+        parts = ["nothing stored for this code yet (0 in scope, 0 recalled, 0 cited)"]
+    if muted := review.having("muted"):
+        parts.append(f"{count(len(muted), 'finding')} muted")
+    if report.memory == "degraded":
+        parts.append("memory search is degraded, so this came from the ledger alone")
+    return "Memory: " + " · ".join(parts)
+
+
+def notes(review: Review) -> list[str]:
+    """What else a reader needs to judge the review."""
+    report, lines = review.report, []
+    if review.previous:
+        new = sum(finding.first for finding in review.having("open"))
+        still = len(review.having("open")) - new
+        lines.append(
+            f"Since R{review.previous}: {new} new, {still} still open, {len(report.gone)} no longer reported."
+        )
+    if review.model is None and review.status != "nothing_to_review":
+        lines.append("No model is set (GROQ_API_KEY), so only checks ran.")
+    if report.other_repos:
+        memories = count(report.other_repos, "repository memory", "repository memories")
+        lines.append(f"No repository is set, so {memories} did not apply.")
+    if report.dropped:
+        lines.append(f"{count(report.dropped, 'model finding')} failed the evidence check and did not count.")
+    return lines
+
+
+def skipped_by_reason(review: Review) -> dict[str, list[str]]:
+    """Unread code first."""
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for file in sorted(review.report.files, key=lambda file: not file.unread):
+        if file.skipped:
+            reasons[file.skipped].append(file.path or "the pasted code")
+    return reasons

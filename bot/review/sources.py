@@ -1,0 +1,14 @@
+"""Turning a paste or a file into what the ledger keeps of it."""
+
+import asyncio
+
+from bot.diffs.read import read_diff
+from bot.diffs.secrets import redact
+from bot.diffs.stored import dump_diff
+from bot.review.records import Paste
+
+
+async def read_paste(content: bytes | str, label: str) -> Paste:
+    """`label` is what people will call it. If it is a file's name, it hints at a snippet's language."""
+    label = redact(label.encode(errors="replace").decode())
+    return Paste(label, await asyncio.to_thread(lambda: dump_diff(read_diff(content, name=label))))

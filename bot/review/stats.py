@@ -1,0 +1,136 @@
+"""Counts of reviews and verdicts, by week and by kind. Never by person."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import select as core_select
+from sqlmodel import Session, col, func, select
+
+from bot.memory.records import Viewer
+from bot.review.records import to_review
+from bot.review.report import Review
+from bot.store.tables import FindingRow, ReviewRow, VerdictRow
+
+
+@dataclass(slots=True)
+class Tally:
+    findings: int = 0
+    accepted: int = 0
+    rejected: int = 0
+    repeated_rejections: int = 0
+    """Of a kind that was already rejected in an earlier review of the same repository."""
+    muted: int = 0
+
+    @property
+    def open(self) -> int:
+        return self.findings - self.accepted - self.rejected
+
+
+@dataclass(slots=True)
+class Stats:
+    reviews: int = 0
+    tokens: int = 0
+    average_risk: int = 0
+    total: Tally = field(default_factory=Tally)
+    by_kind: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    by_week: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    """Keyed by the date of each week's Monday, in UTC."""
+    week_reviews: Counter[str] = field(default_factory=Counter)
+    week_tokens: Counter[str] = field(default_factory=Counter)
+
+    def weeks(self) -> list[dict[str, Any]]:
+        return [
+            {"week": week, "reviews": reviews, **asdict(self.by_week[week]), "tokens": self.week_tokens[week]}
+            for week, reviews in sorted(self.week_reviews.items())
+        ]
+
+    def kinds(self) -> list[dict[str, Any]]:
+        ordered = sorted(self.by_kind.items(), key=lambda item: (-item[1].findings - item[1].muted, item[0]))
+        return [{"kind": kind, **asdict(tally)} for kind, tally in ordered]
+
+    def as_json(self) -> dict[str, Any]:
+        overall = {
+            "reviews": self.reviews,
+            **asdict(self.total),
+            "open": self.total.open,
+            "tokens": self.tokens,
+        }
+        return overall | {"average_risk": self.average_risk, "by_week": self.weeks(), "by_kind": self.kinds()}
+
+    def summary(self) -> str:
+        total, judged = self.total, self.total.accepted + self.total.rejected
+        counts = (
+            f"Reviews {self.reviews:,} · findings {total.findings:,} · accepted {total.accepted:,} · "
+            f"rejected {total.rejected:,} · repeated rejections {total.repeated_rejections:,} · "
+            f"muted {total.muted:,} · tokens {self.tokens:,}"
+        )
+        return counts + (
+            f"\n{total.accepted / judged:.0%} of the {judged:,} with a verdict were accepted."
+            if judged
+            else ""
+        )
+
+
+def _week(moment: datetime) -> str:
+    return (moment.date() - timedelta(days=moment.weekday())).isoformat()
+
+
+def collect(db: Session, viewer: Viewer, repo: str | None = None) -> Stats:
+    stats, weeks, risks = Stats(), {}, 0
+    columns = (
+        ReviewRow.id,
+        ReviewRow.repo,
+        ReviewRow.conversation,
+        ReviewRow.created_at,
+        ReviewRow.tokens,
+        ReviewRow.risk,
+    )
+    done = col(ReviewRow.status).not_in(["queued", "refused"])
+    for review in db.connection().execute(core_select(*map(col, columns)).where(done)):
+        if viewer.reaches(review.repo, review.conversation) and repo in (None, review.repo):
+            weeks[review.id] = week = _week(review.created_at)
+            stats.week_reviews[week] += 1
+            stats.week_tokens[week] += review.tokens
+            risks += review.risk
+    stats.reviews, stats.tokens = len(weeks), stats.week_tokens.total()
+    stats.average_risk = round(risks / len(weeks)) if weeks else 0
+
+    verdicts = dict(
+        db.exec(select(VerdictRow.finding, VerdictRow.verdict).order_by(col(VerdictRow.id))).all()
+    )
+    first_rejected: dict[tuple[str | None, str], int] = {}
+    fields = (FindingRow.number, FindingRow.review_id, FindingRow.repo, FindingRow.kind, FindingRow.state)
+    findings = core_select(*map(col, fields)).where(col(FindingRow.first)).order_by(col(FindingRow.review_id))
+    for finding in db.connection().execute(findings):
+        if finding.review_id not in weeks:
+            continue
+        verdict = verdicts.get(finding.number) if finding.state == "open" else None
+        repeated = verdict == "reject" and (
+            first_rejected.setdefault((finding.repo, finding.kind), finding.review_id) < finding.review_id
+        )
+        for tally in (stats.total, stats.by_kind[finding.kind], stats.by_week[weeks[finding.review_id]]):
+            tally.findings += finding.state == "open"
+            tally.muted += finding.state == "muted"
+            tally.accepted += verdict == "accept"
+            tally.rejected += verdict == "reject"
+            tally.repeated_rejections += repeated
+    return stats
+
+
+def recent(db: Session, viewer: Viewer, requester_id: str, limit: int) -> list[tuple[Review, int]]:
+    """The latest public reviews and this person's own private ones, each with its count of findings."""
+    mine = col(ReviewRow.requester).endswith(f"<{requester_id}>", autoescape=True)
+    query = select(ReviewRow).where(
+        col(ReviewRow.conversation).is_(None) | mine, ReviewRow.status != "refused"
+    )
+    rows = [
+        row
+        for row in db.exec(query.order_by(col(ReviewRow.id).desc()).limit(200))
+        if viewer.may_use(row.repo)
+    ]
+    shown = select(func.count()).select_from(FindingRow).where(FindingRow.state == "open")
+    return [
+        (to_review(row), db.exec(shown.where(FindingRow.review_id == row.id)).one()) for row in rows[:limit]
+    ]

@@ -1,0 +1,78 @@
+"""A verdict, what it left in memory, and reading both back from the ledger."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlmodel import Session, col, select
+
+from bot.kinds import Reason
+from bot.memory.records import Memory
+from bot.memory.rows import live_row, to_memory
+from bot.store.tables import VerdictRow
+
+REASON_WORDS: dict[Reason, str] = {
+    "false_positive": "false positive",
+    "too_obvious": "too obvious",
+    "performance_not_critical": "performance is not critical here",
+    "not_relevant": "not relevant",
+    "security_concern": "security concern",
+    "other": "another reason",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    verdict: Literal["accept", "reject"]
+    reason: Reason | None = None
+    note: str | None = None
+    paths: tuple[str, ...] | None = None
+    """Where what is retained applies. None is the default: an exception's folder, or everywhere."""
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    created: Memory | None = None
+    confirmed: tuple[Memory, ...] = ()
+    mute: Memory | None = None
+
+    @property
+    def memories(self) -> list[Memory]:
+        return [memory for memory in (self.created, *self.confirmed, self.mute) if memory]
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """A verdict that is in force."""
+
+    person: str
+    verdict: Verdict
+    effect: Effect
+
+
+def standing(db: Session, numbers: Sequence[int]) -> list[Standing]:
+    query = select(VerdictRow).where(
+        col(VerdictRow.finding).in_(numbers), VerdictRow.finding == VerdictRow.click
+    )
+    return [
+        Standing(click.person, verdict_of(click), effect_of(db, click))
+        for click in db.exec(query.order_by(col(VerdictRow.id)))
+    ]
+
+
+def last_verdicts(db: Session, numbers: Sequence[int]) -> dict[int, str]:
+    query = select(VerdictRow.finding, VerdictRow.verdict).where(col(VerdictRow.finding).in_(numbers))
+    return dict(db.exec(query.order_by(col(VerdictRow.id))).all())
+
+
+def verdict_of(click: VerdictRow) -> Verdict:
+    reason = next((known for known in REASON_WORDS if known == click.reason), None)
+    return Verdict("accept" if click.verdict == "accept" else "reject", reason, click.note)
+
+
+def effect_of(db: Session, click: VerdictRow) -> Effect:
+    def load(key: int | str | None) -> Memory | None:
+        row = live_row(db, str(key)) if key else None
+        return to_memory(row) if row else None
+
+    return Effect(load(click.created), tuple(filter(None, map(load, click.confirmed))), load(click.mute))

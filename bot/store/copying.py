@@ -1,0 +1,70 @@
+"""Copying a whole ledger between databases: for backups, restores and the move to PostgreSQL."""
+
+import shutil
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select
+from sqlmodel import SQLModel
+
+from bot.errors import Refused
+from bot.store.ledger import Ledger, sqlite_url
+
+_BATCH = 200
+
+
+def back_up(ledger: Ledger, path: Path) -> None:
+    """Write one consistent snapshot as a SQLite file, whichever database the ledger is in."""
+    if path.exists():
+        raise Refused(f"{path} already exists. Name a new file.")
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder) / "ledger.db"
+        with closing(Ledger(sqlite_url(draft))) as backup:
+            _copy(ledger, backup)
+        draft.chmod(0o600)
+        draft.rename(path)
+
+
+def restore(ledger: Ledger, path: Path) -> None:
+    with path.open("rb") as file:
+        header = file.read(16)
+    if header != b"SQLite format 3\0":
+        raise Refused(f"{path} is not a Precedent backup. Make one with `precedent backup FILE`.")
+    if path.with_name(f"{path.name}-wal").exists():
+        raise Refused(
+            f"{path} is a ledger in use, so it may be incomplete. Restore from `precedent backup FILE`."
+        )
+    # An older backup is migrated as it opens, so open a copy.
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(Ledger(sqlite_url(Path(shutil.copyfile(path, Path(folder) / "ledger.db"))))) as backup:
+            _copy(backup, ledger)
+
+
+def _copy(source: Ledger, target: Ledger) -> None:
+    tables = SQLModel.metadata.tables
+    with source.transaction(write=False) as reader, target.transaction(write=True) as writer:
+        if any(
+            writer.scalar(select(func.count()).select_from(tables[name])) for name in ("memory", "review")
+        ):
+            raise Refused(
+                "This install already holds memories or reviews, so nothing was restored. "
+                "Point PRECEDENT_HOME or PRECEDENT_DATABASE_URL at an empty one."
+            )
+        for table in tables.values():
+            writer.execute(table.delete())
+            for rows in (
+                reader.execute(table.select().execution_options(yield_per=_BATCH)).mappings().partitions()
+            ):
+                writer.execute(table.insert(), [dict(row) for row in rows])
+        # The copy may meet another Hindsight, or one that has moved on since.
+        writer.execute(tables["memory"].update().values(indexed_version=0))
+        if not target.is_sqlite:
+            _advance_sequences(writer)
+
+
+def _advance_sequences(connection: Connection) -> None:
+    for name, table in SQLModel.metadata.tables.items():
+        if "id" in table.columns:
+            following = select(func.coalesce(func.max(table.c.id), 0) + 1).scalar_subquery()
+            connection.execute(select(func.setval(func.pg_get_serial_sequence(name, "id"), following, False)))
