@@ -1,0 +1,40 @@
+"""What `serve` does by the clock."""
+
+import logging
+from datetime import timedelta
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.cron import CronTrigger
+
+from bot.errors import Unavailable
+from bot.jobs.digests import queue_if_due
+from bot.jobs.worker import Worker
+from bot.store import retention
+from bot.wiring import Services
+
+_log = logging.getLogger(__name__)
+
+
+async def start_timers(services: Services, worker: Worker, trigger: CronTrigger) -> AsyncIOScheduler:
+    async def digest() -> None:
+        try:
+            await services.ledger.write(queue_if_due, trigger, services.clock.now())
+        except Unavailable as error:
+            _log.warning("the digest will be queued within the hour: %s", error)
+
+    async def tidy() -> None:
+        await digest()
+        now = services.clock.now()
+        try:
+            await services.ledger.write(retention.expire, now, services.settings.diff_days)
+        except Unavailable as error:
+            _log.warning("old diffs will be removed within the hour: %s", error)
+        await worker.prune(now - timedelta(days=1))
+
+    # The first pass also catches a digest that fell due while the bot was down.
+    await tidy()
+    scheduler = AsyncIOScheduler(timezone=trigger.timezone, job_defaults={"misfire_grace_time": None})
+    scheduler.add_job(digest, trigger)
+    scheduler.add_job(tidy, "interval", hours=1)
+    scheduler.start()
+    return scheduler

@@ -1,0 +1,184 @@
+"""Running the ledger's jobs through DBOS queues, shared with any other `serve` process."""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import closing, suppress
+from datetime import datetime, timedelta
+from typing import Protocol, TypeVar
+
+from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID
+from dbos.error import DBOSException
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.errors import Unavailable
+from bot.jobs import inbox
+from bot.jobs.inbox import Job, Kind
+from bot.jobs.peers import BEAT_SECONDS, Peers
+from bot.logs import tagged
+from bot.store.ledger import sqlite_url
+from bot.wiring import Services, private_file
+
+_log = logging.getLogger(__name__)
+_T = TypeVar("_T")
+
+_VERSION = "1"
+"""DBOS ties work to this. The workflow only names a job in the ledger, so releases can share it."""
+_POLL_SECONDS = 0.25
+_MOST_FAILURES = 12
+_LONGEST_PAUSE = 300
+_QUEUE_FAILED = (Unavailable, DBOSException, SQLAlchemyError)
+
+
+class Handler(Protocol):
+    async def run(self, job: Job) -> datetime | None:
+        """Must be safe to repeat. Returns a time to be run again at, or raises `Unavailable` for a retry."""
+
+    async def abandon(self, job: Job) -> None:
+        """Tell whoever is waiting that the job will not be done."""
+
+
+def _queue(job: Job) -> str:
+    return "reviews" if job.kind == "review" else "actions"
+
+
+class Worker:
+    def __init__(self, services: Services, handlers: Mapping[Kind, Handler]) -> None:
+        self._services, self._handlers = services, handlers
+        self._peers = Peers(services.ledger, services.settings.home)
+        self._woken = asyncio.Event()
+        self._draining = False
+        self._running = 0
+        self._workflow: Callable[[str, int], Awaitable[None]]
+        services.ledger.listeners["job"] = self._woken.set
+
+    async def start(self) -> None:
+        await self._peers.beat()
+        DBOS(config=self._config())
+
+        @DBOS.workflow(name="job", max_recovery_attempts=None)
+        async def job(key: str, attempt: int) -> None:
+            await self._work(key, attempt)
+
+        self._workflow = job
+        DBOS.launch()
+        # One action at a time for each person keeps their clicks in order.
+        await DBOS.register_queue_async(
+            "actions", worker_concurrency=8, partition_concurrency=1, polling_interval_sec=_POLL_SECONDS
+        )
+        await DBOS.register_queue_async(
+            "reviews",
+            worker_concurrency=16,
+            partition_worker_concurrency=4,
+            polling_interval_sec=_POLL_SECONDS,
+        )
+
+    async def run_forever(self) -> None:
+        await asyncio.gather(self._dispatch(), self._watch_peers())
+
+    async def drain(self, seconds: float) -> None:
+        """Finish what ends in time, and hand back the rest. The process must exit straight after."""
+        self._draining = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._running:
+                    await asyncio.sleep(0.05)
+        with suppress(Unavailable, TimeoutError):
+            await asyncio.wait_for(self._peers.resign(), 2)
+
+    async def prune(self, before: datetime) -> None:
+        while old := await DBOS.list_workflows_async(
+            status="SUCCESS", end_time=before.isoformat(), limit=500, load_input=False, load_output=False
+        ):
+            await DBOS.delete_workflows_async([workflow.workflow_id for workflow in old])
+
+    def _config(self) -> DBOSConfig:
+        url = self._services.ledger.url
+        if self._services.ledger.is_sqlite:
+            path = private_file(self._services.settings.home / "queue.db")
+            with closing(sqlite3.connect(path, timeout=30)) as connection:
+                connection.execute("PRAGMA journal_mode=WAL")
+            url = sqlite_url(path)
+        return {
+            "name": "precedent",
+            "system_database_url": url.render_as_string(hide_password=False),
+            "application_version": _VERSION,
+            "executor_id": self._peers.me,
+            "log_level": "WARNING",
+        }
+
+    async def _dispatch(self) -> None:
+        """Put every due job on its queue. DBOS runs a workflow id once, however often it is put there."""
+        sent: set[str] = set()
+        while not self._draining:
+            self._woken.clear()
+            try:
+                due = await self._services.ledger.read(inbox.due, self._services.clock.now())
+                jobs = {f"{job.key}#{job.attempt}": job for job in due}
+                sent &= jobs.keys()
+                for workflow_id in (key for key in jobs if key not in sent):
+                    job = jobs[workflow_id]
+                    with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=job.lane):
+                        await DBOS.enqueue_workflow_async(_queue(job), self._workflow, job.key, job.attempt)
+                    sent.add(workflow_id)
+                    DBOS.wake_queue(_queue(job))
+            except _QUEUE_FAILED as error:
+                _log.warning("jobs are waiting, since the queue failed: %s", error)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), 1)
+
+    async def _watch_peers(self) -> None:
+        while not self._draining:
+            try:
+                if dead := await self._peers.beat():
+                    taken = await DBOS.recover_workflows_async(dead)
+                    await self._peers.bury(dead)
+                    _log.info("took over %d jobs from %d stopped processes", len(taken), len(dead))
+            except _QUEUE_FAILED as error:
+                _log.warning("could not check on the other processes: %s", error)
+            await asyncio.sleep(BEAT_SECONDS)
+
+    async def _work(self, key: str, attempt: int) -> None:
+        if self._draining:
+            # Left pending under this process's name, it is taken over with the rest.
+            await asyncio.Event().wait()
+        ledger = self._services.ledger
+        self._running += 1
+        try:
+            if job := await _insisting(lambda: ledger.read(inbox.load, key, attempt)):
+                with tagged(job=job.kind):
+                    again_at, failed = await self._attempt(job)
+                await _insisting(lambda: ledger.write(inbox.conclude, job, again_at, failed))
+                # DBOS frees the lane just after this returns. Without a nudge the next job waits for a poll.
+                for delay in (0.01, 0.05):
+                    asyncio.get_running_loop().call_later(delay, DBOS.wake_queue, _queue(job))
+        finally:
+            self._running -= 1
+
+    async def _attempt(self, job: Job) -> tuple[datetime | None, bool]:
+        handler = self._handlers[job.kind]
+        try:
+            return await handler.run(job), False
+        except Unavailable as error:
+            _log.warning("job failed on try %d: %s", job.failures + 1, error)
+            if job.failures + 1 < _MOST_FAILURES:
+                pause = timedelta(seconds=min(2**job.failures, _LONGEST_PAUSE))
+                return self._services.clock.now() + pause, True
+        except Exception:
+            # A defect must end in a message to the person and a log line, never in silence.
+            _log.exception("job failed unexpectedly")
+        try:
+            await handler.abandon(job)
+        except Exception:
+            _log.exception("could not report a failed job")
+        return None, True
+
+
+async def _insisting(step: Callable[[], Awaitable[_T]]) -> _T:
+    while True:
+        try:
+            return await step()
+        except Unavailable as error:
+            _log.warning("waiting for the ledger: %s", error)
+            await asyncio.sleep(1)

@@ -1,0 +1,67 @@
+"""Questions and lists. Every word of an answer is stored text."""
+
+from collections.abc import Sequence
+
+from bot.memory.listing import group_name, in_groups, select_memories
+from bot.memory.records import Memory
+from bot.memory.words import answer_heading, count
+from bot.slack.blocks import Block, Message, Page, actions, button, escape, section
+from bot.slack.memory_blocks import entry
+from bot.slack.visit import Routes, Visit
+
+routes = Routes()
+
+_PAGE = 8
+_QUESTION_SIZE = 500
+
+
+def _listing(heading: str, memories: Sequence[Memory], wanted: int, route: str, query: str) -> Message:
+    page = Page(len(memories), _PAGE, wanted)
+    blocks: list[Block] = [section(escape(heading))]
+    group = None
+    for memory in in_groups(memories)[page.span]:
+        if group != group_name(memory):
+            group = group_name(memory)
+            blocks.append(section(f"*{escape(group, 200)}*"))
+        blocks += entry(memory, opens=True)
+    return Message(heading, [*blocks, *page.controls(route, query)])
+
+
+def _nothing(heading: str) -> Message:
+    return Message(heading, [section(escape(heading)), *actions(button("Teach", "teach"))])
+
+
+async def answer(visit: Visit, question: str, page: int = 0) -> Message:
+    question = question[:_QUESTION_SIZE]
+    found = await visit.services.questions.answer(question, visit.actor.viewer)
+    heading = answer_heading(
+        len(found.memories), listing=found.listing, narrowed=found.narrowed, degraded=found.degraded
+    )
+    if not found.memories:
+        return Message(heading) if found.degraded else _nothing(heading)
+    if found.listing:
+        return _listing(heading, found.memories, page, "ask_page", question)
+    entries = [block for memory in found.memories for block in entry(memory, limit=2900, opens=True)]
+    return Message(heading, [section(heading), *entries])
+
+
+async def browse(visit: Visit, search: str, page: int = 0) -> Message:
+    search = search[:_QUESTION_SIZE]
+    memories = select_memories(
+        (await visit.services.catalog.memories()).values(), visit.actor.viewer, search=search
+    )
+    if not memories:
+        return _nothing("No memory has all of those words." if search else "Nothing stored yet.")
+    return _listing(f"{count(len(memories), 'memory', 'memories')}:", memories, page, "memory_page", search)
+
+
+@routes.on("ask_page")
+async def turn_answer(visit: Visit) -> None:
+    page, _, question = visit.request.value.partition("|")
+    await visit.replace(await answer(visit, question, int(page)))
+
+
+@routes.on("memory_page")
+async def turn_browser(visit: Visit) -> None:
+    page, _, search = visit.request.value.partition("|")
+    await visit.replace(await browse(visit, search, int(page)))

@@ -1,0 +1,186 @@
+"""Block Kit, built within Slack's limits, with people's text kept as text."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Block = dict[str, Any]
+
+MESSAGE_SIZE = 10_000
+"""Slack refuses a message near 13,200 characters of blocks, and has been seen to at 11,341."""
+_TEXT_SIZE = 2900
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _clip_escaped(text: str, limit: int) -> str:
+    """Never cuts through an entity or a link."""
+    return text if len(text) <= limit else re.sub(r"&[a-z]*$|<[^>]*$", "", text[: limit - 1]) + "…"
+
+
+def escape(text: str, limit: int = _TEXT_SIZE) -> str:
+    safe = _CONTROL.sub("", text[: limit + 1]).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _clip_escaped(safe, limit)
+
+
+def link(url: str | None, label: str, limit: int = 200) -> str:
+    label = escape(" ".join(label.split()), limit)
+    if not url or not re.fullmatch(r"https?://[^\s<>|]{1,700}", url):
+        return label
+    return f"<{escape(url)}|{label.replace('|', '¦')}>"
+
+
+def code(text: str, limit: int = 200) -> str:
+    return f"`{escape(' '.join(text.split()).replace('`', 'ˋ'), limit)}`"
+
+
+def code_block(text: str, limit: int = 600) -> str:
+    return f"```{escape(text.replace('``', 'ˋˋ').strip('`'), limit)}```"
+
+
+def mrkdwn(markup: str) -> Block:
+    """`markup` is already escaped. Without `verbatim`, Slack would turn a bare @here into a ping."""
+    return {"type": "mrkdwn", "text": _clip_escaped(markup, _TEXT_SIZE) or " ", "verbatim": True}
+
+
+def plain(text: str, limit: int = _TEXT_SIZE) -> Block:
+    """Shown exactly as written: `__init__` and `src/**` are not taken for formatting."""
+    return {"type": "plain_text", "text": escape(text, limit) or " ", "emoji": False}
+
+
+def section(text: str | Block, accessory: Block | None = None) -> Block:
+    block = {"type": "section", "text": mrkdwn(text) if isinstance(text, str) else text}
+    return block | {"accessory": accessory} if accessory else block
+
+
+def context(*parts: str | Block | None) -> Block:
+    return {"type": "context", "elements": [mrkdwn(p) if isinstance(p, str) else p for p in parts if p][:10]}
+
+
+def header(text: str) -> Block:
+    return {"type": "header", "text": plain(text, 150)}
+
+
+def divider() -> Block:
+    return {"type": "divider"}
+
+
+def actions(*elements: Block | None) -> list[Block]:
+    chosen = [element for element in elements if element]
+    return [{"type": "actions", "elements": chosen}] if chosen else []
+
+
+def button(
+    label: str, route: str, value: str = "", style: Literal["primary", "danger"] | None = None
+) -> Block:
+    """A route may end in `#anything`, so that one block can hold it twice."""
+    element: Block = {"type": "button", "text": {"type": "plain_text", "text": label}, "action_id": route}
+    return element | ({"value": value} if value else {}) | ({"style": style} if style else {})
+
+
+def confirming(element: Block, title: str, question: str, verb: str) -> Block:
+    texts = {"title": title, "text": question, "confirm": verb, "deny": "Cancel"}
+    return element | {"confirm": {name: {"type": "plain_text", "text": text} for name, text in texts.items()}}
+
+
+def select(route: str, placeholder: str, options: Mapping[str, str], chosen: str | None = None) -> Block:
+    """`options` maps values to labels."""
+    entries = [
+        {"text": plain(label, 75), "value": value} for value, label in options.items() if len(value) <= 150
+    ][:100]
+    element = {
+        "type": "static_select",
+        "action_id": route,
+        "placeholder": plain(placeholder, 150),
+        "options": entries,
+    }
+    return element | next(({"initial_option": entry} for entry in entries if entry["value"] == chosen), {})
+
+
+def text_box(value: str | None = None, placeholder: str | None = None, *, multiline: bool = False) -> Block:
+    element: Block = {"type": "plain_text_input", "multiline": multiline}
+    element |= {"initial_value": value[:3000]} if value else {}
+    return element | ({"placeholder": plain(placeholder, 150)} if placeholder else {})
+
+
+def field(name: str, label: str, element: Block, hint: str | None = None, *, required: bool = False) -> Block:
+    block = {"type": "input", "block_id": name, "label": plain(label, 200), "optional": not required}
+    return block | {"element": element | {"action_id": name}} | ({"hint": plain(hint, 300)} if hint else {})
+
+
+def modal(title: str, blocks: Sequence[Block], route: str = "", submit: str | None = None) -> Block:
+    view = {
+        "type": "modal",
+        "callback_id": route or "sheet",
+        "title": plain(title, 24),
+        "blocks": list(blocks),
+    }
+    return (
+        view
+        | {"close": plain("Cancel" if submit else "Close")}
+        | ({"submit": plain(submit, 24)} if submit else {})
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """One page of a longer list."""
+
+    total: int
+    size: int
+    wanted: int
+
+    @property
+    def number(self) -> int:
+        return max(min(self.wanted, (self.total - 1) // self.size), 0)
+
+    @property
+    def span(self) -> slice:
+        return slice(self.number * self.size, (self.number + 1) * self.size)
+
+    def controls(self, route: str, value: str = "") -> list[Block]:
+        if self.total <= self.size:
+            return []
+        start, stop = self.span.start, min(self.span.stop, self.total)
+        back = button("Previous", f"{route}#back", f"{self.number - 1}|{value}") if start else None
+        onward = button("Next", f"{route}#next", f"{self.number + 1}|{value}") if stop < self.total else None
+        return [context(f"{start + 1:,}–{stop:,} of {self.total:,}"), *actions(back, onward)]
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    text: str
+    """For notifications and screen readers."""
+    blocks: Sequence[Block] = ()
+
+    def payload(self, size: int = MESSAGE_SIZE) -> dict[str, Any]:
+        blocks = json.loads(json.dumps(list(self.blocks or [section(escape(self.text))])[:50]))
+        texts = list(_texts(blocks))
+        while len(json.dumps(blocks)) > size:
+            longest = max(texts, key=lambda entry: len(json.dumps(entry["text"])))
+            if len(longest["text"]) < 40:
+                break
+            longest["text"] = _clip_escaped(longest["text"], len(longest["text"]) * 2 // 3)
+        # The fallback text has no `verbatim`, so break up anything there that could ping.
+        return {
+            "text": re.sub(r"@(?=here|channel|everyone)", "@\u200b", escape(self.text, 400)),
+            "blocks": blocks,
+        }
+
+
+def _texts(blocks: Iterable[Block]) -> Iterable[Block]:
+    for block in blocks:
+        if block["type"] == "section":
+            yield block["text"]
+        elif block["type"] == "context":
+            yield from block["elements"]

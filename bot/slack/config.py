@@ -1,0 +1,116 @@
+"""`/review config`: a form, or one setting at a time."""
+
+import re
+from typing import Any
+
+from sqlmodel import Session
+
+from bot.diffs.slack_text import unwrap
+from bot.errors import Refused
+from bot.kinds import VOICES
+from bot.memory import policy
+from bot.memory.drafts import clean_repo
+from bot.memory.policy import ChannelPolicy, TeamPolicy, parse_repos
+from bot.slack.blocks import Block, Message, divider, field, modal, section, select, text_box
+from bot.slack.visit import Routes, Visit
+
+routes = Routes()
+
+_PEOPLE = {
+    "forgetters": "Who may forget others' memories",
+    "importers": "Who may import",
+    "team_writers": "Who may write team-wide memory",
+}
+_USAGE = (
+    "Use `/review config` for the form, or `/review config repo acme/pay`, `voice strict`, `digest here` "
+    "or, as an admin, `allow acme/pay acme/web`."
+)
+
+
+def _policies(db: Session, channel: str) -> tuple[ChannelPolicy, TeamPolicy]:
+    return policy.channel(db, channel), policy.team(db)
+
+
+def _repo_words(repos: list[str] | None) -> str | None:
+    return None if repos is None else " ".join(repos) or "none"
+
+
+@routes.opens("/config")
+async def config_form(visit: Visit) -> Block:
+    here, team = await visit.services.ledger.read(_policies, visit.channel)
+    voices = {name: name.capitalize() for name in VOICES}
+    digest_here = (team.digest_channel or team.first_channel) == visit.channel
+    places = {"here": "In this conversation"} | ({} if digest_here else {"unchanged": "Where it goes now"})
+    blocks = [
+        field(
+            "repo",
+            "This channel's repository",
+            text_box(here.repo, "acme/pay"),
+            "Pastes here use its memories.",
+        ),
+        field(
+            "voice", "Voice", select("voice", "Voice", voices, here.voice or visit.services.settings.voice)
+        ),
+        field(
+            "digest",
+            "Post the team's digest",
+            select("digest", "Digest", places, "here" if digest_here else "unchanged"),
+        ),
+    ]
+    if visit.is_admin:
+        hint = "Names such as acme/pay or acme/*, or `none`."
+        blocks += [
+            divider(),
+            section("*Admins only*"),
+            field(
+                "repos",
+                "Repositories allowed in this channel",
+                text_box(_repo_words(here.repos)),
+                f"{hint} Empty follows the next setting.",
+            ),
+            field(
+                "default_repos",
+                "Repositories allowed everywhere else",
+                text_box(_repo_words(team.default_repos)),
+                f"{hint} It covers DMs and Home. Empty allows all.",
+            ),
+        ]
+        for name, label in _PEOPLE.items():
+            picker: Block = {"type": "multi_users_select"} | (
+                {"initial_users": people} if (people := getattr(team, name)) else {}
+            )
+            blocks.append(field(name, label, picker, "Empty means everyone. Admins always may."))
+    return modal("Settings", blocks, "config_form", "Save")
+
+
+@routes.on("config_form", repo=lambda fields: clean_repo(fields.get("repo")))
+async def save_form(visit: Visit) -> None:
+    fields = visit.request.fields
+    changes: dict[str, Any] = {name: fields[name] or None for name in ("repo", "voice") if name in fields}
+    changes |= {name: parse_repos(fields[name]) for name in ("repos", "default_repos") if name in fields}
+    changes |= {name: fields[name].split() for name in _PEOPLE if name in fields}
+    await _save(
+        visit, changes | ({"digest_channel": visit.channel} if fields.get("digest") == "here" else {})
+    )
+
+
+async def configure(visit: Visit, text: str) -> None:
+    name, value = [*re.split(r"[\s=]+", unwrap(text).strip().lower(), maxsplit=1), ""][:2]
+    if name in ("repo", "voice") and value:
+        await _save(visit, {name: None if value == "none" else value})
+    elif name == "digest" and value in ("", "here"):
+        await _save(visit, {"digest_channel": visit.channel})
+    elif name == "allow" and value:
+        await _save(visit, {"repos": parse_repos(value)})
+    else:
+        raise Refused(_USAGE)
+
+
+async def _save(visit: Visit, changes: dict[str, Any]) -> None:
+    ledger, settings = visit.services.ledger, visit.services.settings
+    await ledger.write(policy.configure, visit.channel, changes, visit.actor, visit.is_admin)
+    here, team = await ledger.read(_policies, visit.channel)
+    allowed = _repo_words(team.default_repos if here.repos is None else here.repos) or "all"
+    digest = "here" if (team.digest_channel or team.first_channel) == visit.channel else "elsewhere"
+    words = f"Repository: {here.repo or 'none'}. Voice: {here.voice or settings.voice}. Allowed repositories: {allowed}."
+    await visit.answer(Message(f"Saved. {words} The digest goes {digest}."))

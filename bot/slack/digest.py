@@ -1,0 +1,129 @@
+"""The hygiene digest, and its buttons."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import Session
+
+from bot.memory import hygiene, policy
+from bot.memory.dossier import Dossier, dossier_if_live
+from bot.memory.people import name_of
+from bot.memory.records import Viewer
+from bot.memory.words import count
+from bot.review.findings import digest
+from bot.slack.blocks import Block, Message, actions, context, divider, plain, section
+from bot.slack.memory_blocks import act, entry, forget_button, gone_words
+from bot.slack.visit import Desk, Routes, Visit
+from bot.store import state
+
+routes = Routes()
+
+_PER_MESSAGE = 5
+"""Ten items with their buttons would pass Slack's size limit, so the second five go in the thread."""
+_OUTCOMES = {
+    "confirmed": "Kept",
+    "edited": "Edited",
+    "snoozed": "Snoozed for 30 days",
+    "disabled": "Disabled",
+}
+
+
+def _record(db: Session, name: str, items: Sequence[hygiene.Item], now: datetime, *, scheduled: bool) -> None:
+    """Only ids and evidence are kept, so that a forgotten memory's text is not."""
+    entries = [
+        {"id": item.memory.id, "reason": item.reason, "twin": item.twin and item.twin.id} for item in items
+    ]
+    state.put(db, f"digest:{name}", {"at": now.isoformat(), "items": entries})
+    if scheduled:
+        hygiene.mark_shown(db, items, now)
+
+
+def _draw(db: Session, name: str, part: int, viewer: Viewer) -> Message | None:
+    record = state.get(db, f"digest:{name}")
+    entries = record["items"][part * _PER_MESSAGE : (part + 1) * _PER_MESSAGE]
+    if not entries:
+        return None
+    total, surface = len(record["items"]), f"digest:{name}:{part}"
+    heading = (
+        "The rest, less doubtful"
+        if part
+        else f"Memory digest: {count(total, 'memory', 'memories')} to look at"
+    )
+    blocks = [section(f"*{heading}*")]
+    for item in entries:
+        files = {key: dossier_if_live(db, key, viewer) for key in (item["id"], item["twin"]) if key}
+        blocks += [divider(), *_item(item, files, datetime.fromisoformat(record["at"]), surface)]
+    if total > _PER_MESSAGE and not part:
+        blocks.append(context(f"{total - _PER_MESSAGE} more in the thread."))
+    return Message(heading, blocks)
+
+
+def _item(
+    item: Mapping[str, Any], files: Mapping[str, Dossier | None], posted: datetime, surface: str
+) -> list[Block]:
+    file, twin = files[item["id"]], files.get(item["twin"])
+    if file is None:
+        return [context(gone_words(item["id"]))]
+    memory = file.memory
+    if events := [event for event in file.history if event.at >= posted and event.action in _OUTCOMES]:
+        outcome = f"{_OUTCOMES[events[-1].action]} by {name_of(events[-1].person)}."
+        return [section(plain(f"{memory.id}: {memory.text}", 400)), context(plain(outcome))]
+    blocks = [*entry(memory, limit=400), context(plain(item["reason"], 500))]
+    if twin:
+        blocks.append(
+            context(
+                plain(f"{twin.memory.id}{' (synthetic)' * twin.memory.synthetic}: {twin.memory.text}", 400)
+            )
+        )
+    elif item["twin"]:
+        blocks.append(context(gone_words(item["twin"])))
+    other = twin and forget_button(twin.memory, surface, f"Forget {twin.memory.id}") | {
+        "action_id": "forget#twin"
+    }
+    return blocks + actions(
+        act("Keep both" if twin else "Keep", "keep", memory, surface),
+        act("Edit", "edit", memory, surface),
+        act("Snooze", "snooze", memory, surface),
+        forget_button(memory, surface, f"Forget {memory.id}" if twin else "Forget"),
+        other,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Digests:
+    desk: Desk
+
+    async def post(
+        self, key: str, channel: str, *, only_private: bool, scheduled: bool = True, thread: str | None = None
+    ) -> bool:
+        """Whether there was anything to post."""
+        services, name = self.desk.services, digest(key, channel)[:10]
+        ledger, now = services.ledger, services.clock.now()
+        viewer = await ledger.read(policy.viewer_in, channel, await self.desk.access.is_private(channel))
+        if not await ledger.read(state.get, f"digest:{name}"):
+            items = await services.hygiene.digest(viewer, now, services.repo_paths, only_private=only_private)
+            if not items:
+                return False
+            await ledger.write(_record, name, items, now, scheduled=scheduled)
+        for part in range(hygiene.MOST_ITEMS // _PER_MESSAGE):
+            if message := await ledger.read(_draw, name, part, viewer):
+                _, thread = await self.desk.posts.put(f"digest:{name}:{part}", channel, thread, message)
+        return True
+
+
+async def show_now(visit: Visit) -> None:
+    request = visit.request
+    if not await Digests(visit.desk).post(
+        request.key, visit.channel, only_private=False, scheduled=False, thread=request.origin.thread
+    ):
+        await visit.answer(Message("No memory needs a look."))
+
+
+@routes.paints("digest")
+async def repaint_digest(visit: Visit, place: str) -> None:
+    name, _, part = place.partition(":")
+    async with visit.desk.posts.turn(place):
+        if message := await visit.services.ledger.read(_draw, name, int(part), visit.actor.viewer):
+            await visit.replace(message)

@@ -1,0 +1,171 @@
+"""App Home: the dashboard and the memory browser."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from bot.jobs import health
+from bot.memory.listing import select_memories
+from bot.memory.records import TYPES, Memory
+from bot.memory.words import count, day
+from bot.review import stats
+from bot.review.report import Review
+from bot.slack.blocks import (
+    Block,
+    Page,
+    actions,
+    button,
+    context,
+    divider,
+    header,
+    link,
+    mrkdwn,
+    plain,
+    section,
+    select,
+    text_box,
+)  # fmt: skip
+from bot.slack.memory_blocks import entry
+from bot.slack.visit import Routes, Visit
+
+routes = Routes()
+
+_PAGE = 10
+_ANY = "*"
+_START = (
+    "*Nothing here yet.* To start:\n"
+    "1. Invite me to a channel, then send `/review` with a diff or a pull request link.\n"
+    "2. Press *Accept* or *Reject* on a finding. I remember what you decide.\n"
+    "3. Teach me a rule, or send me your AGENTS.md or CONTRIBUTING.md in a direct message."
+)
+
+
+class _Browser(BaseModel):
+    """Kept in the view itself, so that any process can answer the next click."""
+
+    search: str = ""
+    type: str = _ANY
+    repo: str = _ANY
+    page: int = 0
+
+
+def _overview(figures: stats.Stats, memories: Sequence[Memory]) -> list[Block]:
+    cells = {
+        "Reviews": f"{figures.reviews:,}",
+        "Average risk": f"{figures.average_risk}/100 (heuristic)",
+        "Open findings": f"{figures.total.open:,}",
+        "Muted findings": f"{figures.total.muted:,}",
+    }
+    types = Counter(memory.type for memory in memories)
+    by_type = " · ".join(count(types[name], name) for name in TYPES if types[name]) or "none yet"
+    return [
+        {"type": "section", "fields": [mrkdwn(f"*{name}*\n{value}") for name, value in cells.items()]},
+        section(f"*Memories*\n{by_type}"),
+    ]
+
+
+def _recent(reviews: Sequence[tuple[Review, int]]) -> list[Block]:
+    lines = []
+    for review, findings in reviews:
+        name = link(
+            review.url or (review.link.url if review.link else None), f"{review.id} {review.label}", 100
+        )
+        outcome = f"{count(findings, 'finding')} · risk {review.risk} (heuristic)"
+        state = {"queued": "under way", "partial": f"partial · {outcome}"}.get(review.status, outcome)
+        lines.append(f"{name} · {state} · {day(review.created_at)}")
+    return [header("Recent reviews"), section("\n".join(lines))] if lines else []
+
+
+def _browser(visit: Visit, memories: Sequence[Memory], browser: _Browser) -> list[Block]:
+    chosen = {
+        name: None if value == _ANY else value
+        for name, value in (("type_", browser.type), ("repo", browser.repo))
+    }
+    found = select_memories(memories, visit.actor.viewer, search=browser.search, **chosen)[::-1]
+    page = Page(len(found), _PAGE, browser.page)
+    repos = sorted({memory.scope.repo for memory in memories if memory.scope.repo})
+    search = text_box(browser.search, "Words or an id, then Enter") | {"action_id": "home_search"}
+    blocks = [
+        header("Memory"),
+        {
+            "type": "input",
+            "block_id": "search",
+            "dispatch_action": True,
+            "label": plain("Search"),
+            "element": search,
+        },
+        *actions(
+            select(
+                "home_type",
+                "Type",
+                {_ANY: "All types"} | {name: name.capitalize() for name in TYPES},
+                browser.type,
+            ),
+            select(
+                "home_repo",
+                "Repository",
+                {_ANY: "All repositories"} | {repo: repo for repo in repos},
+                browser.repo,
+            ),
+            button("Clear", "home") if browser != _Browser(page=browser.page) else None,
+            button("Teach", "teach", style="primary"),
+        ),
+    ]
+    for memory in found[page.span]:
+        blocks += entry(memory, limit=400, opens=True)
+    return blocks + (page.controls("home_page") if found else [context("No memory matches.")])
+
+
+async def _publish(visit: Visit, browser: _Browser) -> None:
+    services, actor = visit.services, visit.actor
+    figures, reviews, known, parts = await asyncio.gather(
+        services.ledger.read(stats.collect, actor.viewer),
+        services.ledger.read(stats.recent, actor.viewer, actor.id, 5),
+        services.catalog.memories(),
+        health.check(services),
+    )
+    memories = select_memories(known.values(), actor.viewer)
+    status = " · ".join(
+        f"{part.name.capitalize()}: {part.detail if part.ok else f'*{part.detail}*'}" for part in parts
+    )
+    blocks = [header("Precedent")]
+    if reviews or memories:
+        blocks += [*_overview(figures, memories), *_recent(reviews), *_browser(visit, memories, browser)]
+    else:
+        blocks += [section(_START), *actions(button("Teach", "teach", style="primary"))]
+    blocks += [divider(), context(f"Slack: connected · {status}")]
+    view = {
+        "type": "home",
+        "blocks": blocks,
+        "private_metadata": browser.model_dump_json(exclude_defaults=True),
+    }
+    await visit.desk.gateway.call("views_publish", user_id=visit.request.user, view=view)
+
+
+def _current(visit: Visit) -> _Browser:
+    return _Browser.model_validate_json(visit.request.origin.home or "{}")
+
+
+@routes.on("home")
+async def open_home(visit: Visit) -> None:
+    await _publish(visit, _Browser())
+
+
+@routes.paints("home")
+async def repaint_home(visit: Visit, _: str) -> None:
+    await _publish(visit, _current(visit))
+
+
+@routes.on("home_page")
+async def turn_page(visit: Visit) -> None:
+    await _publish(visit, _current(visit).model_copy(update={"page": int(visit.request.part(0))}))
+
+
+async def _filter(visit: Visit) -> None:
+    change = {visit.request.route.removeprefix("home_"): visit.request.value.strip()[:150], "page": 0}
+    await _publish(visit, _current(visit).model_copy(update=change))
+
+
+routes.handlers |= dict.fromkeys(("home_search", "home_type", "home_repo"), _filter)

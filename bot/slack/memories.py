@@ -1,0 +1,256 @@
+"""Looking after one memory: its confirmation card, its sheet, and every button that changes it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+
+from sqlmodel import Session
+
+from bot.diffs.languages import canonical_language
+from bot.memory import editing, forgetting, teaching
+from bot.memory.dossier import Dossier, dossier
+from bot.memory.drafts import clean_note, clean_paths, clean_repo, clean_text
+from bot.memory.people import name_of
+from bot.memory.records import Memory, Scope
+from bot.memory.words import day
+from bot.review.drafting import can_become_check
+from bot.slack.blocks import (
+    Block,
+    Message,
+    actions,
+    button,
+    clip,
+    code,
+    context,
+    divider,
+    field,
+    modal,
+    plain,
+    section,
+    text_box,
+)  # fmt: skip
+from bot.slack.gateway import SlackRefused
+from bot.slack.memory_blocks import about, act, entry, forget_button, gone_words, share_button
+from bot.slack.payloads import metadata
+from bot.slack.visit import FieldCheck, Routes, Visit
+
+routes = Routes()
+
+_HISTORY_SHOWN = 15
+
+
+def split_paths(text: str) -> tuple[str, ...]:
+    return tuple(glob.strip() for glob in text.replace("\n", ",").split(",") if glob.strip())
+
+
+def scope_fields(scope: Scope) -> list[Block]:
+    return [
+        field("repo", "Repository", text_box(scope.repo, "acme/pay"), "Empty means the whole team."),
+        field(
+            "paths",
+            "Paths",
+            text_box(", ".join(scope.paths), "src/webhooks/**"),
+            "As in .gitignore, with commas between.",
+        ),
+        field("language", "Language", text_box(scope.language, "python")),
+    ]
+
+
+def entered_scope(fields: Mapping[str, str], conversation: str | None) -> Scope:
+    return Scope(
+        fields.get("repo"), split_paths(fields.get("paths", "")), fields.get("language"), conversation
+    )
+
+
+SCOPE_CHECKS: dict[str, FieldCheck] = {
+    "repo": lambda fields: clean_repo(fields.get("repo")),
+    "paths": lambda fields: clean_paths(split_paths(fields.get("paths", ""))),
+    "language": lambda fields: (
+        fields.get("language", "").strip() and canonical_language(fields["language"].strip())
+    ),
+}
+TEXT_CHECKS: dict[str, FieldCheck] = {
+    "text": lambda fields: clean_text(fields.get("text", "")),
+    "rationale": lambda fields: clean_note(fields.get("rationale")),
+}
+
+
+def card_key(memory_id: str) -> str:
+    return f"card:{memory_id}"
+
+
+def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as") -> Message:
+    surface = f"card:{memory.id}"
+    blocks = entry(memory, lead=f"{verb} {memory.id}", limit=2900)
+    if memory.type == "mute":
+        blocks.append(
+            context("Muted findings are still counted and one click away. Serious ones are never muted.")
+        )
+    blocks += actions(
+        act("Edit", "edit", memory, surface) if memory.type != "mute" else None,
+        act("Undo", "withdraw", memory, surface) if verb == "Remembered as" else None,
+        share_button(memory, surface),
+    )
+    if twin:
+        pair = f"{memory.id}|{twin.id}"
+        blocks += [divider(), *entry(twin, lead=f"This is close to {twin.id}")]
+        blocks += actions(
+            button(f"Confirm {twin.id} instead", "twin#confirm", f"{pair}|confirm"),
+            button(f"Replace {twin.id}", "twin#replace", f"{pair}|replace")
+            if teaching.can_replace(memory, twin)
+            else None,
+            button("Keep both", "twin#both", f"{pair}|both"),
+        )
+    return Message(f"{verb} {memory.id}: {memory.text}", blocks)
+
+
+async def repaint_card(visit: Visit, memory_id: str) -> None:
+    memory = (await visit.services.catalog.memories()).get(memory_id)
+    await visit.desk.posts.update(
+        card_key(memory_id), card(memory) if memory else Message(gone_words(memory_id))
+    )
+
+
+@routes.paints("card")
+async def repaint_clicked_card(visit: Visit, memory_id: str) -> None:
+    memory = (await visit.services.catalog.memories()).get(memory_id)
+    await visit.replace(card(memory) if memory else Message(gone_words(memory_id)))
+
+
+def _sheet(file: Dossier) -> Block:
+    memory, surface = file.memory, f"sheet:{file.memory.id}"
+    blocks = [section(plain(memory.text)), about(memory)]
+    if memory.rationale:
+        blocks.append(section(plain(f"Why: {memory.rationale}")))
+    if check := memory.check:
+        blocks.append(
+            section(
+                f"Check: {code(check.pattern, 500)}"
+                + (f" unless it has {code(check.unless)}" if check.unless else "")
+            )
+        )
+    blocks.append(context(file.use_words()))
+    blocks += actions(
+        act("Edit", "edit", memory, surface),
+        act("Scope", "scope", memory, surface),
+        act("Unpin", "unpin", memory, surface) if memory.pinned else act("Pin", "pin", memory, surface),
+        act("Enable", "enable", memory, surface)
+        if memory.disabled
+        else act("Disable", "disable", memory, surface),
+        act("Check", "write_check", memory, surface) if memory.check or can_become_check(memory) else None,
+        share_button(memory, surface),
+        forget_button(memory, surface),
+    )
+    older = len(file.history) - _HISTORY_SHOWN
+    blocks += [
+        divider(),
+        section(f"*History* (and {older} older, in `precedent memory show`)" if older > 0 else "*History*"),
+    ]
+    for event in reversed(file.history[-_HISTORY_SHOWN:]):
+        lines = [f"{day(event.at)}, {event.at:%H:%M} UTC · {name_of(event.person)} · {event.action}"]
+        lines += [
+            f"{name}: {clip(text, 400)}"
+            for name, text in (("Before", event.before), ("After", event.after))
+            if text
+        ]
+        blocks.append(context(plain("\n".join(lines))))
+    return modal(f"Memory {memory.id}", blocks)
+
+
+async def clicked_memory(visit: Visit) -> Dossier:
+    return await visit.services.ledger.read(dossier, visit.request.part(0), visit.actor)
+
+
+@routes.opens("sheet")
+async def open_sheet(visit: Visit) -> Block:
+    return _sheet(await clicked_memory(visit))
+
+
+@routes.paints("sheet")
+async def repaint_sheet(visit: Visit, memory_id: str) -> None:
+    origin = visit.request.origin
+    if memory_id in await visit.services.catalog.memories():
+        view = _sheet(await clicked_memory(visit))
+    else:
+        view = modal(f"Memory {memory_id}", [section(gone_words(memory_id))])
+    # The person may have closed it by now.
+    with suppress(SlackRefused):
+        view |= {"private_metadata": metadata(visit.request)}
+        await visit.desk.gateway.call("views_update", view_id=origin.modal, view=view)
+    if origin.home is not None:
+        await visit.repaint("home")
+
+
+async def change(visit: Visit, how: Callable[[Session, str], object]) -> None:
+    """Apply a change to the memory that a button names, then redraw the surface that it names."""
+
+    def apply(db: Session) -> None:
+        how(db, visit.request.part(0))
+
+    await visit.once("change", apply)
+    await visit.repaint(visit.request.part(1))
+
+
+_SIMPLE: dict[str, Callable[..., object]] = {
+    "keep": editing.keep,
+    "snooze": editing.snooze,
+    "share": editing.share,
+    "pin": partial(editing.set_pinned, pinned=True),
+    "unpin": partial(editing.set_pinned, pinned=False),
+    "disable": partial(editing.set_disabled, disabled=True),
+    "enable": partial(editing.set_disabled, disabled=False),
+    "forget": forgetting.forget,
+    "withdraw": teaching.withdraw,
+}
+
+
+async def _one_click(visit: Visit) -> None:
+    await change(visit, partial(_SIMPLE[visit.request.route], actor=visit.actor, now=visit.now))
+
+
+routes.handlers |= dict.fromkeys(_SIMPLE, _one_click)
+
+
+async def _editable(visit: Visit) -> Memory:
+    """A form shows the memory as it is now, and carries that version back to catch a rival edit."""
+    memory = (await clicked_memory(visit)).memory
+    visit.actor.require_change(memory)
+    visit.request.value = f"{memory.id}|{visit.request.part(1)}|{memory.version}"
+    return memory
+
+
+@routes.opens("edit")
+async def edit_form(visit: Visit) -> Block:
+    memory = await _editable(visit)
+    blocks = [
+        field("text", "Memory", text_box(memory.text, multiline=True), required=True),
+        field("rationale", "Why", text_box(memory.rationale, multiline=True)),
+        about(memory),
+    ]
+    return modal(f"Edit {memory.id}", blocks, "edit_form", "Save")
+
+
+@routes.on("edit_form", **TEXT_CHECKS)
+async def edit(visit: Visit) -> None:
+    fields, version = visit.request.fields, int(visit.request.part(2))
+    rewrite = partial(editing.edit, text=fields["text"], rationale=fields.get("rationale"), version=version)
+    await change(visit, partial(rewrite, actor=visit.actor, now=visit.now))
+
+
+@routes.opens("scope")
+async def scope_form(visit: Visit) -> Block:
+    memory = await _editable(visit)
+    return modal(
+        f"Scope of {memory.id}",
+        [context(plain(memory.text, 300)), *scope_fields(memory.scope)],
+        "scope_form",
+        "Save",
+    )
+
+
+@routes.on("scope_form", **SCOPE_CHECKS)
+async def rescope(visit: Visit) -> None:
+    scope, version = entered_scope(visit.request.fields, None), int(visit.request.part(2))
+    await change(
+        visit, partial(editing.rescope, scope=scope, actor=visit.actor, now=visit.now, version=version)
+    )

@@ -1,0 +1,184 @@
+"""Slack's payloads as one typed request, with credentials redacted before anything is stored."""
+
+import hashlib
+import json
+import re
+import secrets
+from typing import Any
+
+from pydantic import BaseModel
+
+from bot.diffs.secrets import redact
+from bot.diffs.slack_text import message_text
+
+_Body = dict[str, Any]
+_PEOPLES_MESSAGES = (None, "file_share", "thread_broadcast")
+
+
+class Origin(BaseModel):
+    """Where a request was made. A modal carries it, so that its result can go back there."""
+
+    channel: str | None = None
+    thread: str | None = None
+    message: str | None = None
+    ephemeral: bool = False
+    response_url: str | None = None
+    modal: str | None = None
+    home: str | None = None
+    """The state of the App Home that it came from."""
+
+
+class Attachment(BaseModel):
+    id: str
+    name: str = ""
+    size: int = 0
+    url: str | None = None
+
+
+class Request(BaseModel):
+    key: str
+    """The same for every delivery of one action."""
+    route: str
+    user: str
+    origin: Origin
+    shared: bool = False
+    text: str = ""
+    value: str = ""
+    fields: dict[str, str] = {}
+    files: list[Attachment] = []
+
+    def part(self, index: int) -> str:
+        """Buttons hold their arguments as `a|b|c`."""
+        return [*self.value.split("|"), *[""] * index][index]
+
+
+class _Metadata(BaseModel):
+    origin: Origin = Origin()
+    value: str = ""
+
+
+def metadata(request: Request) -> str:
+    return _Metadata(origin=request.origin, value=request.value).model_dump_json(exclude_defaults=True)
+
+
+def attachment(file: _Body) -> Attachment:
+    url = file.get("url_private_download") or file.get("url_private")
+    return Attachment(id=file["id"], name=redact(file.get("name") or ""), size=file.get("size") or 0, url=url)
+
+
+def _text(text: str) -> str:
+    return redact(re.sub("[\x00\ud800-\udfff]", "", text))
+
+
+def _once(body: _Body) -> str:
+    return str(body.get("trigger_id") or secrets.token_hex(12))
+
+
+def from_command(body: _Body) -> Request:
+    text = _text(body.get("text") or "")
+    word = text.strip().lower()
+    return Request(
+        key=f"command:{_once(body)}",
+        route=f"/{word}" if word in ("", "teach", "config") else "command",
+        user=body["user_id"],
+        origin=Origin(channel=body["channel_id"], response_url=body.get("response_url")),
+        text=text,
+    )
+
+
+def _said(message: _Body, bot_user: str) -> str:
+    text = message_text(message.get("text") or "", message.get("blocks"))
+    return _text(re.sub(rf"<@{re.escape(bot_user)}(\|[^>]*)?>[:,]? ?", "", text))
+
+
+def from_message(body: _Body, bot_user: str) -> Request | None:
+    """None for anything but a person speaking to the bot. An edit keeps its message's key."""
+    event = body["event"]
+    addressed = event["type"] == "app_mention" or event.get("channel_type") == "im"
+    from_person = event.get("user") not in (None, bot_user) and not event.get("bot_id")
+    if not (addressed and from_person and event.get("subtype") in _PEOPLES_MESSAGES):
+        return None
+    return Request(
+        key=f"message:{event['channel']}:{event['ts']}",
+        route="message",
+        user=event["user"],
+        origin=Origin(
+            channel=event["channel"], thread=event.get("thread_ts") or event["ts"], message=event["ts"]
+        ),
+        shared=bool(body.get("is_ext_shared_channel")),
+        text=_said(event, bot_user),
+        files=[attachment(file) for file in event.get("files") or ()],
+    )
+
+
+def from_home(body: _Body) -> Request | None:
+    event = body["event"]
+    if event.get("tab", "home") != "home":
+        return None
+    key = f"home:{body.get('event_id') or secrets.token_hex(12)}"
+    return Request(key=key, route="home", user=event["user"], origin=Origin(home=""))
+
+
+def from_shortcut(body: _Body, bot_user: str) -> Request:
+    message = body["message"]
+    thread = message.get("thread_ts") or message["ts"]
+    return Request(
+        key=f"shortcut:{_once(body)}",
+        route="shortcut",
+        user=body["user"]["id"],
+        origin=Origin(channel=body["channel"]["id"], thread=thread, response_url=body.get("response_url")),
+        text=_said(message, bot_user),
+        files=[attachment(file) for file in message.get("files") or ()],
+    )
+
+
+def _entered(control: _Body) -> str:
+    chosen = control.get("selected_option") or {}
+    return _text(
+        " ".join(control.get("selected_users") or ()) or chosen.get("value") or control.get("value") or ""
+    )
+
+
+def from_action(body: _Body) -> Request:
+    action, view, container = body["actions"][0], body.get("view"), body.get("container") or {}
+    if view and view.get("type") == "home":
+        origin = Origin(home=view.get("private_metadata") or "")
+    elif view:
+        origin = _Metadata.model_validate_json(view.get("private_metadata") or "{}").origin
+        origin.modal = view["id"]
+    elif body.get("channel") or container.get("channel_id"):
+        message = body.get("message") or {}
+        origin = Origin(
+            channel=container.get("channel_id") or body["channel"]["id"],
+            thread=container.get("thread_ts") or message.get("thread_ts"),
+            message=container.get("message_ts") or message.get("ts"),
+            ephemeral=bool(container.get("is_ephemeral")),
+            response_url=body.get("response_url"),
+        )
+    else:
+        origin = Origin(home="")
+    return Request(
+        key=f"click:{_once(body)}",
+        route=action["action_id"].partition("#")[0],
+        user=body["user"]["id"],
+        origin=origin,
+        value=_entered(action),
+        fields={"block": action.get("block_id") or ""},
+    )
+
+
+def from_submission(body: _Body) -> Request:
+    view = body["view"]
+    carried = _Metadata.model_validate_json(view.get("private_metadata") or "{}")
+    controls = {name: next(iter(block.values()), {}) for name, block in view["state"]["values"].items()}
+    fields = {name: _entered(control) for name, control in controls.items()}
+    content = hashlib.sha256(json.dumps([fields, view.get("private_metadata")]).encode()).hexdigest()[:16]
+    return Request(
+        key=f"form:{view['id']}:{content}",
+        route=view["callback_id"],
+        user=body["user"]["id"],
+        origin=carried.origin,
+        value=carried.value,
+        fields=fields,
+        files=[attachment(file) for control in controls.values() for file in control.get("files") or ()],
+    )

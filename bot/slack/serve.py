@@ -1,0 +1,108 @@
+"""The long-running bot: Slack's socket, the job queue, the indexer and the timers."""
+
+import asyncio
+import logging
+import signal
+from contextlib import suppress
+
+import aiohttp
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+
+from bot.jobs.digests import DigestJobs
+from bot.jobs.health import open_health_port
+from bot.jobs.reviews import ReviewJobs
+from bot.jobs.schedule import digest_trigger
+from bot.jobs.timers import start_timers
+from bot.jobs.worker import Worker
+from bot.slack import (
+    answers,
+    checks,
+    commands,
+    config,
+    digest,
+    explain,
+    home,
+    imports,
+    memories,
+    reviewing,
+    teach,
+    verdicts,
+)  # fmt: skip
+from bot.slack.access import Access
+from bot.slack.app import Listeners
+from bot.slack.dispatch import Dispatcher
+from bot.slack.gateway import Gateway
+from bot.slack.posts import Posts
+from bot.slack.thread import Threads
+from bot.slack.visit import Desk, Routes
+from bot.wiring import Services
+
+_log = logging.getLogger(__name__)
+_FEATURES = (
+    answers,
+    checks,
+    commands,
+    config,
+    digest,
+    explain,
+    home,
+    imports,
+    memories,
+    reviewing,
+    teach,
+    verdicts,
+)
+_DRAIN_SECONDS = 5
+
+
+async def serve(services: Services) -> None:
+    """Returns after SIGTERM or SIGINT, with unfinished work handed back. The caller must exit at once."""
+    settings = services.settings
+    trigger = digest_trigger(settings.digest_cron, settings.timezone)
+    stopping = asyncio.Event()
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=60), trust_env=True) as session:
+        gateway = Gateway(settings, session)
+        await gateway.sign_in()
+        # The socket client would retry a bad app token for ever.
+        address = (await gateway.call("apps_connections_open", app_token=gateway.app_token))["url"]
+        routes = Routes().include(*(feature.routes for feature in _FEATURES))
+        desk = Desk(services, gateway, Access(gateway, settings), Posts(gateway, services.ledger), routes)
+        dispatcher = Dispatcher(desk)
+        worker = Worker(
+            services,
+            {
+                "request": dispatcher,
+                "review": ReviewJobs(services, Threads(desk)),
+                "digest": DigestJobs(services, digest.Digests(desk)),
+            },
+        )
+        socket = AsyncSocketModeHandler(
+            Listeners(dispatcher).app(), gateway.app_token, ping_interval=5
+        ).client
+        socket.wss_uri = address
+        if settings.health_port:
+            await open_health_port(services, socket.is_connected)
+        await worker.start()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        timers = await start_timers(services, worker, trigger)
+
+        async def listen() -> None:
+            await socket.connect()  # type: ignore[no-untyped-call]
+            _log.info(
+                "connected to %s, reviewing with %s",
+                gateway.workspace,
+                settings.model if services.model else "checks alone",
+            )
+            await stopping.wait()
+
+        lifelong = (listen(), worker.run_forever(), services.indexer.run_forever(), stopping.wait())
+        tasks = [asyncio.create_task(work) for work in lifelong]
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        _log.info("stopping")
+        timers.shutdown(wait=False)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(socket.close(), 1)  # type: ignore[no-untyped-call]
+        await worker.drain(_DRAIN_SECONDS)
+        for task in ended:
+            task.result()

@@ -1,0 +1,132 @@
+"""Teaching in a person's own words, from a finding or from nothing."""
+
+import re
+from collections.abc import Mapping
+
+from sqlmodel import Session
+
+from bot.diffs.slack_text import unwrap
+from bot.errors import Refused
+from bot.memory import editing, policy, teaching
+from bot.memory.drafts import Draft, clean, make_check
+from bot.memory.records import GUIDING, Scope
+from bot.review import feedback, records
+from bot.slack.blocks import Block, context, field, modal, plain, select, text_box
+from bot.slack.gateway import SlackRefused
+from bot.slack.memories import SCOPE_CHECKS, TEXT_CHECKS, card, card_key, entered_scope, scope_fields
+from bot.slack.visit import Routes, Visit
+
+routes = Routes()
+
+_TYPES = {
+    "convention": "Convention: a rule that we follow",
+    "exception": "Exception: where a rule does not apply",
+    "incident": "Incident: something that went wrong",
+    "preference": "Preference: what we like better",
+}
+_OPTION = re.compile(
+    r"""(?:^|\s)(?:--|—)(repo|path|language|type|check|unless)[ =]("[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|\S+)"""
+)
+
+
+async def teach_form(visit: Visit) -> Block:
+    ledger, blocks = visit.services.ledger, []
+    if finding_id := visit.request.part(0):
+        finding = await ledger.read(records.visible_finding, finding_id, visit.actor.viewer)
+        scope = Scope(finding.repo, language=finding.language)
+        blocks.append(context(plain(f"About F{finding.number}: {finding.message}", 300)))
+    else:
+        scope = Scope((await ledger.read(policy.channel, visit.request.origin.channel)).repo)
+    example = "Store money as integer cents, never as floats."
+    blocks += [
+        field(
+            "text", "What should I remember?", text_box(placeholder=example, multiline=True), required=True
+        ),
+        field("rationale", "Why", text_box(multiline=True)),
+        field("type", "Type", select("type", "Type", _TYPES, "convention")),
+        *scope_fields(scope),
+    ]
+    if visit.actor.viewer.conversation:
+        blocks.append(context("This conversation is private, so it will apply only here until you share it."))
+    return modal("Teach Precedent", blocks, "teach_form", "Remember")
+
+
+routes.openers |= {"teach": teach_form, "/teach": teach_form}
+
+
+@routes.on("teach_form", **TEXT_CHECKS, **SCOPE_CHECKS)
+async def teach_from_form(visit: Visit) -> None:
+    await _remember(visit, _draft(visit, visit.request.fields), visit.request.part(0))
+
+
+async def teach_from_text(visit: Visit, text: str) -> None:
+    text = unwrap(text)
+    fields = {
+        "repo": (await visit.services.ledger.read(policy.channel, visit.channel)).repo or "",
+        "paths": "",
+    }
+    for name, quoted in _OPTION.findall(text):
+        value = quoted[1:-1] if quoted[0] in "\"'“‘" else quoted
+        fields |= {"paths": f"{fields['paths']},{value}"} if name == "path" else {name: value}
+    words = _OPTION.sub("", text).strip()
+    is_quoted = re.fullmatch(r'["“]([^"“”]*)["”]', words)
+    await _remember(visit, _draft(visit, fields | {"text": is_quoted[1] if is_quoted else words}))
+
+
+async def mute(visit: Visit, kind: str) -> None:
+    repo = (await visit.services.ledger.read(policy.channel, visit.channel)).repo
+    kind, *named = unwrap(kind).lower().replace("--repo", " ").split() or [""]
+    scope = Scope(named[-1] if named else repo, conversation=visit.actor.viewer.conversation)
+    await _remember(
+        visit, clean(Draft(f"Mute minor {kind} findings.", "mute", scope, source="Slack", kind=kind))
+    )
+
+
+def _draft(visit: Visit, fields: Mapping[str, str]) -> Draft:
+    wanted = fields.get("type") or "convention"
+    if wanted not in GUIDING:
+        raise Refused(f"That is not a type that can be taught. Choose from: {', '.join(GUIDING)}.")
+    return Draft(
+        text=fields["text"],
+        type=wanted,
+        scope=entered_scope(fields, visit.actor.viewer.conversation),
+        rationale=fields.get("rationale"),
+        source="Slack",
+        check=make_check(fields.get("check"), fields.get("unless"), fields.get("language")),
+    )
+
+
+async def _remember(visit: Visit, draft: Draft, finding_id: str = "") -> None:
+    services, actor = visit.services, visit.actor
+
+    def save(db: Session) -> str:
+        if finding_id:
+            return feedback.teach(db, finding_id, draft, actor, visit.now).id
+        return editing.create(db, draft, actor, visit.now).id
+
+    memory_id = await visit.once("teach", save)
+    memory = (await services.catalog.memories()).get(memory_id)
+    if memory is None:
+        return None
+    message = card(memory, await teaching.closest(services.twins, memory, actor))
+    try:
+        ts = await visit.post(message, card_key(memory_id))
+    except SlackRefused:
+        # It is saved, so the person must hear that even where the bot cannot post.
+        return await visit.tell(message)
+    if ts and not memory.source_url and (url := await visit.desk.gateway.permalink(visit.channel, ts)):
+        await services.ledger.write(editing.set_source_url, memory_id, url)
+
+
+@routes.on("twin")
+async def settle_twin(visit: Visit) -> None:
+    new_id, stored_id, choice = (visit.request.part(index) for index in range(3))
+    known: teaching.Choice = (
+        "confirm" if choice == "confirm" else "replace" if choice == "replace" else "both"
+    )
+    kept = await visit.once(
+        "twin", lambda db: teaching.settle(db, new_id, stored_id, known, visit.actor, visit.now).id
+    )
+    if memory := (await visit.services.catalog.memories()).get(kept):
+        verbs = {"confirm": "Confirmed", "replace": "Replaced the text of", "both": "Remembered as"}
+        await visit.replace(card(memory, verb=verbs[known]))
