@@ -53,6 +53,7 @@ EVERYTHING = "team pay web webhooks scripts"
         ("which findings are you hiding in acme/web?", "", "mutes, acme/web"),
         ("have we had any incidents?", "webhooks", "incidents"),
         ("list the exceptions", "scripts", "exceptions"),
+        ("exceptions for acme/pay", "scripts", "exceptions, acme/pay"),
         ("what decisions have we made?", "decision", "decisions"),
     ],
 )
@@ -76,6 +77,9 @@ async def test_listings_come_from_the_ledger_however_they_are_asked_for(shelf, q
         "can I use print?",
         "what have you learned about logs?",
         "do we use Go?",
+        "how is code stored?",
+        "can I print a list?",
+        "what are the rules for exceptions?",
         "hello",
         "???",
         "",

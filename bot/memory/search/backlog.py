@@ -43,7 +43,10 @@ def next_changes(db: Session, limit: int, skip: Collection[int]) -> list[Change]
         .where(_BEHIND, col(MemoryRow.id).not_in(skip))
         .order_by(_LIVE, col(MemoryRow.revision).desc(), col(MemoryRow.id))
         .limit(limit)
-    )
+    ).all()
+    if len(rows) == limit:
+        # Nor is its batch filled up from that import.
+        rows = [row for row in rows if row.revision != rows[-1].revision] or rows
     return [Change(row.id, row.version, None if row.forgotten_by else to_memory(row)) for row in rows]
 
 

@@ -54,7 +54,7 @@ class EmbeddedServer:
         """Start the server unless it is running and answers."""
         with suppress(OSError):
             launch = Launch.read(self._record)
-            if launch and launch.ready and launch.process() and await _answers(launch):
+            if launch and launch.ready and _is_whole(launch) and await _answers(launch):
                 return _endpoint(launch)
         async with self._turn():
             launch = Launch.read(self._record)
@@ -117,7 +117,7 @@ class EmbeddedServer:
     async def _recovers(self, launch: Launch) -> bool:
         """Give a busy server time to answer, and one whose starter died time to finish starting."""
         process = launch.process()
-        if process is None:
+        if process is None or not _is_whole(launch):
             return False
         if launch.ready and await _answers(launch):
             return True
@@ -226,6 +226,11 @@ class EmbeddedServer:
 
 def _postgres(launch: Launch) -> Postgres:
     return Postgres(Path(launch.database))
+
+
+def _is_whole(launch: Launch) -> bool:
+    """PostgreSQL answers from open files for a while after its folder is deleted."""
+    return launch.process() is not None and _postgres(launch).exists()
 
 
 def _endpoint(launch: Launch) -> Endpoint:

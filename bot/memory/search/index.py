@@ -19,7 +19,7 @@ from bot.memory.search.documents import Candidates, document, stamp
 from bot.memory.search.embedded import EmbeddedServer, Endpoint
 from bot.memory.search.processes import LOOPBACK
 from bot.memory.search.replies import DocumentPage, Health, Hit, Hits
-from bot.memory.search.writer import RequestFailed, Writer, writing
+from bot.memory.search.writer import RequestFailed, Writer, load_client
 from bot.store.ledger import Ledger
 
 SEARCH_SECONDS = 1.8
@@ -48,6 +48,7 @@ class Index:
         self._remote = Endpoint(url.rstrip("/"), api_key) if url else None
         self._server = None if url else server
         self._http: httpx.AsyncClient | None = None
+        self._writer: Writer | None = None
         self._wary_until = 0.0
         self._faulted = False
 
@@ -105,43 +106,45 @@ class Index:
             offset += len(page.items)
 
     async def retain(self, memories: Sequence[Memory]) -> None:
-        async with self._writing(self.bank) as writer:
-            await writer.retain([document(memory) for memory in memories])
+        async with self._writing() as writer:
+            await writer.retain(self.bank, [document(memory) for memory in memories])
 
     async def delete(self, ids: Sequence[str]) -> None:
-        async with self._writing(self.bank) as writer:
+        async with self._writing() as writer:
             for memory_id in ids:
-                await writer.delete(memory_id)
+                await writer.delete(self.bank, memory_id)
 
     async def drop(self) -> None:
         await self.count()
-        async with self._writing(self.bank) as writer:
-            await writer.drop()
+        async with self._writing() as writer:
+            await writer.drop(self.bank)
 
     async def probe(self) -> None:
         """Store a sentence and find it again, in a bank that is thrown away."""
         await self.count()
         bank, text = f"{self.bank}-probe-{secrets.token_hex(4)}", "Precedent checks that search works."
-        async with self._writing(bank) as writer:
-            await writer.retain([{"content": text, "document_id": "probe", "tags": ["probe"]}])
+        async with self._writing() as writer:
+            await writer.retain(bank, [{"content": text, "document_id": "probe", "tags": ["probe"]}])
             try:
                 hits = await self._recall(bank, text, ["probe"], _PATIENT_SECONDS)
             finally:
-                await writer.drop()
+                await writer.drop(bank)
         if not any(hit.document_id == "probe" and hit.cosine is not None for hit in hits):
             raise self._explain(RequestFailed("it did not find a sentence that it had just stored"))
 
     async def aclose(self) -> None:
         if self._http:
             await self._http.aclose()
-            self._http = None
+        if self._writer:
+            await self._writer.aclose()
+        self._http = self._writer = None
 
     async def _recall(self, bank: str, query: str, tags: list[str], seconds: float) -> list[Hit]:
+        # A request cannot carry half a surrogate pair, nor PostgreSQL a null.
+        query = query[:_LONGEST_QUERY].encode(errors="ignore").decode().replace("\0", " ")
         body = {
-            # Hindsight refuses a query with no word, and JSON cannot carry half a surrogate pair.
-            "query": query[:_LONGEST_QUERY].encode(errors="ignore").decode().replace("\0", " ")
-            if any(letter.isalnum() for letter in query[:_LONGEST_QUERY])
-            else "code",
+            # Hindsight refuses a query with no word.
+            "query": query if any(letter.isalnum() for letter in query) else "code",
             "tags": tags,
             "tags_match": "any_strict",
             "types": ["world"],
@@ -195,10 +198,15 @@ class Index:
             raise RequestFailed("its answer is not Hindsight's") from None
 
     @asynccontextmanager
-    async def _writing(self, bank: str) -> AsyncIterator[Writer]:
+    async def _writing(self) -> AsyncIterator[Writer]:
         try:
-            async with writing(self._endpoint(), bank) as writer:
-                yield writer
+            await load_client()
+            endpoint, stale = self._endpoint(), self._writer
+            if self._writer is None or self._writer.endpoint != endpoint:
+                self._writer = Writer(endpoint)
+                if stale:
+                    await stale.aclose()
+            yield self._writer
         except RequestFailed as failure:
             # A write that was given up on may still land.
             self.doubted = True

@@ -44,9 +44,11 @@ def remove_abandoned(record: Path) -> None:
     """Remove the databases that no record names any more, such as that of a deleted data folder."""
     places = [record.parent, *(filter(_is_roots, _ROOT_PLACES) if os.geteuid() == 0 else ())]
     for marker in (marker for place in places for marker in place.glob("postgres-*.owner")):
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             database, owner = Postgres(marker.with_suffix("")), Path(marker.read_text())
             ours = owner == record or marker.parent == record.parent
+            if not ours and not owner.is_absolute():
+                continue  # Another data folder is writing its marker right now.
             launch = Launch.read(record if ours else owner)
             if (launch is None or launch.database != str(database.folder)) and (
                 ours or not database.processes()

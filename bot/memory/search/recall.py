@@ -19,6 +19,8 @@ _MOST_SEARCHES = 32
 _SEARCHES_AT_ONCE = 3
 _STARTING_SECONDS = 0.7
 """No search starts after this. Files still waiting are ranked by their words."""
+_FAIR_SECONDS = 1.0
+"""The least that a search is given before Hindsight counts as hung."""
 _FILE_CHARACTERS = 12_000
 _DIFF_CHARACTERS = 150_000
 _CACHED_POOLS = 16
@@ -57,6 +59,7 @@ class Recaller:
         self._building = asyncio.Lock()
 
     async def recall(self, files: Sequence[FileDiff], repo: str | None, conversation: str | None) -> Recall:
+        deadline = time.monotonic() + SEARCH_SECONDS
         pool, other_repos = await self._pool(repo, conversation)
         if not pool.memories:
             return Recall(((),) * len(files), (), 0, other_repos, degraded=False)
@@ -65,7 +68,7 @@ class Recaller:
         searched, others = [item for item, *_ in searches], [item for item in work if not item.query]
         # The files that get no search are ranked meanwhile, so that a hung server's wait is not added on top.
         answered, _ = await asyncio.gather(
-            self._search(searches), asyncio.to_thread(_choose, pool, others, characters)
+            self._search(searches, deadline), asyncio.to_thread(_choose, pool, others, characters)
         )
         await asyncio.to_thread(_choose, pool, searched, characters)
         by_file = tuple(item.chosen for item in work)
@@ -87,14 +90,14 @@ class Recaller:
                 del self._pools[next(iter(self._pools))]
             return entry
 
-    async def _search(self, searches: list[_Search]) -> bool:
+    async def _search(self, searches: list[_Search], deadline: float) -> bool:
         """Fill in cosines for as long as the time allows. False if Hindsight failed."""
         queue, began, failed = iter(searches), time.monotonic(), False
 
         async def search() -> None:
             nonlocal failed
             for item, text, among in queue:
-                left = SEARCH_SECONDS - (time.monotonic() - began)
+                left = max(deadline - time.monotonic(), _FAIR_SECONDS)
                 try:
                     item.cosines = await self._index.similar(text, among, left)
                 except Unavailable:

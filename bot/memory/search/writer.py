@@ -3,17 +3,14 @@
 import asyncio
 import importlib
 import os
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment
 
 from bot.memory.search.embedded import Endpoint
 from bot.memory.search.processes import LOOPBACK
-
-if TYPE_CHECKING:
-    from hindsight_client import Hindsight
 
 _SECONDS = 20.0
 
@@ -32,61 +29,57 @@ async def load_client() -> None:
 
 
 class Writer:
-    def __init__(self, client: "Hindsight", bank: str) -> None:
-        self._client = client
-        self._bank = bank
+    """Await `load_client` before making one."""
 
-    async def retain(self, documents: Sequence[dict[str, Any]]) -> None:
-        # Every time: a retain would make a wiped bank anew with defaults, under which a model rewrites text.
-        await self._client.acreate_bank(
-            self._bank,
-            retain_extraction_mode="chunks",
-            enable_observations=False,
-            enable_text_search=False,
-            enable_graph_retrieval=False,
-            enable_temporal_retrieval=False,
-            enable_reranking=False,
-        )
-        await self._client.aretain_batch(self._bank, list(documents))
+    def __init__(self, endpoint: Endpoint) -> None:
+        from hindsight_client import Hindsight
 
-    async def delete(self, document_id: str) -> None:
-        from hindsight_client_api.exceptions import NotFoundException
+        _keep_loopback_off_proxies(endpoint.url)
+        self.endpoint = endpoint
+        self._client = Hindsight(endpoint.url, endpoint.key, timeout=_SECONDS, max_attempts=1)
 
-        try:
-            await self._client.documents.delete_document(self._bank, document_id, _request_timeout=_SECONDS)
-        except NotFoundException:
-            return
+    async def retain(self, bank: str, documents: Sequence[dict[str, Any]]) -> None:
+        with _translated():
+            # Every time: a retain would remake a wiped bank with defaults, under which a model rewrites text.
+            await self._client.acreate_bank(
+                bank,
+                retain_extraction_mode="chunks",
+                enable_observations=False,
+                enable_text_search=False,
+                enable_graph_retrieval=False,
+                enable_temporal_retrieval=False,
+                enable_reranking=False,
+            )
+            await self._client.aretain_batch(bank, list(documents))
 
-    async def drop(self) -> None:
-        from hindsight_client_api.exceptions import NotFoundException
+    async def delete(self, bank: str, document_id: str) -> None:
+        with _translated(may_be_missing=True):
+            await self._client.documents.delete_document(bank, document_id, _request_timeout=_SECONDS)
 
-        try:
-            await self._client.adelete_bank(self._bank)
-        except NotFoundException:
-            return
+    async def drop(self, bank: str) -> None:
+        with _translated(may_be_missing=True):
+            await self._client.adelete_bank(bank)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()  # type: ignore[no-untyped-call]
 
 
-@asynccontextmanager
-async def writing(endpoint: Endpoint, bank: str) -> AsyncIterator[Writer]:
-    await load_client()
+@contextmanager
+def _translated(*, may_be_missing: bool = False) -> Iterator[None]:
     import aiohttp
-    from hindsight_client import Hindsight
     from hindsight_client_api.exceptions import ApiException
 
-    _keep_loopback_off_proxies(endpoint.url)
-    client = Hindsight(endpoint.url, endpoint.key, timeout=_SECONDS, max_attempts=1)
     try:
-        yield Writer(client, bank)
+        yield
     except (ApiException, aiohttp.ClientResponseError) as error:
-        raise RequestFailed(f"it answered {error.status}", error.status) from None
+        if not (may_be_missing and error.status == 404):
+            raise RequestFailed(f"it answered {error.status}", error.status) from None
     except TimeoutError:
         raise RequestFailed("it did not answer in time") from None
     except (aiohttp.ClientError, OSError):
         raise RequestFailed("it cannot be reached") from None
     except ValueError:
         raise RequestFailed("its answer is not Hindsight's") from None
-    finally:
-        await client.aclose()  # type: ignore[no-untyped-call]
 
 
 def _keep_loopback_off_proxies(url: str) -> None:
