@@ -1,16 +1,16 @@
-"""The shared vocabulary for findings and verdicts."""
+"""The shared vocabulary for findings, verdicts and memories."""
 
 from typing import Literal, get_args
 
 Severity = Literal["low", "medium", "high", "critical"]
 Voice = Literal["strict", "pragmatic", "security"]
+MemoryType = Literal["convention", "incident", "preference", "exception", "decision", "mute"]
 Reason = Literal[
     "false_positive", "too_obvious", "performance_not_critical", "not_relevant", "security_concern", "other"
 ]
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 VOICES: tuple[Voice, ...] = get_args(Voice)
-REASONS: tuple[Reason, ...] = get_args(Reason)
 
 MUTABLE_KINDS = (
     "docstring", "comment", "typo", "naming", "formatting", "unused-code", "magic-number",

@@ -1,4 +1,4 @@
-"""Structured logs: one JSON object a line on standard error, with credentials removed."""
+"""Structured logs: one JSON object a line, with credentials removed."""
 
 import json
 import logging
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from typing import TextIO
 
 _fields: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("log_fields", default=())
 
@@ -38,8 +39,8 @@ class _JsonLines(logging.Formatter):
         return json.dumps(line)
 
 
-def configure(level: str, redact: Callable[[str], str]) -> None:
-    handler = logging.StreamHandler()
+def configure(level: str, redact: Callable[[str], str], stream: TextIO) -> None:
+    handler = logging.StreamHandler(stream)
     handler.setFormatter(_JsonLines(redact))
     # Libraries stay at warning whatever the level: below that they log whole payloads.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

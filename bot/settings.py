@@ -37,19 +37,19 @@ class Settings(BaseSettings):
     slack_api_url: _Address = _named("SLACK_API_URL", "https://slack.com/api/")
     admins: str = ""
     allow_outsiders: bool = False
-    max_waiting: int = Field(200, ge=1)
+    max_waiting: int = Field(default=200, ge=1)
 
     groq_api_key: SecretStr | None = _named("GROQ_API_KEY")
     groq_base_url: _Address | None = _named("GROQ_BASE_URL")
     model: str = "openai/gpt-oss-120b"
-    tokens_per_minute: int = Field(8000, ge=1000)
-    review_tokens: int = Field(60_000, ge=2000)
+    tokens_per_minute: int = Field(default=8000, ge=1000)
+    review_tokens: int = Field(default=60_000, ge=2000)
     voice: Voice = "pragmatic"
 
     hindsight_url: _Address | None = _named("HINDSIGHT_URL")
     hindsight_api_key: SecretStr | None = _named("HINDSIGHT_API_KEY")
-    answer_similarity: float | None = Field(None, ge=0, le=1)
-    twin_similarity: float | None = Field(None, ge=0, le=1)
+    answer_similarity: float | None = Field(default=None, ge=0, le=1)
+    twin_similarity: float | None = Field(default=None, ge=0, le=1)
 
     github_token: SecretStr | None = _named("GITHUB_TOKEN")
     github_api_url: _Address = _named("GITHUB_API_URL", "https://api.github.com")
@@ -58,11 +58,11 @@ class Settings(BaseSettings):
 
     digest_cron: str = "0 9 * * mon"
     timezone: str | None = None
-    stale_days: int = Field(90, ge=0)
+    stale_days: int = Field(default=90, ge=0)
     age_incidents: bool = False
-    diff_days: int = Field(30, ge=0)
+    diff_days: int = Field(default=30, ge=0)
 
-    health_port: int | None = Field(None, ge=1, le=65535)
+    health_port: int | None = Field(default=None, ge=1, le=65535)
     health_host: str = "127.0.0.1"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

@@ -48,7 +48,7 @@ class Services:
 
     async def repo_paths(self, repo: str) -> Sequence[str] | None:
         """A repository's files. Its name goes to a forge only if the team is known to use one."""
-        has_token = self.settings.github_token or self.settings.gitlab_token
+        has_token = bool(self.settings.github_token or self.settings.gitlab_token)
         return (
             await self.forges.list_paths(repo)
             if has_token or await self.ledger.read(was_fetched, repo)

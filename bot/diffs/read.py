@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import BinaryIO, cast
+from typing import IO, cast
 
 from bot.diffs.draft import DraftFile, DraftHunk
 from bot.diffs.encoding import decode
@@ -48,7 +48,7 @@ def check_size(size: int, lines: int) -> None:
         )
 
 
-def read_limited(stream: BinaryIO) -> bytes:
+def read_limited(stream: IO[bytes]) -> bytes:
     data, lines = bytearray(), 0
     while chunk := stream.read(_CHUNK):
         data += chunk

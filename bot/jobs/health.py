@@ -27,13 +27,13 @@ def _from_ledger(db: Session, model: str | None) -> list[Health]:
     reviews = db.exec(latest.limit(50)).all()
     read = next((row for row in reviews if row.model == model and row.report), None) if model else None
     fetched = next((row for row in reviews if row.link), None)
-    stalled = bool(read and Report.model_validate(read.report).can_continue)
+    stalled = bool(read and Report.model_validate(read.report).model_failed)
     failed = bool(fetched and fetched.status == "refused")
     if model is None:
         model_words = "none set, so only checks run"
     else:
         model_words = f"{model}, " + (
-            "did not finish its last review" if stalled else "working" if read else "not used yet"
+            "failed in its last review" if stalled else "working" if read else "not used yet"
         )
     return [
         Health("ledger", True, f"working, {count(inbox.unfinished(db, kind='review'), 'review')} waiting"),

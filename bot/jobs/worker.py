@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import sqlite3
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import closing, suppress
 from datetime import datetime, timedelta
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID
-from dbos.error import DBOSException
+from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.errors import Unavailable
@@ -28,7 +28,7 @@ _VERSION = "1"
 _POLL_SECONDS = 0.25
 _MOST_FAILURES = 12
 _LONGEST_PAUSE = 300
-_QUEUE_FAILED = (Unavailable, DBOSException, SQLAlchemyError)
+_QUEUE_FAILED = (Unavailable, dbos_errors.DBOSException, SQLAlchemyError)
 
 
 class Handler(Protocol):
@@ -50,7 +50,7 @@ class Worker:
         self._woken = asyncio.Event()
         self._draining = False
         self._running = 0
-        self._workflow: Callable[[str, int], Awaitable[None]]
+        self._workflow: Callable[[str, int], Coroutine[Any, Any, None]]
         services.ledger.listeners["job"] = self._woken.set
 
     async def start(self) -> None:
@@ -165,12 +165,12 @@ class Worker:
             if job.failures + 1 < _MOST_FAILURES:
                 pause = timedelta(seconds=min(2**job.failures, _LONGEST_PAUSE))
                 return self._services.clock.now() + pause, True
-        except Exception:
+        except Exception:  # noqa: BLE001
             # A defect must end in a message to the person and a log line, never in silence.
             _log.exception("job failed unexpectedly")
         try:
             await handler.abandon(job)
-        except Exception:
+        except Exception:  # noqa: BLE001
             _log.exception("could not report a failed job")
         return None, True
 

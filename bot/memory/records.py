@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import get_args
 
 from pathspec import GitIgnoreSpec
 
 from bot.checks.types import Check
+from bot.kinds import MemoryType as MemoryType
 
-MemoryType = Literal["convention", "incident", "preference", "exception", "decision", "mute"]
 TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 GUIDING: tuple[MemoryType, ...] = ("convention", "incident", "preference", "exception")
 """The types that are supplied to a review and listed as conventions."""

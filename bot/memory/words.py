@@ -1,5 +1,6 @@
 """How memories are described to people, in Slack and in the terminal alike."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from bot.memory.people import name_of
@@ -42,3 +43,18 @@ def answer_heading(found: int, *, listing: bool, narrowed: str | None, degraded:
     if not found:
         return f"I have nothing stored{about or ('' if listing else ' on that')}."
     return f"{count(found, 'memory', 'memories')} stored{about}:" if listing else "From the team's memory:"
+
+
+def gone_words(memory_id: str) -> str:
+    return f"{memory_id} is gone from memory. Earlier Slack messages that quote it remain."
+
+
+def table(rows: Sequence[Mapping[str, object]]) -> str:
+    """Fixed-width text, headed by the first row's keys. The first column is a label and the rest are figures."""
+    cells = [
+        [str(cell).replace("_", " ") for cell in line] for line in (rows[0], *(row.values() for row in rows))
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for first, *rest in cells
+    )

@@ -175,6 +175,7 @@ class Reviewer:
             other_repos=recall.other_repos,
             dropped=reading.dropped,
             can_continue=bool(reading.unread),
+            model_failed=reading.failed,
         )
 
 

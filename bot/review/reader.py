@@ -32,6 +32,7 @@ class Reading:
     unread: dict[Target, str] = field(default_factory=dict)
     supplied: dict[Target, set[str]] = field(default_factory=dict)
     dropped: int = 0
+    failed: bool = False
     resume_at: datetime | None = None
 
 
@@ -163,8 +164,10 @@ class Reader:
                 self._result.resume_at = error.until
                 self._stop(request, "waiting for the model's rate limit")
             case BadSetup():
+                self._result.failed = True
                 self._stop(request, str(error))
             case _:
+                self._result.failed = True
                 self._give_up(request.pieces, str(error))
                 self._fail(str(error))
 

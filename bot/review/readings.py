@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from sqlmodel import Session, col, or_, select
 
@@ -40,7 +41,9 @@ def recover(
             if start > reached:
                 unread.append(replace(whole, start=reached, stop=start))
             for entry in row.findings:
-                fields = {name: entry[name] for name in _KEPT} | {"memory_ids": tuple(entry["memory_ids"])}
+                fields: dict[str, Any] = {name: entry[name] for name in _KEPT} | {
+                    "memory_ids": tuple(entry["memory_ids"])
+                }
                 if whole.origin + entry["at"] >= reached:
                     found.append(Verified(whole, whole.origin + entry["at"], Finding(**fields)))
             used.append(row)

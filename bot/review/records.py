@@ -38,7 +38,11 @@ def open_review(
     """Queue a review. A pull request joins its earlier reviews, and their thread if it is in this channel."""
     link = source if isinstance(source, Link) else None
     row = ReviewRow(
-        **asdict(order), label=source.label, link=link and asdict(link), ceiling=ceiling, created_at=now
+        **asdict(order),
+        label=source.label,
+        link=asdict(link) if link else None,
+        ceiling=ceiling,
+        created_at=now,
     )
     if link:
         row.repo = link.repo
@@ -68,13 +72,14 @@ def _follow_earlier(db: Session, row: ReviewRow) -> None:
         row.thread = here.thread if here else None
 
 
-def amend(db: Session, number: int, **changes: Any) -> None:
+def amend(db: Session, /, number: int, **changes: Any) -> None:
     db.get_one(ReviewRow, number).sqlmodel_update(changes)
 
 
 def to_finding(row: FindingRow | Row[Any]) -> Finding:
     values = {name: getattr(row, name) for name in FINDING_COLUMNS}
-    return Finding(**values | {"memory_ids": tuple(row.memory_ids)})
+    values["memory_ids"] = tuple(row.memory_ids)
+    return Finding(**values)
 
 
 def to_review(row: ReviewRow, findings: Sequence[Finding] = ()) -> Review:

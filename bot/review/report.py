@@ -38,6 +38,7 @@ class Report(BaseModel):
     gone: list[int] = []
     """Findings of the previous review that are no longer reported."""
     can_continue: bool = False
+    model_failed: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,10 +1,12 @@
 """Turning a paste or a file into what the ledger keeps of it."""
 
 import asyncio
+from pathlib import Path
 
-from bot.diffs.read import read_diff
+from bot.diffs.read import read_diff, read_limited
 from bot.diffs.secrets import redact
 from bot.diffs.stored import dump_diff
+from bot.errors import Refused
 from bot.review.records import Paste
 
 
@@ -12,3 +14,14 @@ async def read_paste(content: bytes | str, label: str) -> Paste:
     """`label` is what people will call it. If it is a file's name, it hints at a snippet's language."""
     label = redact(label.encode(errors="replace").decode())
     return Paste(label, await asyncio.to_thread(lambda: dump_diff(read_diff(content, name=label))))
+
+
+async def read_file(path: Path, label: str) -> Paste:
+    try:
+        with path.open("rb") as stream:
+            content = read_limited(stream)
+    except OSError as error:
+        raise Refused(
+            f"This cannot be read ({error.strerror}). Give a diff file, `-` or a pull request link."
+        ) from None
+    return await read_paste(content, label)

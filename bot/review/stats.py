@@ -9,6 +9,7 @@ from sqlalchemy import select as core_select
 from sqlmodel import Session, col, func, select
 
 from bot.memory.records import Viewer
+from bot.memory.words import table
 from bot.review.records import to_review
 from bot.review.report import Review
 from bot.store.tables import FindingRow, ReviewRow, VerdictRow
@@ -58,6 +59,14 @@ class Stats:
             "tokens": self.tokens,
         }
         return overall | {"average_risk": self.average_risk, "by_week": self.weeks(), "by_kind": self.kinds()}
+
+    def tables(self, last_weeks: int = 52) -> list[str]:
+        groups = (self.weeks()[-last_weeks:], self.kinds())
+        short = (
+            [{name.removesuffix("_rejections"): cell for name, cell in row.items()} for row in rows]
+            for rows in groups
+        )
+        return [table(rows) for rows in short if rows]
 
     def summary(self) -> str:
         total, judged = self.total, self.total.accepted + self.total.rejected

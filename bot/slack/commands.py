@@ -59,20 +59,7 @@ async def _stats(visit: Visit, repo: str) -> None:
     visit.actor.require_repo(chosen)
     figures = await visit.services.ledger.read(stats.collect, visit.actor.viewer, chosen)
     blocks = [section(escape(figures.summary()))]
-    for rows in (figures.weeks()[-8:], figures.kinds()) if figures.reviews else ():
-        table = (
-            [
-                [name.replace("_rejections", "") for name in rows[0]],
-                *([*map(str, row.values())] for row in rows),
-            ]
-            if rows
-            else []
-        )
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = [
-            "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for first, *rest in table
-        ]
-        blocks += [section(code_block("\n".join(lines), 2800))] if lines else []
+    blocks += [section(code_block(rows, 2800)) for rows in figures.tables(last_weeks=8)]
     blocks.append(
         context("A repeated rejection is of a kind that was already rejected in an earlier review.")
     )

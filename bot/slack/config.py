@@ -38,7 +38,7 @@ def _repo_words(repos: list[str] | None) -> str | None:
 @routes.opens("/config")
 async def config_form(visit: Visit) -> Block:
     here, team = await visit.services.ledger.read(_policies, visit.channel)
-    voices = {name: name.capitalize() for name in VOICES}
+    voices: dict[str, str] = {name: name.capitalize() for name in VOICES}
     digest_here = (team.digest_channel or team.first_channel) == visit.channel
     places = {"here": "In this conversation"} | ({} if digest_here else {"unchanged": "Where it goes now"})
     blocks = [

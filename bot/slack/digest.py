@@ -11,10 +11,10 @@ from bot.memory import hygiene, policy
 from bot.memory.dossier import Dossier, dossier_if_live
 from bot.memory.people import name_of
 from bot.memory.records import Viewer
-from bot.memory.words import count
+from bot.memory.words import count, gone_words
 from bot.review.findings import digest
 from bot.slack.blocks import Block, Message, actions, context, divider, plain, section
-from bot.slack.memory_blocks import act, entry, forget_button, gone_words
+from bot.slack.memory_blocks import act, entry, forget_button
 from bot.slack.visit import Desk, Routes, Visit
 from bot.store import state
 
@@ -79,9 +79,11 @@ def _item(
         )
     elif item["twin"]:
         blocks.append(context(gone_words(item["twin"])))
-    other = twin and forget_button(twin.memory, surface, f"Forget {twin.memory.id}") | {
-        "action_id": "forget#twin"
-    }
+    other = (
+        forget_button(twin.memory, surface, f"Forget {twin.memory.id}") | {"action_id": "forget#twin"}
+        if twin
+        else None
+    )
     return blocks + actions(
         act("Keep both" if twin else "Keep", "keep", memory, surface),
         act("Edit", "edit", memory, surface),

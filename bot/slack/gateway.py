@@ -15,6 +15,9 @@ from bot.slack.blocks import MESSAGE_SIZE, Message
 
 _log = logging.getLogger(__name__)
 
+SCOPES = frozenset(
+    ("app_mentions:read", "channels:read", "chat:write", "commands", "files:read", "groups:read", "im:history", "users:read")
+)  # fmt: skip
 _PASSING = (
     "ratelimited",
     "rate_limited",
@@ -79,6 +82,9 @@ class Gateway:
         identity = await self.call("auth_test")
         self.team, self.bot_user = identity["team_id"], identity["user_id"]
         self.workspace, self.enterprise = identity.get("team", ""), identity.get("enterprise_id")
+
+    async def socket_address(self) -> str:
+        return str((await self.call("apps_connections_open", app_token=self.app_token))["url"])
 
     async def call(self, method: str, **arguments: Any) -> dict[str, Any]:
         try:

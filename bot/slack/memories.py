@@ -12,7 +12,7 @@ from bot.memory.dossier import Dossier, dossier
 from bot.memory.drafts import clean_note, clean_paths, clean_repo, clean_text
 from bot.memory.people import name_of
 from bot.memory.records import Memory, Scope
-from bot.memory.words import day
+from bot.memory.words import day, gone_words
 from bot.review.drafting import can_become_check
 from bot.slack.blocks import (
     Block,
@@ -30,7 +30,7 @@ from bot.slack.blocks import (
     text_box,
 )  # fmt: skip
 from bot.slack.gateway import SlackRefused
-from bot.slack.memory_blocks import about, act, entry, forget_button, gone_words, share_button
+from bot.slack.memory_blocks import about, act, entry, forget_button, share_button
 from bot.slack.payloads import metadata
 from bot.slack.visit import FieldCheck, Routes, Visit
 
@@ -192,13 +192,8 @@ async def change(visit: Visit, how: Callable[[Session, str], object]) -> None:
 
 
 _SIMPLE: dict[str, Callable[..., object]] = {
-    "keep": editing.keep,
-    "snooze": editing.snooze,
+    **editing.MARKS,
     "share": editing.share,
-    "pin": partial(editing.set_pinned, pinned=True),
-    "unpin": partial(editing.set_pinned, pinned=False),
-    "disable": partial(editing.set_disabled, disabled=True),
-    "enable": partial(editing.set_disabled, disabled=False),
     "forget": forgetting.forget,
     "withdraw": teaching.withdraw,
 }

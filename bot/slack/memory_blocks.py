@@ -30,7 +30,3 @@ def forget_button(memory: Memory, surface: str, label: str = "Forget") -> Block:
 
 def share_button(memory: Memory, surface: str) -> Block | None:
     return act("Share with team", "share", memory, surface) if memory.scope.conversation else None
-
-
-def gone_words(memory_id: str) -> str:
-    return f"{memory_id} is gone from memory. Earlier Slack messages that quote it remain."

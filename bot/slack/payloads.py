@@ -170,7 +170,9 @@ def from_action(body: _Body) -> Request:
 def from_submission(body: _Body) -> Request:
     view = body["view"]
     carried = _Metadata.model_validate_json(view.get("private_metadata") or "{}")
-    controls = {name: next(iter(block.values()), {}) for name, block in view["state"]["values"].items()}
+    controls: dict[str, _Body] = {
+        name: next(iter(block.values()), {}) for name, block in view["state"]["values"].items()
+    }
     fields = {name: _entered(control) for name, control in controls.items()}
     content = hashlib.sha256(json.dumps([fields, view.get("private_metadata")]).encode()).hexdigest()[:16]
     return Request(

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 
 import aiohttp
@@ -55,8 +56,8 @@ _FEATURES = (
 _DRAIN_SECONDS = 5
 
 
-async def serve(services: Services) -> None:
-    """Returns after SIGTERM or SIGINT, with unfinished work handed back. The caller must exit at once."""
+async def serve(services: Services, leave: Callable[[int], None]) -> None:
+    """After SIGTERM or SIGINT, unfinished work is handed back and `leave` ends the process."""
     settings = services.settings
     trigger = digest_trigger(settings.digest_cron, settings.timezone)
     stopping = asyncio.Event()
@@ -64,7 +65,7 @@ async def serve(services: Services) -> None:
         gateway = Gateway(settings, session)
         await gateway.sign_in()
         # The socket client would retry a bad app token for ever.
-        address = (await gateway.call("apps_connections_open", app_token=gateway.app_token))["url"]
+        address = await gateway.socket_address()
         routes = Routes().include(*(feature.routes for feature in _FEATURES))
         desk = Desk(services, gateway, Access(gateway, settings), Posts(gateway, services.ledger), routes)
         dispatcher = Dispatcher(desk)
@@ -104,5 +105,7 @@ async def serve(services: Services) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(socket.close(), 1)  # type: ignore[no-untyped-call]
         await worker.drain(_DRAIN_SECONDS)
-        for task in ended:
-            task.result()
+        crashes = [error for task in ended if (error := task.exception())]
+        for error in crashes:
+            _log.error("stopped by a failure", exc_info=error)
+        leave(1 if crashes else 0)

@@ -107,13 +107,14 @@ async def _remember(visit: Visit, draft: Draft, finding_id: str = "") -> None:
     memory_id = await visit.once("teach", save)
     memory = (await services.catalog.memories()).get(memory_id)
     if memory is None:
-        return None
+        return
     message = card(memory, await teaching.closest(services.twins, memory, actor))
     try:
         ts = await visit.post(message, card_key(memory_id))
     except SlackRefused:
         # It is saved, so the person must hear that even where the bot cannot post.
-        return await visit.tell(message)
+        await visit.tell(message)
+        return
     if ts and not memory.source_url and (url := await visit.desk.gateway.permalink(visit.channel, ts)):
         await services.ledger.write(editing.set_source_url, memory_id, url)
 

@@ -3,6 +3,7 @@
 from sqlmodel import Session
 
 from bot.errors import NotAllowed
+from bot.kinds import Reason
 from bot.memory.drafts import clean_note, clean_paths
 from bot.memory.records import Viewer
 from bot.review import feedback, records
@@ -103,7 +104,7 @@ async def reject_form(visit: Visit) -> Block:
 )
 async def reject(visit: Visit) -> None:
     fields = visit.request.fields
-    reason = next((known for known in REASON_WORDS if known == fields.get("reason")), "other")
+    reason: Reason = next((known for known in REASON_WORDS if known == fields.get("reason")), "other")
     note = clean_note(fields.get("note"))
     paths = split_paths(fields["paths"]) if note and "paths" in fields else None
     await _decide(visit, Verdict("reject", reason, note, paths))

@@ -75,10 +75,11 @@ class Desk:
                 await self.gateway.send(
                     "chat_postEphemeral", message, channel=origin.channel, user=request.user, thread_ts=thread
                 )
-                return None
+                return
         if origin.response_url:
             with suppress(SlackRefused):
-                return await self.gateway.respond(origin.response_url, message, replace=False)
+                await self.gateway.respond(origin.response_url, message, replace=False)
+                return
         await self.gateway.send("chat_postMessage", message, channel=request.user)
 
 

@@ -37,7 +37,8 @@ def restore(ledger: Ledger, path: Path) -> None:
         )
     # An older backup is migrated as it opens, so open a copy.
     with tempfile.TemporaryDirectory() as folder:
-        with closing(Ledger(sqlite_url(Path(shutil.copyfile(path, Path(folder) / "ledger.db"))))) as backup:
+        copy = shutil.copyfile(path, Path(folder) / "ledger.db")
+        with closing(Ledger(sqlite_url(copy))) as backup:
             _copy(backup, ledger)
 
 

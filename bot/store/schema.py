@@ -20,7 +20,7 @@ def is_current(connection: Connection) -> bool:
             f"This ledger was written by a newer Precedent (schema {found}) and was left untouched. "
             "Upgrade Precedent to open it."
         )
-    return found == known[-1]
+    return bool(found == known[-1])
 
 
 def upgrade(connection: Connection) -> None:

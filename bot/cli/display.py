@@ -1,0 +1,77 @@
+"""Reviews, memories and tables, as a terminal shows them."""
+
+from collections.abc import Mapping, Sequence
+from textwrap import indent
+
+from bot.cli.terminal import Terminal
+from bot.memory.hygiene import Item
+from bot.memory.people import name_of
+from bot.memory.records import Memory
+from bot.memory.words import byline, day, type_words
+from bot.review.findings import Finding
+from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
+
+_COLOURS = {"low": "cyan", "medium": "yellow", "high": "red", "critical": "red"}
+
+
+def show_memory(terminal: Terminal, memory: Memory, lead: str | None = None) -> None:
+    terminal.say(f"{lead or memory.id}: {memory.text}", bold=True)
+    source = " ".join(filter(None, [memory.source, memory.source_url]))
+    terminal.say(f"    {byline(memory)}" + (f" · from {source}" if source else ""), dim=True)
+
+
+def show_item(terminal: Terminal, item: Item) -> None:
+    show_memory(terminal, item.memory)
+    terminal.say(f"    {item.reason}")
+    if item.twin:
+        terminal.say(f"    {item.twin.id}{' (synthetic)' * item.twin.synthetic}: {item.twin.text}")
+
+
+def show_review(terminal: Terminal, review: Review, memories: Mapping[str, Memory]) -> None:
+    title = " ".join(filter(None, [review.id, review.label, review.title]))
+    terminal.say(f"{title} · {outcome_words(review)}", bold=True)
+    terminal.say(memory_words(review))
+    for line in notes(review):
+        terminal.say(line + (" Name one with --repo." if line.startswith("No repository") else ""))
+    unread = {file.skipped for file in review.report.files if file.unread}
+    for reason, paths in skipped_by_reason(review).items():
+        label, colour = ("Not fully read", "yellow") if reason in unread else ("Skipped", None)
+        terminal.say(f"{label}: {', '.join(paths)} ({reason.rstrip('.')})", fg=colour)
+    if review.report.can_continue:
+        when = f" after {review.resume_at.astimezone():%d %b %H:%M}" if review.resume_at else ""
+        terminal.say(f"Read the rest{when} with `precedent continue {review.id}`.")
+    for group in review.groups():
+        _show_group(terminal, group, memories)
+    hidden = [finding for finding in review.findings if finding.state != "open"]
+    unchecked = [memories[key] for key in review.report.unchecked if key in memories]
+    if hidden or unchecked:
+        terminal.say()
+    for finding in hidden:
+        how = f"Muted by {finding.muted_by}" if finding.muted_by else f"Dismissed by {finding.dismissed_by}"
+        terminal.say(f"{how}: {finding.id} {finding.where} · {finding.kind} · {finding.message}", dim=True)
+    if unchecked:
+        terminal.say("Recalled, but nothing checked them:")
+    for memory in unchecked:
+        terminal.say(f"  {memory.id}{' (synthetic)' * memory.synthetic}: {memory.text}", dim=True)
+
+
+def _show_group(terminal: Terminal, group: Sequence[Finding], memories: Mapping[str, Memory]) -> None:
+    first, *others = group
+    terminal.say()
+    heading = [
+        f"{first.id} {first.severity.capitalize()}",
+        first.where,
+        first.kind,
+        not first.first and "still open",
+    ]
+    terminal.say(" · ".join(part for part in heading if part), fg=_COLOURS[first.severity], bold=True)
+    lines = [first.message, f"> {first.quote}", first.suggestion and f"Fix: {first.suggestion}"]
+    if others:
+        lines.append("Also at " + ", ".join(f"{other.where} ({other.id})" for other in others))
+    for memory in (memories[key] for key in first.memory_ids if key in memories):
+        source = f"From {memory.id}, {type_words(memory)}, {name_of(memory.author)}, {day(memory.created_at)}"
+        lines.append(source if memory.text == first.message else f'{source}: "{memory.text}"')
+    if first.lesson and not first.memory_ids:
+        lines.append(f'Accept remembers: "{first.lesson}"')
+    lines.append(first.history and f"History: {first.history}")
+    terminal.say(indent("\n".join(filter(None, lines)), "    "))

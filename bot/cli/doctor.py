@@ -1,0 +1,80 @@
+"""`precedent doctor`."""
+
+from collections.abc import Awaitable
+
+import aiohttp
+
+from bot.cli import install
+from bot.cli.terminal import Terminal
+from bot.errors import PrecedentError, Refused
+from bot.jobs.schedule import digest_trigger
+from bot.slack.gateway import SCOPES, Gateway
+from bot.store import state
+from bot.wiring import Services
+
+
+async def _ledger(services: Services) -> str:
+    await services.ledger.write(state.put, "doctor", {"at": services.clock.now().isoformat()})
+    return (
+        f"{services.ledger.url.database} can be written."
+        if services.ledger.is_sqlite
+        else "PostgreSQL can be written."
+    )
+
+
+async def _slack(services: Services) -> str:
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=15), trust_env=True) as session:
+        gateway = Gateway(services.settings, session)
+        await gateway.sign_in()
+        if gateway.scopes is not None and (missing := sorted(SCOPES - gateway.scopes)):
+            raise Refused(
+                f"The app lacks {', '.join(missing)}. Update it from manifest.yml and reinstall it."
+            )
+        await gateway.socket_address()
+    return f"Both tokens work for {gateway.workspace or gateway.team}."
+
+
+async def _model(services: Services) -> str:
+    if services.model is None:
+        return "None is set, so only checks run. Set GROQ_API_KEY to have a model read the code too."
+    await services.model.probe()
+    return f"{services.model.name} answers, with up to {await services.model.request_limit():,} tokens a request."
+
+
+async def _search(services: Services) -> str:
+    await services.index.start()
+    await services.index.probe()
+    return "A sentence was stored and found again."
+
+
+async def _digest(services: Services) -> str:
+    trigger = digest_trigger(services.settings.digest_cron, services.settings.timezone)
+    due = trigger.get_next_fire_time(None, services.clock.now())
+    if due is None:
+        raise Refused("PRECEDENT_DIGEST_CRON never falls due. Give five cron fields, such as `0 9 * * mon`.")
+    return f"Next due {due:%a %d %b %H:%M %Z}."
+
+
+async def _tried(name: str, attempt: Awaitable[str]) -> tuple[str, bool, str]:
+    try:
+        return name, True, await attempt
+    except PrecedentError as error:
+        return name, False, str(error)
+
+
+async def examine(terminal: Terminal) -> int:
+    failures = 0
+
+    def report(name: str, ok: bool, detail: str) -> None:
+        nonlocal failures
+        failures += not ok
+        terminal.emit({"name": name, "ok": ok, "detail": detail})
+        terminal.say(f"{'ok' if ok else 'FAIL':4}  {name:13}  {detail}", fg=None if ok else "red")
+
+    async with install.opened(terminal) as services:
+        for name, probe in (("Ledger", _ledger), ("Slack", _slack), ("Model", _model), ("Digest", _digest)):
+            report(*await _tried(name, probe(services)))
+        for result in await services.forges.probe():
+            report(*result)
+        report(*await _tried("Memory search", _search(services)))
+    return 1 if failures else 0

@@ -1,0 +1,79 @@
+"""Opening the person's own install for one command, and tending its search server."""
+
+import asyncio
+import subprocess
+import time
+from contextlib import AbstractAsyncContextManager, suppress
+
+from bot.cli.terminal import Terminal, login_name
+from bot.clock import Clock
+from bot.errors import Unavailable
+from bot.forges.links import repo_of_remote
+from bot.memory.people import Actor
+from bot.memory.records import Viewer
+from bot.memory.search.indexer import Progress
+from bot.settings import load_settings
+from bot.wiring import Services, open_services
+
+_TIDY_SECONDS = 10
+
+
+def opened(terminal: Terminal) -> AbstractAsyncContextManager[Services]:
+    return open_services(load_settings(), Clock(), terminal.note)
+
+
+def operator(include_private: bool = False) -> Actor:
+    """Whoever can run a command can read the data folder, so the terminal has every right."""
+    return Actor(login_name(), Viewer(all_private=include_private))
+
+
+def git(*arguments: str) -> str | None:
+    with suppress(OSError, subprocess.CalledProcessError):
+        return (
+            subprocess.run(["git", *arguments], capture_output=True, check=True)
+            .stdout.decode(errors="replace")
+            .strip()
+        )
+    return None
+
+
+def origin_repo() -> str | None:
+    return repo_of_remote(git("config", "--get", "remote.origin.url") or "")
+
+
+def indexing_progress(terminal: Terminal) -> Progress:
+    last = time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > 2:
+            last = time.monotonic()
+            terminal.note(f"Indexed {done:,} of {total:,} memories.")
+
+    return report
+
+
+async def ready_to_search(terminal: Terminal, services: Services) -> None:
+    """Start the embedded server if there is something to search. Without it the command still works."""
+    if services.server and not services.server.endpoint() and await services.catalog.memories():
+        await index_changes(terminal, services)
+
+
+async def index_changes(terminal: Terminal, services: Services) -> None:
+    try:
+        await services.index.start()
+        await services.indexer.sync(indexing_progress(terminal))
+    except Unavailable as error:
+        terminal.note(f"{error} The ledger is in force meanwhile, and search will catch up with it.")
+
+
+async def tidy_up(terminal: Terminal, services: Services, *, degraded: bool) -> None:
+    """After the result is out, mend what a search found wrong. `serve` does this by itself."""
+    waiting = any(
+        not memory.indexed and not memory.disabled for memory in (await services.catalog.memories()).values()
+    )
+    if degraded and services.server:
+        await index_changes(terminal, services)
+    elif services.index.doubted or (waiting and not degraded):
+        with suppress(Unavailable, TimeoutError):
+            await asyncio.wait_for(services.indexer.sync(), _TIDY_SECONDS)

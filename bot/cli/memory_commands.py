@@ -1,0 +1,149 @@
+"""The `precedent memory` commands."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+from bot.cli.options import SETUP, IncludePrivate, Json, Language, Paths, Repo, Type, run
+
+app = Typer(help="Inspect, correct, import and export memories.", **SETUP)
+
+Id = Annotated[str, Argument(metavar="ID")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+
+
+@app.command("list")
+def list_(
+    type_: Type = None,
+    repo: Repo = None,
+    search: Annotated[str, Option(help="Only those with all of these words.")] = "",
+    include_private: IncludePrivate = False,
+    as_json: Json = False,
+) -> None:
+    """List the memories."""
+    from bot.cli.inspecting import list_memories
+
+    run(list_memories, as_json, type_, repo, search, include_private)
+
+
+@app.command()
+def show(memory_id: Id, include_private: IncludePrivate = False, as_json: Json = False) -> None:
+    """Show one memory with its history and use."""
+    from bot.cli.inspecting import show_one
+
+    run(show_one, as_json, memory_id, include_private)
+
+
+@app.command()
+def edit(
+    memory_id: Id,
+    text: str,
+    rationale: Annotated[str | None, Option(help="Why the rule exists.")] = None,
+    if_version: Annotated[int | None, Option(help="Refuse if it has changed since this version.")] = None,
+    include_private: IncludePrivate = False,
+    as_json: Json = False,
+) -> None:
+    """Reword a memory. Its history is kept."""
+    from bot.cli.correcting import edit_memory
+
+    run(edit_memory, as_json, memory_id, text, rationale, if_version, include_private)
+
+
+@app.command()
+def scope(
+    memory_id: Id,
+    repo: Repo = None,
+    paths: Paths = None,
+    language: Language = None,
+    include_private: IncludePrivate = False,
+    as_json: Json = False,
+) -> None:
+    """Replace a memory's scope. With no option, it applies everywhere."""
+    from bot.cli.correcting import rescope_memory
+
+    run(rescope_memory, as_json, memory_id, repo, paths or (), language, include_private)
+
+
+def _add_mark(name: str, purpose: str) -> None:
+    @app.command(name, help=purpose)
+    def mark(memory_id: Id, include_private: IncludePrivate = False, as_json: Json = False) -> None:
+        from bot.cli.correcting import mark_memory
+
+        run(mark_memory, as_json, memory_id, name, include_private)
+
+
+_add_mark("keep", "Confirm that a memory still holds.")
+_add_mark("snooze", "Leave a memory out of the digest for 30 days.")
+_add_mark("pin", "Exempt a memory from ageing.")
+_add_mark("unpin", "Let a memory age again.")
+_add_mark("disable", "Stop using a memory, but keep it.")
+_add_mark("enable", "Use a disabled memory again.")
+
+
+@app.command()
+def check(
+    memory_id: Id,
+    pattern: Annotated[
+        str | None, Argument(help="An ast-grep pattern. With none, the model drafts one.")
+    ] = None,
+    unless: Annotated[str | None, Option(help="Text whose presence in a match excuses it.")] = None,
+    language: Language = None,
+    remove: Annotated[bool, Option("--remove", help="Take the check off.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Give a memory a check that enforces it."""
+    from bot.cli.correcting import set_check
+
+    run(set_check, as_json, memory_id, "" if remove else pattern, unless, language, yes)
+
+
+@app.command()
+def forget(
+    memory_id: Id, yes: Yes = False, include_private: IncludePrivate = False, as_json: Json = False
+) -> None:
+    """Erase a memory for good."""
+    from bot.cli.correcting import forget_memory
+
+    run(forget_memory, as_json, memory_id, yes, include_private)
+
+
+@app.command("import")
+def import_(
+    file: Annotated[
+        Path | None, Argument(help="JSON Lines or Markdown guidelines; - for standard input.")
+    ] = None,
+    starter: Annotated[bool, Option("--starter", help="Import the synthetic starter memories.")] = False,
+    repo: Repo = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Import memories, all or none."""
+    from bot.cli.correcting import import_file
+
+    run(import_file, as_json, file, starter, repo, dry_run, yes)
+
+
+@app.command()
+def export(
+    format_: Annotated[
+        Literal["jsonl", "markdown"], Option("--format", help="Markdown suits an AGENTS.md.")
+    ] = "jsonl",
+    repo: Repo = None,
+    include_private: IncludePrivate = False,
+    as_json: Json = False,
+) -> None:
+    """Write the memories to standard output."""
+    from bot.cli.inspecting import export as write
+
+    run(write, as_json, format_ == "markdown", repo, include_private)
+
+
+@app.command()
+def reindex(as_json: Json = False) -> None:
+    """Rebuild Hindsight from the ledger."""
+    from bot.cli.correcting import rebuild_index
+
+    run(rebuild_index, as_json)

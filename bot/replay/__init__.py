@@ -1,0 +1,1 @@
+"""Reviewing past changes with memory off and on, to show what memory would have saved."""

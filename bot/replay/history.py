@@ -1,0 +1,92 @@
+"""The changes to replay: a git repository's commits, a folder of diffs, or links."""
+
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bot.diffs.read import read_diff, read_limited
+from bot.diffs.secrets import redact
+from bot.diffs.stored import dump_diff
+from bot.errors import Refused
+from bot.forges.client import Forges
+from bot.review.records import Paste
+from bot.review.sources import read_file
+
+_SHOW = ("show", "-m", "--first-parent", "--format=", "--no-color", "--no-ext-diff", "--no-textconv", "-M")
+
+
+@dataclass(slots=True)
+class History:
+    changes: list[Paste] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+
+
+async def gather(sources: Sequence[str], forges: Forges, *, last: int, merges: bool) -> History:
+    history = History()
+    for source in sources:
+        path = Path(source)
+        if (path / ".git").exists():
+            for sha in _commits(path, last, merges):
+                try:
+                    history.changes.append(
+                        Paste(sha[:10], dump_diff(read_diff(_commit_diff(path, sha), pasted=False)))
+                    )
+                except Refused as error:
+                    history.left_out[sha[:10]] = str(error)
+        elif path.exists():
+            for file in _in_order(path) if path.is_dir() else [path]:
+                try:
+                    history.changes.append(await read_file(file, file.name))
+                except Refused as error:
+                    history.left_out[file.name] = str(error)
+        elif "://" in source or forges.find_links(source):
+            link = forges.parse_link(source)
+            history.changes.append(Paste(link.label, dump_diff((await forges.fetch(link)).diff)))
+        else:
+            raise Refused(
+                f"{redact(source)} does not exist. Give a git repository, a folder of diffs or pull request links."
+            )
+    if not history.changes:
+        raise Refused(
+            "There is no change to replay there. Give a git repository with commits, a folder of diffs or links."
+        )
+    return history
+
+
+def _in_order(folder: Path) -> Iterator[Path]:
+    def natural(file: Path) -> list[str]:
+        return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", file.name)]
+
+    return (
+        file
+        for file in sorted(folder.iterdir(), key=natural)
+        if file.is_file() and not file.name.startswith(".")
+    )
+
+
+def _commits(repository: Path, last: int, merges: bool) -> list[str]:
+    """Oldest first. Along the first parent, a merge stands for its whole branch."""
+    command = [
+        "git",
+        "-C",
+        str(repository),
+        "rev-list",
+        "--first-parent",
+        f"-{last}",
+        *["--merges"] * merges,
+        "HEAD",
+    ]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[::-1]
+    except (OSError, subprocess.CalledProcessError):
+        raise Refused(
+            f"git cannot list the commits of {repository}. Check that `git log` works there."
+        ) from None
+
+
+def _commit_diff(repository: Path, sha: str) -> bytes:
+    with subprocess.Popen(["git", "-C", str(repository), *_SHOW, sha], stdout=subprocess.PIPE) as git:
+        assert git.stdout
+        return read_limited(git.stdout)
