@@ -29,7 +29,8 @@ async def review_sources(
 ) -> int:  # fmt: skip
     repo = clean_repo(repo) or install.origin_repo()
     async with install.opened(terminal) as services:
-        settings, reviews = services.settings, []
+        settings = services.settings
+        reviews: list[Review] = []
         order = Order(
             requester=install.operator().signature,
             voice=voice or settings.voice,

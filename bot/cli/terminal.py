@@ -71,7 +71,7 @@ class Terminal:
         async def stoppable() -> int | None:
             # So that a terminated command still cleans up.
             task = asyncio.current_task()
-            with suppress(NotImplementedError):
+            with suppress(NotImplementedError, RuntimeError):
                 asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: task and task.cancel())
             return await command
 
