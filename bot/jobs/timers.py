@@ -1,21 +1,23 @@
 """What `serve` does by the clock."""
 
 import logging
-from datetime import timedelta
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.cron import CronTrigger
 
 from bot.errors import Unavailable
 from bot.jobs.digests import queue_if_due
-from bot.jobs.worker import Worker
 from bot.store import retention
 from bot.wiring import Services
 
 _log = logging.getLogger(__name__)
 
 
-async def start_timers(services: Services, worker: Worker, trigger: CronTrigger) -> AsyncIOScheduler:
+async def start_timers(
+    services: Services, prune: Callable[[datetime], Awaitable[None]], trigger: CronTrigger
+) -> AsyncIOScheduler:
     async def digest() -> None:
         try:
             await services.ledger.write(queue_if_due, trigger, services.clock.now())
@@ -29,7 +31,7 @@ async def start_timers(services: Services, worker: Worker, trigger: CronTrigger)
             await services.ledger.write(retention.expire, now, services.settings.diff_days)
         except Unavailable as error:
             _log.warning("old diffs will be removed within the hour: %s", error)
-        await worker.prune(now - timedelta(days=1))
+        await prune(now - timedelta(days=1))
 
     # The first pass also catches a digest that fell due while the bot was down.
     await tidy()

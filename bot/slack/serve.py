@@ -86,7 +86,7 @@ async def serve(services: Services, leave: Callable[[int], None]) -> None:
         await worker.start()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-        timers = await start_timers(services, worker, trigger)
+        timers = await start_timers(services, worker.prune, trigger)
 
         async def listen() -> None:
             await socket.connect()  # type: ignore[no-untyped-call]

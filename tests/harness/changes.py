@@ -3,6 +3,13 @@
 import difflib
 import re
 
+RULES = [
+    "Store money as integer cents.", "Timestamps are kept in UTC.", "Every HTTP call has a timeout.",
+    "Migrations must be reversible.", "Tests never sleep.", "React components are functions.",
+    "Feature flags expire after two releases.", "Docker images are pinned by digest.", "Emails are sent from a queue.",
+    "CSS uses design tokens.", "Thumbnails are made lazily.", "Changelogs list breaking changes first.",
+]  # fmt: skip
+
 
 def added(path, *lines):
     body = "".join(f"+{line}\n" for line in lines)

@@ -103,8 +103,7 @@ async def test_planted_credentials_go_nowhere(slack, model, forge, bot, hindsigh
     assert "credential" in answer["errors"]["note"]
     await slack.submit(form, {"note": "It is a revoked one."})
     await slack.message("Remembered as M1")
-    await slack.mention(f"is {planted[6]} allowed?")
-    await slack.message("nothing stored on that")
+    await slack.message(thread=await slack.mention(f"is {planted[6]} allowed?"))
 
     await office.index()
     async with httpx.AsyncClient(headers={"Authorization": f"Bearer {hindsight.key}"}) as client:

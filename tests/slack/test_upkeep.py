@@ -1,13 +1,6 @@
 import json
 
-from tests.harness.changes import printing
-
-RULES = [
-    "Store money as integer cents.", "Timestamps are kept in UTC.", "Every HTTP call has a timeout.",
-    "Migrations must be reversible.", "Tests never sleep.", "React components are functions.",
-    "Feature flags expire after two releases.", "Docker images are pinned by digest.", "Emails are sent from a queue.",
-    "CSS uses design tokens.", "Thumbnails are made lazily.", "Changelogs list breaking changes first.",
-]  # fmt: skip
+from tests.harness.changes import RULES, printing
 
 
 async def stock(cli):

@@ -1,0 +1,36 @@
+"""What only a real process shows."""
+
+import psutil
+
+from tests.harness.processes import run_command
+
+
+async def test_the_demo_plays_the_loop_and_leaves_nothing_behind(tmp_path):
+    home, scratch = tmp_path / "home", tmp_path / "scratch"
+    scratch.mkdir()
+    result = await run_command({"PRECEDENT_HOME": str(home), "TMPDIR": str(scratch)}, "demo")
+    assert result.status == 0, result.err
+    beats = [
+        "no model",
+        "Remembered as M1",
+        "From M1",
+        "1 memory stored",
+        "nothing stored on that",
+        "Not confirmed",
+        "Hindsight holds 0",
+    ]
+    assert [result.out.index(beat) for beat in beats] == sorted(result.out.index(beat) for beat in beats)
+    assert "M1" not in result.out.partition("Hindsight holds 0")[2]
+    assert not home.exists()
+    assert list(scratch.iterdir()) == []
+    assert [p for p in psutil.process_iter(["environ"]) if str(scratch) in str(p.info["environ"])] == []
+
+
+async def test_serve_without_tokens_or_with_wrong_ones_says_what_to_do(env, slack):
+    for tokens, advice in (
+        ({}, "SLACK_BOT_TOKEN and SLACK_APP_TOKEN"),
+        (slack.env | {"SLACK_APP_TOKEN": "xapp-wrong"}, "does not accept"),
+    ):
+        result = await run_command(env | tokens, "serve")
+        assert (result.status, result.err.count("\n")) == (2, 1)
+        assert advice in result.err
