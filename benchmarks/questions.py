@@ -10,7 +10,8 @@ import asyncio
 import json
 from pathlib import Path
 
-from benchmarks.recall import add_server_options, hindsight, loaded
+from benchmarks.recall import loaded
+from benchmarks.rig import add_server_options, hindsight
 from bot.memory.drafts import Draft
 from bot.memory.records import Viewer
 from bot.memory.search.embedded import Endpoint

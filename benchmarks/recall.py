@@ -10,7 +10,6 @@ import argparse
 import asyncio
 import json
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator
@@ -19,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.rig import add_server_options, hindsight
 from bot.clock import Clock
 from bot.diffs.languages import language_of
 from bot.diffs.types import FileDiff, Hunk, Line
@@ -26,7 +26,7 @@ from bot.memory import editing
 from bot.memory.catalog import Catalog
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope
-from bot.memory.search.embedded import EmbeddedServer, Endpoint
+from bot.memory.search.embedded import Endpoint
 from bot.memory.search.index import Index
 from bot.memory.search.indexer import Indexer
 from bot.memory.search.recall import Recaller
@@ -41,21 +41,6 @@ class Result:
     rank: int | None
     seconds: float
     degraded: bool
-
-
-def add_server_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--home", type=Path, help="use this data folder's embedded server, and leave it up")
-
-
-@asynccontextmanager
-async def hindsight(home: Path | None) -> AsyncIterator[Endpoint]:
-    with tempfile.TemporaryDirectory() as scratch:
-        server = EmbeddedServer(home or Path(scratch), lambda text: print(text, file=sys.stderr))
-        try:
-            yield await server.ensure()
-        finally:
-            if home is None:
-                await server.destroy()
 
 
 @asynccontextmanager

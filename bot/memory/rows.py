@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from typing import Any, cast
 
 from sqlalchemy import Row
@@ -77,3 +78,11 @@ def wording_hash(db: Session, text: str) -> str:
 def forgotten_hashes(db: Session) -> set[str]:
     tombstones = db.exec(select(MemoryRow.hashes).where(col(MemoryRow.forgotten_by).is_not(None)))
     return {entry for hashes in tombstones for entry in hashes}
+
+
+def forgotten_among(db: Session, memory_ids: Iterable[str]) -> set[str]:
+    numbers = {int(memory_id[1:]) for memory_id in memory_ids}
+    tombstones = select(MemoryRow.id).where(
+        col(MemoryRow.id).in_(numbers), col(MemoryRow.forgotten_by).is_not(None)
+    )
+    return {f"M{number}" for number in db.exec(tombstones)} if numbers else set()

@@ -13,7 +13,7 @@ from bot.model.limits import Limits, can_never_fit, read_limits
 
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|reduce the length", re.IGNORECASE)
 _NO_SCHEMAS = re.compile(r"not support.{0,40}(response.format|json_schema)", re.IGNORECASE)
-_CHOOSE_MODEL = "Set PRECEDENT_MODEL to one that the server offers, such as openai/gpt-oss-120b on Groq."
+_CHOOSE_MODEL = "Set PRECEDENT_MODEL to one that the server offers (for Groq: console.groq.com/docs/models)."
 
 
 class Outcome(Enum):

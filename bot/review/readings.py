@@ -8,11 +8,12 @@ from typing import Any
 
 from sqlmodel import Session, col, or_, select
 
+from bot.memory.rows import forgotten_among
 from bot.review.evidence import Verified
 from bot.review.findings import Finding, digest
 from bot.review.packing import Piece, Request, Target
 from bot.review.report import Review
-from bot.store.tables import MemoryRow, ReadingRow, ReviewRow
+from bot.store.tables import ReadingRow, ReviewRow
 
 _KEPT = ("kind", "severity", "message", "suggestion", "lesson", "memory_ids")
 
@@ -73,11 +74,7 @@ def save(
     dropped: int, tokens: int, now: datetime,
 ) -> None:  # fmt: skip
     spend(db, review, tokens)
-    supplied = {memory.number for memories in request.supplied.values() for memory in memories}
-    forgotten = select(MemoryRow.id).where(
-        col(MemoryRow.id).in_(supplied), col(MemoryRow.forgotten_by).is_not(None)
-    )
-    if supplied and db.exec(forgotten).first():
+    if forgotten_among(db, (memory.id for memories in request.supplied.values() for memory in memories)):
         return
     for piece in request.pieces:
         entries = [

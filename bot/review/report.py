@@ -40,6 +40,12 @@ class Report(BaseModel):
     can_continue: bool = False
     model_failed: bool = False
 
+    def without(self, memory_ids: set[str]) -> "Report":
+        report = self.model_copy(deep=bool(memory_ids))
+        for ids in (report.recalled, report.unchecked, *(file.recalled for file in report.files)):
+            ids[:] = [key for key in ids if key not in memory_ids]
+        return report
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Order:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlmodel import Session, col, func, insert, or_, select, update
 
 from bot.memory.people import name_of
-from bot.memory.rows import forgotten_hashes, wording_hash
+from bot.memory.rows import forgotten_among, forgotten_hashes, wording_hash
 from bot.review.findings import Finding
 from bot.review.identity import group_key, match_earlier
 from bot.review.records import FINDING_COLUMNS, latest_sightings, load_review
@@ -36,7 +36,8 @@ def settle(db: Session, review: Review, outcome: Outcome) -> Review:
     reviews = select(ReviewRow.id).where(ReviewRow.subject == review.subject)
     earlier = latest_sightings(db, col(FindingRow.review_id).in_(reviews))
     saved = set(db.exec(select(FindingRow.number).where(FindingRow.review_id == review.number)))
-    findings = _without_forgotten(db, outcome.findings)
+    gone = forgotten_among(db, outcome.report.recalled)
+    findings = _without_forgotten(db, outcome.findings, gone)
     pairs = zip(findings, match_earlier(findings, earlier), strict=True)
     added = _identified(db, review, [(new, old) for new, old in pairs if not (old and old.number in saved)])
     if added:
@@ -44,7 +45,8 @@ def settle(db: Session, review: Review, outcome: Outcome) -> Review:
     _count_use(db, outcome, added, first_attempt=row.status == "queued")
 
     current = load_review(db, review.number)
-    report = outcome.report.model_copy(update={"gone": _no_longer_reported(db, current, outcome.report)})
+    report = outcome.report.without(gone)
+    report.gone = _no_longer_reported(db, current, report)
     row.report, row.model, row.resume_at, row.error = (
         report.model_dump(),
         outcome.model,
@@ -70,13 +72,8 @@ def _status(report: Report, findings: Sequence[Finding]) -> Status:
     return "complete" if findings or any(file.read_by for file in report.files) else "nothing_to_review"
 
 
-def _without_forgotten(db: Session, findings: Sequence[Finding]) -> list[Finding]:
+def _without_forgotten(db: Session, findings: Sequence[Finding], gone: set[str]) -> list[Finding]:
     """Drop what rests on a memory that was forgotten while the review ran, and offer no forgotten lesson."""
-    cited = {int(memory_id[1:]) for finding in findings for memory_id in finding.memory_ids}
-    tombstones = select(MemoryRow.id).where(
-        col(MemoryRow.id).in_(cited), col(MemoryRow.forgotten_by).is_not(None)
-    )
-    gone = {f"M{number}" for number in db.exec(tombstones)} if cited else set()
     lessons = {finding.lesson for finding in findings if finding.lesson}
     hashes = forgotten_hashes(db) if lessons else set()
     unwanted = {lesson for lesson in lessons if hashes and wording_hash(db, lesson) in hashes}

@@ -94,7 +94,7 @@ class Gateway:
             code = str(data.get("error")) if isinstance(data, dict) and data.get("error") else "fatal_error"
             if code in _PASSING:
                 raise SlackDown(f"Slack answered {method} with {code}. Try again shortly.") from None
-            _log.info("Slack refused %s: %s", method, code)
+            _log.debug("Slack refused %s: %s", method, code)
             raise SlackRefused(code) from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise SlackDown(

@@ -69,10 +69,10 @@ async def test_forgetting_leaves_no_wording_anywhere(model, forge, office):
     for word in ("Zebras", "Quaggas", "Okapis", "Wombats"):
         assert word not in stored
         assert files_holding(office.services.settings.home, word) == []
-    assert set(await office.services.index.stamps()) == {"M2"}
+    assert set(await office.services.index.stamps()) == {"M2", "M4"}
     plan = await bring_in(office, '{"text": "zebras name their values"}', "old.jsonl")
     assert (plan.forgotten, plan.saved) == (1, [])
-    assert (await office.teach("Something new.")).id == "M4"
+    assert (await office.teach("Something new.")).id == "M5"
 
 
 async def test_a_forget_holds_while_hindsight_is_down(opening, faulty_hindsight):
