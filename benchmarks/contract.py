@@ -24,7 +24,7 @@ DECISIONS = {
     "The webhook() wrapper verifies signatures, so handlers do not verify them again.": None,
     "Webhook handlers await every database write.": Check("typescript", "db.$TABLE.$WRITE($$$)", "await"),
     "Webhook handlers pass connectedAccount: event.account to the billing helpers.": Check(
-        "typescript", "$HELPER($ID, { $$$ })", "connectedAccount"
+        "typescript", "billing.$HELPER($$$)", "connectedAccount"
     ),
 }
 # A defect is found by a finding on one of its lines whose own words name it.

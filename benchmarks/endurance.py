@@ -44,7 +44,7 @@ async def burst(slack, env, groq, seed):
     async with Bot(slack, env | instant_model(groq)):
         await send(slack, 1)
         await all_answered(slack, 1)
-        await slack.mention(files={"big.diff": change(21_500).encode()})
+        await slack.mention(files={"big.diff": change(24_000).encode()})
         await slack.message("big.diff")
         await asyncio.sleep(0.15)
         assert answered(slack) == 1, "The large diff should still be under way."

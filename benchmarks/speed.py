@@ -128,8 +128,8 @@ async def commands(env):
     folder = Path(env["PRECEDENT_HOME"]).parent
     for name, text in {
         "small": change(200),
-        "1mb": change(21_500, 40),
-        "1mb-file": change(21_500),
+        "1mb": change(24_000, 40),
+        "1mb-file": change(24_000),
         "huge": "+" * 99 + "\n",
     }.items():
         (folder / name).write_text(text * (500_000 if name == "huge" else 1))

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from bot.cli import install
+from bot.cli.checkout import git, origin_repo
 from bot.cli.display import show_memory
 from bot.cli.seeds import seeds
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
-from bot.forges.links import repo_of_remote
 from bot.memory import editing, forgetting, importing
 from bot.memory.dossier import dossier, memory_json
 from bot.memory.drafts import clean_repo, make_check
@@ -128,8 +128,8 @@ def _read_import(path: Path, repo: str | None) -> ImportFile:
         return replace(read_import(data, "standard input", Scope(repo)), key=None)
     # In a repository, a file is the same file in every clone. Elsewhere only its folder can tell.
     folder = str(path.resolve().parent)
-    inside = install.git("-C", folder, "rev-parse", "--show-prefix")
-    remote = repo_of_remote(install.git("-C", folder, "config", "--get", "remote.origin.url") or "")
+    inside = git("-C", folder, "rev-parse", "--show-prefix")
+    remote = origin_repo(folder)
     location = (
         (inside or "") if repo and inside is not None else f"{remote}/{inside}" if remote else digest(folder)
     )

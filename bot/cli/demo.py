@@ -84,7 +84,6 @@ async def _review(terminal: Terminal, services: Services, name: str) -> Review:
         records.open_review, sample, order, settings.review_tokens, services.clock.now()
     )
     review = await services.reviewer.run(number)
-    terminal.emit(review.as_json())
     show_review(terminal, review, await services.catalog.memories())
     return review
 

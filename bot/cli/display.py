@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from textwrap import indent
 
 from bot.cli.terminal import Terminal
-from bot.memory.hygiene import Item
 from bot.memory.people import name_of
 from bot.memory.records import Memory
 from bot.memory.words import byline, day, type_words
@@ -20,14 +19,12 @@ def show_memory(terminal: Terminal, memory: Memory, lead: str | None = None) -> 
     terminal.say(f"    {byline(memory)}" + (f" · from {source}" if source else ""), dim=True)
 
 
-def show_item(terminal: Terminal, item: Item) -> None:
-    show_memory(terminal, item.memory)
-    terminal.say(f"    {item.reason}")
-    if item.twin:
-        terminal.say(f"    {item.twin.id}{' (synthetic)' * item.twin.synthetic}: {item.twin.text}")
-
-
 def show_review(terminal: Terminal, review: Review, memories: Mapping[str, Memory]) -> None:
+    terminal.emit(review.as_json())
+    if review.status == "refused":
+        terminal.complain(f"{review.label}: {review.error}")
+    if review.status == "refused" or terminal.as_json:
+        return
     title = " ".join(filter(None, [review.id, review.label, review.title]))
     terminal.say(f"{title} · {outcome_words(review)}", bold=True)
     terminal.say(memory_words(review))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, time
 
 from bot.cli import install
-from bot.cli.display import show_item, show_memory
+from bot.cli.checkout import git, origin_repo
+from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.kinds import MemoryType
@@ -61,13 +62,20 @@ async def answer(terminal: Terminal, question: str, repo: str | None, include_pr
             await install.tidy_up(terminal, services, degraded=False)
 
 
+def _show_item(terminal: Terminal, item: Item) -> None:
+    show_memory(terminal, item.memory)
+    terminal.say(f"    {item.reason}")
+    if item.twin:
+        terminal.say(f"    {item.twin.id}{' (synthetic)' * item.twin.synthetic}: {item.twin.text}")
+
+
 def show_items(terminal: Terminal, items: Sequence[Item]) -> None:
     for item in items:
         reasons = {"reason": item.reason, "reasons": [doubt.code for doubt in item.doubts]}
         terminal.emit(
             memory_json(item.memory) | reasons | {"close_to": memory_json(item.twin) if item.twin else None}
         )
-        show_item(terminal, item)
+        _show_item(terminal, item)
     terminal.say(
         "\nAnswer each with `precedent memory keep`, `edit`, `snooze` or `forget`."
         if items
@@ -77,10 +85,10 @@ def show_items(terminal: Terminal, items: Sequence[Item]) -> None:
 
 async def show_digest(terminal: Terminal, as_of: datetime | None, include_private: bool) -> None:
     async with install.opened(terminal) as services:
-        origin = install.origin_repo()
+        origin = origin_repo()
 
         async def list_paths(repo: str) -> Sequence[str] | None:
-            if repo == origin and (tracked := install.git("ls-files", "-z", "--full-name", ":/")):
+            if repo == origin and (tracked := git("ls-files", "-z", "--full-name", ":/")):
                 return tracked.split("\0")
             return await services.repo_paths(repo)
 

@@ -1,14 +1,12 @@
 """Opening the person's own install for one command, and tending its search server."""
 
 import asyncio
-import subprocess
 import time
 from contextlib import AbstractAsyncContextManager, suppress
 
 from bot.cli.terminal import Terminal, login_name
 from bot.clock import Clock
 from bot.errors import Unavailable
-from bot.forges.links import repo_of_remote
 from bot.memory.people import Actor
 from bot.memory.records import Viewer
 from bot.memory.search.indexer import Progress
@@ -25,20 +23,6 @@ def opened(terminal: Terminal) -> AbstractAsyncContextManager[Services]:
 def operator(include_private: bool = False) -> Actor:
     """Whoever can run a command can read the data folder, so the terminal has every right."""
     return Actor(login_name(), Viewer(all_private=include_private))
-
-
-def git(*arguments: str) -> str | None:
-    with suppress(OSError, subprocess.CalledProcessError):
-        return (
-            subprocess.run(["git", *arguments], capture_output=True, check=True)
-            .stdout.decode(errors="replace")
-            .strip()
-        )
-    return None
-
-
-def origin_repo() -> str | None:
-    return repo_of_remote(git("config", "--get", "remote.origin.url") or "")
 
 
 def indexing_progress(terminal: Terminal) -> Progress:

@@ -42,7 +42,7 @@ def review(
     as_json: Json = False,
 ) -> None:
     """Review diffs, snippets or links."""
-    from bot.cli.reviews import review_sources
+    from bot.cli.sources import review_sources
 
     run(review_sources, as_json, sources, repo, voice, not no_memory, fail_on, wait)
 

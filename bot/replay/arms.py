@@ -17,8 +17,8 @@ from bot.memory.people import Actor
 from bot.replay.results import ARMS, Comment, Results, Run, Step
 from bot.review import feedback, records
 from bot.review.findings import digest
-from bot.review.records import Paste
 from bot.review.report import Order, Review, skipped_by_reason
+from bot.review.sources import Paste
 from bot.review.verdicts import Verdict
 from bot.store import state
 from bot.wiring import Services, open_services

@@ -11,8 +11,7 @@ from bot.diffs.secrets import redact
 from bot.diffs.stored import dump_diff
 from bot.errors import Refused
 from bot.forges.client import Forges
-from bot.review.records import Paste
-from bot.review.sources import read_file
+from bot.review.sources import Paste, read_file
 
 _SHOW = ("show", "-m", "--first-parent", "--format=", "--no-color", "--no-ext-diff", "--no-textconv", "-M")
 

@@ -1,7 +1,7 @@
 """Reviews in the ledger: opening one, and loading it back."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any, cast
 
@@ -15,16 +15,10 @@ from bot.memory.records import Viewer
 from bot.memory.rows import number_in
 from bot.review.findings import Finding, worst_first
 from bot.review.report import Order, Report, Review, Status
+from bot.review.sources import Paste
 from bot.store.tables import DiffRow, FindingRow, ReviewRow
 
 FINDING_COLUMNS = tuple(field.name for field in fields(Finding))
-
-
-@dataclass(frozen=True, slots=True)
-class Paste:
-    label: str
-    content: str
-    """The parsed and redacted diff, in its stored form."""
 
 
 def open_review(

@@ -1,13 +1,20 @@
 """Turning a paste or a file into what the ledger keeps of it."""
 
 import asyncio
+from dataclasses import dataclass
 from pathlib import Path
 
 from bot.diffs.read import read_diff, read_limited
 from bot.diffs.secrets import redact
 from bot.diffs.stored import dump_diff
 from bot.errors import Refused
-from bot.review.records import Paste
+
+
+@dataclass(frozen=True, slots=True)
+class Paste:
+    label: str
+    content: str
+    """The parsed and redacted diff, in its stored form."""
 
 
 async def read_paste(content: bytes | str, label: str) -> Paste:

@@ -18,9 +18,8 @@ from bot.kinds import VOICES
 from bot.memory import policy
 from bot.memory.drafts import clean_repo
 from bot.review import publishing, records
-from bot.review.records import Paste
 from bot.review.report import Order, Review
-from bot.review.sources import read_paste
+from bot.review.sources import Paste, read_paste
 from bot.slack.blocks import Block, Message, context, field, link, modal, section, select, text_box
 from bot.slack.files import described, download
 from bot.slack.payloads import Attachment

@@ -13,7 +13,7 @@ from bot.memory.records import Memory
 from bot.memory.search.documents import Candidates
 from bot.memory.search.file_query import FileQuery, file_query
 from bot.memory.search.index import SEARCH_SECONDS, Index
-from bot.memory.search.ranking import Pool
+from bot.memory.search.ranking import BEST, Pool
 
 _MOST_SEARCHES = 32
 _SEARCHES_AT_ONCE = 3
@@ -126,7 +126,9 @@ def _plan(pool: Pool, files: Sequence[FileDiff], characters: int) -> tuple[list[
         if not among.by_id and not searches:
             # Path-scoped memories need no search, but a review still reports whether search works.
             among = Candidates(pool.memories[place] for place in item.path_scoped)
-        if among.by_id and len(searches) < _MOST_SEARCHES:
+        # Where every candidate is supplied anyway, one search is enough to know that search works.
+        worthwhile = len(among.by_id) > BEST or (among.by_id and not searches)
+        if worthwhile and len(searches) < _MOST_SEARCHES:
             item.query = file_query(item.file, characters)
             searches.append((item, item.query.text, among))
     return work, searches
