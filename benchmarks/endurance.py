@@ -1,6 +1,6 @@
 """Load and faults on real processes, in their long form.
 
-python -m benchmarks.endurance [burst] [soak] [crashes] [outages] [failover] [--seed N]
+python -m benchmarks.endurance [burst] [soak] [crashes] [outages] [failover] [cap] [--seed N]
 """
 
 import argparse
@@ -141,7 +141,19 @@ async def failover(slack, env, groq, seed):
             )
 
 
-TRIALS = {trial.__name__: trial for trial in (burst, soak, crashes, outages, failover)}
+async def cap(slack, env, groq, seed):
+    async with Bot(slack, env | instant_model(groq)):
+        groq.fail_next(429, retry_after=130)
+        began = perf_counter()
+        await slack.command("/review " + printing())
+        await slack.message("I will finish here")
+        partial = perf_counter() - began
+        await slack.message("1 file read", timeout=200)
+        figure = f"partial after {partial:.1f} s, finished by itself after {perf_counter() - began:.0f} s"
+        show("the model says to wait 130 s", figure, "both", len(slack.messages(button="Accept")) == 1)
+
+
+TRIALS = {trial.__name__: trial for trial in (burst, soak, crashes, outages, failover, cap)}
 
 
 async def main(options):

@@ -44,4 +44,5 @@ def configure(level: str, redact: Callable[[str], str], stream: TextIO) -> None:
     handler.setFormatter(_JsonLines(redact))
     # Libraries stay at warning whatever the level: below that they log whole payloads.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     logging.getLogger("bot").setLevel(level.upper())

@@ -158,9 +158,11 @@ async def import_file(
         return await install.index_changes(terminal, services)
 
 
-async def rebuild_index(terminal: Terminal) -> None:
+async def update_index(terminal: Terminal, from_scratch: bool) -> None:
     async with install.opened(terminal) as services:
         await services.index.start()
-        indexed = await services.indexer.rebuild(install.indexing_progress(terminal))
+        update = services.indexer.rebuild if from_scratch else services.indexer.sync
+        await update(install.indexing_progress(terminal))
+        indexed = await services.index.count()
     terminal.emit({"indexed": indexed})
     terminal.say(f"Hindsight now holds {count(indexed, 'memory', 'memories')}.")

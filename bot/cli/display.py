@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from textwrap import indent
 
 from bot.cli.terminal import Terminal
-from bot.memory.people import name_of
 from bot.memory.records import Memory
-from bot.memory.words import byline, day, type_words
+from bot.memory.words import byline, citation, tag
 from bot.review.findings import Finding
 from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
 
@@ -49,7 +48,7 @@ def show_review(terminal: Terminal, review: Review, memories: Mapping[str, Memor
     if unchecked:
         terminal.say("Recalled, but nothing checked them:")
     for memory in unchecked:
-        terminal.say(f"  {memory.id}{' (synthetic)' * memory.synthetic}: {memory.text}", dim=True)
+        terminal.say(f"  {tag(memory)}: {memory.text}", dim=True)
 
 
 def _show_group(terminal: Terminal, group: Sequence[Finding], memories: Mapping[str, Memory]) -> None:
@@ -65,9 +64,7 @@ def _show_group(terminal: Terminal, group: Sequence[Finding], memories: Mapping[
     lines = [first.message, f"> {first.quote}", first.suggestion and f"Fix: {first.suggestion}"]
     if others:
         lines.append("Also at " + ", ".join(f"{other.where} ({other.id})" for other in others))
-    for memory in (memories[key] for key in first.memory_ids if key in memories):
-        source = f"From {memory.id}, {type_words(memory)}, {name_of(memory.author)}, {day(memory.created_at)}"
-        lines.append(source if memory.text == first.message else f'{source}: "{memory.text}"')
+    lines += [citation(memories[key], first.message) for key in first.memory_ids if key in memories]
     if first.lesson and not first.memory_ids:
         lines.append(f'Accept remembers: "{first.lesson}"')
     lines.append(first.history and f"History: {first.history}")

@@ -16,7 +16,7 @@ from bot.memory.listing import as_markdown, group_name, in_groups, select_memori
 from bot.memory.people import name_of
 from bot.memory.records import Memory
 from bot.memory.search.questions import Answer
-from bot.memory.words import answer_heading, count, day
+from bot.memory.words import answer_heading, count, day, tag
 from bot.review import stats
 
 _TEACH = 'Teach me with `precedent teach "the rule"`.'
@@ -66,7 +66,7 @@ def _show_item(terminal: Terminal, item: Item) -> None:
     show_memory(terminal, item.memory)
     terminal.say(f"    {item.reason}")
     if item.twin:
-        terminal.say(f"    {item.twin.id}{' (synthetic)' * item.twin.synthetic}: {item.twin.text}")
+        terminal.say(f"    {tag(item.twin)}: {item.twin.text}")
 
 
 def show_items(terminal: Terminal, items: Sequence[Item]) -> None:

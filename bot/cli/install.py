@@ -1,8 +1,11 @@
 """Opening the person's own install for one command, and tending its search server."""
 
 import asyncio
+import subprocess
+import sys
 import time
 from contextlib import AbstractAsyncContextManager, suppress
+from typing import Any
 
 from bot.cli.terminal import Terminal, login_name
 from bot.clock import Clock
@@ -39,7 +42,9 @@ def indexing_progress(terminal: Terminal) -> Progress:
 
 async def ready_to_search(terminal: Terminal, services: Services) -> None:
     """Start the embedded server if there is something to search. Without it the command still works."""
-    if services.server and not services.server.endpoint() and await services.catalog.memories():
+    server = services.server
+    # After a crash the command goes on degraded, and `tidy_up` has the server restarted.
+    if server and not (server.endpoint() or server.has_crashed()) and await services.catalog.memories():
         await index_changes(terminal, services)
 
 
@@ -57,7 +62,11 @@ async def tidy_up(terminal: Terminal, services: Services, *, degraded: bool) -> 
         not memory.indexed and not memory.disabled for memory in (await services.catalog.memories()).values()
     )
     if degraded and services.server:
-        await index_changes(terminal, services)
+        terminal.note("Memory search is being restarted in the background.")
+        quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "bot", "memory", "sync"], start_new_session=True, **quiet
+        )
     elif services.index.doubted or (waiting and not degraded):
         with suppress(Unavailable, TimeoutError):
             await asyncio.wait_for(services.indexer.sync(), _TIDY_SECONDS)

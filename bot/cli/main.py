@@ -1,5 +1,6 @@
 """The `precedent` command. Each command imports what it needs only when it runs, so that help is instant."""
 
+import gc
 import io
 import sys
 from datetime import datetime
@@ -213,6 +214,8 @@ def restore(file: Path, as_json: Json = False) -> None:
 
 
 def main() -> None:
+    # Imports and large diffs make many objects and no cycles. Collecting less often saves a third of the time.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -144,6 +144,14 @@ def export(
 @app.command()
 def reindex(as_json: Json = False) -> None:
     """Rebuild Hindsight from the ledger."""
-    from bot.cli.correcting import rebuild_index
+    from bot.cli.correcting import update_index
 
-    run(rebuild_index, as_json)
+    run(update_index, as_json, from_scratch=True)
+
+
+@app.command()
+def sync(as_json: Json = False) -> None:
+    """Bring Hindsight up to the ledger, starting it if need be."""
+    from bot.cli.correcting import update_index
+
+    run(update_index, as_json, from_scratch=False)

@@ -62,4 +62,4 @@ async def restore_backup(terminal: Terminal, file: Path) -> None:
         except OSError as error:
             raise Refused(f"{file} cannot be read ({error.strerror}). Check the path.") from None
     terminal.emit({"restored": str(file)})
-    terminal.say("Restored. Memory search catches up by itself; `precedent memory reindex` does it now.")
+    terminal.say("Restored. Memory search catches up by itself; `precedent memory sync` does it now.")

@@ -92,10 +92,13 @@ def _is_set_up(forge: GitHub | GitLab) -> bool:
 
 async def _probe(forge: GitHub | GitLab) -> tuple[str, bool, str]:
     service = forge.api.service
-    if not service.token:
-        return service.name, True, f"Public repositories only. Set {service.token_setting} for private ones."
     try:
-        await forge.probe()
+        if _is_set_up(forge):
+            await forge.probe()
     except PrecedentError as error:
-        return service.name, False, str(error)
-    return service.name, True, "The token works."
+        # With no token, being turned away shows that the server is there.
+        if service.token or not isinstance(error, Refused):
+            return service.name, False, str(error)
+    if service.token:
+        return service.name, True, "The token works."
+    return service.name, True, f"Public repositories only. Set {service.token_setting} for private ones."

@@ -63,6 +63,9 @@ class Worker:
 
         self._workflow = job
         DBOS.launch()
+        # DBOS gives its logger a plain-text handler of its own.
+        logging.getLogger("dbos").handlers.clear()
+        logging.getLogger("dbos").propagate = True
         # One action at a time for each person keeps their clicks in order.
         await DBOS.register_queue_async(
             "actions", worker_concurrency=8, partition_concurrency=1, polling_interval_sec=_POLL_SECONDS

@@ -19,6 +19,10 @@ def id_of(signature: str) -> str:
     return found[2] if found else signature
 
 
+def not_allowed(repo: str | None) -> str:
+    return f"{repo} is not allowed here. Ask an admin to add it with `/review config`."
+
+
 @dataclass(frozen=True, slots=True)
 class Actor:
     signature: str
@@ -37,7 +41,7 @@ class Actor:
 
     def require_repo(self, repo: str | None) -> None:
         if not self.viewer.may_use(repo):
-            raise NotAllowed(f"{repo} is not allowed here. Ask an admin to add it with `/review config`.")
+            raise NotAllowed(not_allowed(repo))
 
     def may_write(self, scope: Scope) -> bool:
         team_wide = scope.repo is None and scope.conversation is None

@@ -19,6 +19,16 @@ def type_words(memory: Memory) -> str:
     return f"synthetic {memory.type}" if memory.synthetic else memory.type
 
 
+def tag(memory: Memory) -> str:
+    """Its id, for places that show no byline."""
+    return f"{memory.id} (synthetic)" if memory.synthetic else memory.id
+
+
+def citation(memory: Memory, message: str) -> str:
+    source = f"From {memory.id}, {type_words(memory)}, {name_of(memory.author)}, {day(memory.created_at)}"
+    return source if memory.text == message else f'{source}: "{memory.text}"'
+
+
 def scope_words(memory: Memory) -> str:
     scope = memory.scope
     everywhere = "reviews with no repository" if memory.type == "mute" else "all repositories"

@@ -20,6 +20,7 @@ from bot.review.learning import learn_mute
 from bot.review.records import latest_sightings, to_finding, visible_finding
 from bot.review.verdicts import REASON_WORDS, Effect, Verdict, effect_of, verdict_of
 from bot.store.ledger import Ledger
+from bot.store.queries import among
 from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
 
 _SAME_LESSON = 0.85
@@ -127,7 +128,7 @@ def _about(db: Session, finding: FindingRow, draft: Draft) -> Draft:
 
 def _own_clicks(db: Session, numbers: Sequence[int], actor: Actor) -> list[VerdictRow]:
     own = VerdictRow.person_id == actor.id
-    clicked = select(VerdictRow.click).where(own, col(VerdictRow.finding).in_(numbers))
+    clicked = select(VerdictRow.click).where(own, among(VerdictRow.finding, numbers))
     query = select(VerdictRow).where(
         own, VerdictRow.finding == VerdictRow.click, col(VerdictRow.click).in_(clicked)
     )

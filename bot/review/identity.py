@@ -87,7 +87,7 @@ def match_earlier(findings: Sequence[Finding], earlier: Sequence[Finding]) -> li
         lambda f: (f.place, f.message),
         lambda f: (f.place,),
     )
-    for key in passes:
+    for key in passes if earlier else ():
         pools: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
         for old in reversed(earlier):
             if old.number not in taken:

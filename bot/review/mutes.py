@@ -1,5 +1,6 @@
 """Which decision hides a finding, and the guard that keeps serious ones visible."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -26,10 +27,7 @@ def silencers(memories: Sequence[Memory], repo: str | None) -> list[Memory]:
         memory
         for memory in memories
         if not memory.disabled
-        and (
-            (memory.type == "mute" and memory.scope.repo == repo)
-            or (memory.type == "exception" and memory.rule)
-        )
+        and (memory.type == "exception" or (memory.type == "mute" and memory.scope.repo == repo))
     ]
 
 
@@ -53,8 +51,25 @@ def _mutes(mute: Memory, finding: Finding, cited: Sequence[Memory]) -> bool:
 
 
 def _excuses(exception: Memory, finding: Finding, cited: Sequence[Memory]) -> bool:
-    applies = exception.rule == finding.rule or any(map(exception.overrides, cited))
+    if exception.rule:
+        applies = exception.rule == finding.rule or any(map(exception.overrides, cited))
+    else:
+        # Taught from nothing, it must name the check's code. Taught from a model's finding, it has a kind.
+        applies = (
+            finding.origin == "check" and exception.kind is None and _names(exception.text, finding, cited)
+        )
     return applies and not any(_narrower(memory, exception) for memory in cited)
+
+
+def _names(text: str, finding: Finding, cited: Sequence[Memory]) -> bool:
+    """Whether the text names the memory that the check enforces, or the call that it flags."""
+    owner = next((memory for memory in cited if memory.id == finding.rule and memory.check), None)
+    code = (
+        owner.check.pattern if owner and owner.check else " ".join(re.findall(r"`([^`]+)`", finding.message))
+    )
+    calls = re.findall(r"(?<![$\w.])[A-Za-z_][\w.]{2,}(?<!\.)(?=\(|\s|$)", code)
+    names = [*(call for call in calls if call in finding.quote), *(memory.id for memory in cited)]
+    return any(re.search(rf"(?<![\w.]){re.escape(name)}\b", text) for name in names)
 
 
 def _narrower(memory: Memory, exception: Memory) -> bool:

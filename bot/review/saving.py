@@ -12,10 +12,12 @@ from bot.memory.people import name_of
 from bot.memory.rows import forgotten_among, forgotten_hashes, wording_hash
 from bot.review.findings import Finding
 from bot.review.identity import group_key, match_earlier
-from bot.review.records import FINDING_COLUMNS, latest_sightings, load_review
+from bot.review.records import FINDING_COLUMNS, latest_sightings, load_review, to_review
 from bot.review.report import Report, Review, Status
 from bot.review.risk import risk
 from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
+
+_BATCH = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +42,12 @@ def settle(db: Session, review: Review, outcome: Outcome) -> Review:
     findings = _without_forgotten(db, outcome.findings, gone)
     pairs = zip(findings, match_earlier(findings, earlier), strict=True)
     added = _identified(db, review, [(new, old) for new, old in pairs if not (old and old.number in saved)])
-    if added:
-        db.connection().execute(insert(FindingRow), [_columns(finding, review) for finding in added])
+    for start in range(0, len(added), _BATCH):
+        rows = [_columns(finding, review) for finding in added[start : start + _BATCH]]
+        db.connection().execute(insert(FindingRow), rows)
     _count_use(db, outcome, added, first_attempt=row.status == "queued")
 
-    current = load_review(db, review.number)
+    current = load_review(db, review.number) if saved else to_review(row, added)
     report = outcome.report.without(gone)
     report.gone = _no_longer_reported(db, current, report)
     row.report, row.model, row.resume_at, row.error = (

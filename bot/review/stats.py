@@ -75,11 +75,8 @@ class Stats:
             f"rejected {total.rejected:,} · repeated rejections {total.repeated_rejections:,} · "
             f"muted {total.muted:,} · tokens {self.tokens:,}"
         )
-        return counts + (
-            f"\n{total.accepted / judged:.0%} of the {judged:,} with a verdict were accepted."
-            if judged
-            else ""
-        )
+        rate = f"\nAccepted: {total.accepted:,} of {judged:,} with a verdict ({total.accepted / max(judged, 1):.0%})."
+        return counts + rate if judged else counts
 
 
 def _week(moment: datetime) -> str:

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from bot.kinds import Reason
 from bot.memory.records import Memory
 from bot.memory.rows import live_row, to_memory
+from bot.store.queries import among
 from bot.store.tables import VerdictRow
 
 REASON_WORDS: dict[Reason, str] = {
@@ -52,7 +53,7 @@ class Standing:
 
 def standing(db: Session, numbers: Sequence[int]) -> list[Standing]:
     query = select(VerdictRow).where(
-        col(VerdictRow.finding).in_(numbers), VerdictRow.finding == VerdictRow.click
+        among(VerdictRow.finding, numbers), VerdictRow.finding == VerdictRow.click
     )
     return [
         Standing(click.person, verdict_of(click), effect_of(db, click))
@@ -61,7 +62,7 @@ def standing(db: Session, numbers: Sequence[int]) -> list[Standing]:
 
 
 def last_verdicts(db: Session, numbers: Sequence[int]) -> dict[int, str]:
-    query = select(VerdictRow.finding, VerdictRow.verdict).where(col(VerdictRow.finding).in_(numbers))
+    query = select(VerdictRow.finding, VerdictRow.verdict).where(among(VerdictRow.finding, numbers))
     return dict(db.exec(query.order_by(col(VerdictRow.id))).all())
 
 

@@ -11,7 +11,7 @@ from bot.memory import hygiene, policy
 from bot.memory.dossier import Dossier, dossier_if_live
 from bot.memory.people import name_of
 from bot.memory.records import Viewer
-from bot.memory.words import count, gone_words
+from bot.memory.words import count, gone_words, tag
 from bot.review.findings import digest
 from bot.slack.blocks import Block, Message, actions, context, divider, plain, section
 from bot.slack.memory_blocks import act, entry, forget_button
@@ -69,16 +69,13 @@ def _item(
     memory = file.memory
     if events := [event for event in file.history if event.at >= posted and event.action in _OUTCOMES]:
         outcome = f"{_OUTCOMES[events[-1].action]} by {name_of(events[-1].person)}."
-        return [section(plain(f"{memory.id}: {memory.text}", 400)), context(plain(outcome))]
-    blocks = [*entry(memory, limit=400), context(plain(item["reason"], 500))]
+        return [section(plain(f"{tag(memory)}: {memory.text}", 400)), context(plain(outcome))]
+    blocks = entry(memory, limit=400)
     if twin:
-        blocks.append(
-            context(
-                plain(f"{twin.memory.id}{' (synthetic)' * twin.memory.synthetic}: {twin.memory.text}", 400)
-            )
-        )
+        blocks += entry(twin.memory, limit=400)
     elif item["twin"]:
         blocks.append(context(gone_words(item["twin"])))
+    blocks.append(section(plain(f"Why: {item['reason']}", 500)))
     other = (
         forget_button(twin.memory, surface, f"Forget {twin.memory.id}") | {"action_id": "forget#twin"}
         if twin

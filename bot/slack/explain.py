@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 from bot.memory.records import Memory
-from bot.memory.words import count
+from bot.memory.words import count, tag
 from bot.review import records, saving
 from bot.review.findings import Finding
 from bot.review.report import Review, memory_words
@@ -21,7 +21,7 @@ from bot.slack.blocks import (
     plain,
     section,
 )
-from bot.slack.memory_blocks import act, entry
+from bot.slack.memory_blocks import act
 from bot.slack.reviewing import clicked_review
 from bot.slack.thread import Threads
 from bot.slack.visit import Routes, Visit
@@ -32,17 +32,19 @@ _View = Callable[[Review, Mapping[str, Memory], int], Message]
 
 def _why(review: Review, memories: Mapping[str, Memory], wanted: int) -> Message:
     recalled = [key for key in dict.fromkeys([*review.cited, *review.report.recalled]) if key in memories]
-    page = Page(len(recalled), 6, wanted)
+    page = Page(len(recalled), 10, wanted)
     blocks = [section(f"*{review.id}* · {memory_words(review)}")]
     for key in recalled[page.span]:
         files = [
             code(file.path or "the pasted code", 60) for file in review.report.files if key in file.recalled
         ]
         citing = [f"{f.id} at {code(f.where, 60)}" for f in review.having("open") if key in f.memory_ids]
-        use = f"Recalled for {listed(files, 5)}. " + (
-            f"*Cited by* {listed(citing, 4)}." if citing else "Not cited."
-        )
-        blocks += [*entry(memories[key], limit=500, opens=True), context(use)]
+        use = f"Recalled for {listed(files, 5)}" + (f" · *cited by* {listed(citing, 4)}" if citing else "")
+        memory = memories[key]
+        blocks += [
+            section(plain(f"{tag(memory)}: {memory.text}", 500), button("Open", "sheet", key)),
+            context(use),
+        ]
     bare = [f.id for f in review.having("open") if not f.memory_ids]
     if bare:
         blocks.append(context(f"Citing no memory: {listed(bare, 15)}."))

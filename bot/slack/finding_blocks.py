@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from bot.memory.people import id_of, name_of
 from bot.memory.records import Memory
-from bot.memory.words import count, day, scope_words, type_words
+from bot.memory.words import citation, count, scope_words, type_words
 from bot.review.drafting import can_become_check
 from bot.review.findings import Finding
 from bot.review.verdicts import REASON_WORDS, Standing
@@ -42,7 +42,7 @@ def finding_message(
         places = ", ".join(link(url_of(other), other.where, 80) for other in others[:_PLACES])
         rest = f" and {len(others) - _PLACES:,} more" if len(others) > _PLACES else ""
         blocks.append(context(f"Also in {count(len(others), 'other place')}: {places}{rest}"))
-    blocks += [_citation(memory, first) for memory in cited[:_CITATIONS]]
+    blocks += [context(plain(citation(memory, first.message), 500)) for memory in cited[:_CITATIONS]]
     if first.lesson and not cited and not any(each.verdict.verdict == "accept" for each in verdicts):
         blocks.append(context(plain(f'Accept remembers: "{first.lesson}"')))
     source = "found by a check" if first.origin == "check" else "found by the model"
@@ -59,11 +59,6 @@ def finding_message(
     for standing in verdicts[-_VERDICTS:]:
         blocks += _decision(standing, first)
     return Message(f"{first.severity.capitalize()}, {first.where}: {first.message}", blocks)
-
-
-def _citation(memory: Memory, finding: Finding) -> Block:
-    source = f"From {memory.id}, {type_words(memory)}, {name_of(memory.author)}, {day(memory.created_at)}"
-    return context(plain(source if memory.text == finding.message else f'{source}: "{memory.text}"', 500))
 
 
 def _decision(standing: Standing, finding: Finding) -> list[Block]:

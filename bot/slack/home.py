@@ -18,7 +18,6 @@ from bot.slack.blocks import (
     actions,
     button,
     context,
-    divider,
     header,
     link,
     mrkdwn,
@@ -130,12 +129,11 @@ async def _publish(visit: Visit, browser: _Browser) -> None:
     status = " · ".join(
         f"{part.name.capitalize()}: {part.detail if part.ok else f'*{part.detail}*'}" for part in parts
     )
-    blocks = [header("Precedent")]
+    blocks = [context(f"Slack: connected · {status}")]
     if reviews or memories:
         blocks += [*_overview(figures, memories), *_recent(reviews), *_browser(visit, memories, browser)]
     else:
         blocks += [section(_START), *actions(button("Teach", "teach", style="primary"))]
-    blocks += [divider(), context(f"Slack: connected · {status}")]
     view = {
         "type": "home",
         "blocks": blocks,

@@ -104,15 +104,8 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as"
     return Message(f"{verb} {memory.id}: {memory.text}", blocks)
 
 
-async def repaint_card(visit: Visit, memory_id: str) -> None:
-    memory = (await visit.services.catalog.memories()).get(memory_id)
-    await visit.desk.posts.update(
-        card_key(memory_id), card(memory) if memory else Message(gone_words(memory_id))
-    )
-
-
 @routes.paints("card")
-async def repaint_clicked_card(visit: Visit, memory_id: str) -> None:
+async def repaint_card(visit: Visit, memory_id: str) -> None:
     memory = (await visit.services.catalog.memories()).get(memory_id)
     await visit.replace(card(memory) if memory else Message(gone_words(memory_id)))
 
@@ -137,7 +130,9 @@ def _sheet(file: Dossier) -> Block:
         act("Enable", "enable", memory, surface)
         if memory.disabled
         else act("Disable", "disable", memory, surface),
-        act("Check", "write_check", memory, surface) if memory.check or can_become_check(memory) else None,
+        act("Edit check" if memory.check else "Add a check", "write_check", memory, surface)
+        if memory.check or can_become_check(memory)
+        else None,
         share_button(memory, surface),
         forget_button(memory, surface),
     )

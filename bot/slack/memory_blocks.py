@@ -22,7 +22,7 @@ def act(label: str, route: str, memory: Memory, surface: str) -> Block:
 
 
 def forget_button(memory: Memory, surface: str, label: str = "Forget") -> Block:
-    element = act(label, "forget", memory, surface) | {"style": "danger"}
+    element = act(label, "forget", memory, surface)
     return confirming(
         element, f"Forget {memory.id}?", "This erases it for good. Earlier Slack messages remain.", "Forget"
     )

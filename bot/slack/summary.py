@@ -6,7 +6,7 @@ from datetime import datetime
 
 from bot.memory.people import name_of
 from bot.memory.records import Memory
-from bot.memory.words import count
+from bot.memory.words import count, tag
 from bot.review.findings import Finding
 from bot.review.publishing import can_publish
 from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
@@ -94,7 +94,7 @@ def finished(review: Review, backdrop: Backdrop) -> Message:
         else None,
     )
     if backdrop.repos and again:
-        picker = select("pick_repo", "Review as part of…", {repo: repo for repo in backdrop.repos})
+        picker = select("pick_repo", "Choose its repository", {repo: repo for repo in backdrop.repos})
         blocks.append({"type": "actions", "block_id": review.id, "elements": [picker]})
     return Message(f"{review.label}: {outcome_words(review)}", blocks)
 
@@ -131,9 +131,7 @@ def _unchecked(review: Review, memories: Mapping[str, Memory]) -> list[Block]:
     unchecked = [memories[key] for key in review.report.unchecked if key in memories]
     if not unchecked:
         return []
-    lines = [
-        f"• {m.id}{' (synthetic)' * m.synthetic}: {' '.join(m.text.split())[:160]}" for m in unchecked[:3]
-    ]
+    lines = [f"• {tag(m)}: {' '.join(m.text.split())[:160]}" for m in unchecked[:3]]
     rest = (
         [f"• {listed([memory.id for memory in unchecked[3:]], 12)}: see Show memory"] if unchecked[3:] else []
     )

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sqlmodel import Session, col
+from sqlmodel import Session
 
 from bot.errors import PrecedentError, Refused
 from bot.memory import policy
-from bot.memory.people import id_of
+from bot.memory.people import id_of, not_allowed
 from bot.memory.records import Viewer
 from bot.review import feedback, records
 from bot.review.findings import Finding, worst_first
@@ -21,6 +21,7 @@ from bot.slack.finding_blocks import finding_message
 from bot.slack.gateway import SlackRefused
 from bot.slack.posts import THREAD_GONE, posted
 from bot.slack.visit import Desk
+from bot.store.queries import among
 from bot.store.tables import FindingRow, PostRow
 
 _log = logging.getLogger(__name__)
@@ -57,6 +58,12 @@ class _Layout:
 
 def _layout(db: Session, number: int) -> _Layout:
     review = records.load_review(db, number)
+    viewer = policy.viewer_in(db, review.order.channel, bool(review.order.conversation))
+    if not viewer.may_use(review.order.repo):
+        # The link led to a renamed repository, or an admin has narrowed the channel since.
+        review = replace(
+            review, status="refused", error=not_allowed(review.order.repo), title=None, findings=()
+        )
     groups = {_finding_key(review, group[0].lead): group for group in review.groups()}
     there = posted(db, list(groups))
     gone = review.report.gone
@@ -64,9 +71,9 @@ def _layout(db: Session, number: int) -> _Layout:
         review,
         shown=[group for key, group in groups.items() if key in there],
         unshown=[group for key, group in groups.items() if key not in there],
-        gone=records.latest_sightings(db, col(FindingRow.number).in_(gone)) if gone else [],
+        gone=records.latest_sightings(db, among(FindingRow.number, gone)) if gone else [],
         successor=records.successor(db, review),
-        viewer=policy.viewer_in(db, review.order.channel, bool(review.order.conversation)),
+        viewer=viewer,
     )
 
 
@@ -86,6 +93,9 @@ class Threads:
     async def announce(self, number: int) -> Review:
         """Post the parent message of a review that is about to be queued."""
         review = await self.desk.services.ledger.read(records.load_review, number)
+        # A job that runs twice must not paint over the results of its first run.
+        if review.order.thread and await self.desk.posts.timestamp(_summary_key(review)):
+            return review
         return await self._put_summary(review, summary.working(review, "reviewing"))
 
     async def progress(self, number: int, text: str) -> None:

@@ -3,14 +3,16 @@
 from sqlmodel import Session
 
 from bot.errors import NotAllowed
-from bot.kinds import Reason
+from bot.jobs import inbox
+from bot.kinds import MUTABLE_KINDS, Reason
 from bot.memory.drafts import clean_note, clean_paths
-from bot.memory.records import Viewer
+from bot.memory.records import Memory, Viewer
+from bot.memory.words import gone_words
 from bot.review import feedback, records
 from bot.review.findings import Finding
 from bot.review.verdicts import REASON_WORDS, Verdict, standing
-from bot.slack.blocks import Block, context, field, modal, plain, select, text_box
-from bot.slack.memories import card, card_key, repaint_card, split_paths
+from bot.slack.blocks import Block, Message, context, field, modal, plain, select, text_box
+from bot.slack.memories import card, card_key, split_paths
 from bot.slack.thread import Threads
 from bot.slack.visit import Routes, Visit
 
@@ -21,9 +23,9 @@ def _group(db: Session, finding_id: str, viewer: Viewer) -> list[Finding]:
     return feedback.group_of(db, records.visible_finding(db, finding_id, viewer))
 
 
-def _mutes(db: Session, finding_id: str, viewer: Viewer) -> set[str]:
+def _mutes(db: Session, finding_id: str, viewer: Viewer) -> dict[str, Memory]:
     numbers = [finding.number for finding in _group(db, finding_id, viewer)]
-    return {each.effect.mute.id for each in standing(db, numbers) if each.effect.mute}
+    return {each.effect.mute.id: each.effect.mute for each in standing(db, numbers) if each.effect.mute}
 
 
 @routes.paints("finding")
@@ -35,20 +37,22 @@ async def repaint_finding(visit: Visit, finding_id: str) -> None:
 async def _decide(visit: Visit, verdict: Verdict | None) -> None:
     """None takes the person's verdict back."""
     services, finding_id = visit.services, visit.request.part(0)
-    mutes = await services.ledger.read(_mutes, finding_id, visit.actor.viewer)
-    mute = None
+    before = await services.ledger.read(_mutes, finding_id, visit.actor.viewer)
     if verdict is None:
         await visit.once("undo", lambda db: feedback.undo(db, finding_id, visit.actor, visit.now))
-    else:
-        effect = await feedback.decide(
+    # A retry after a failed post must not give the verdict again: the person may have changed it since.
+    elif not await services.ledger.read(inbox.has_done, visit.request.key, "verdict"):
+        await feedback.decide(
             services.ledger, services.twins, finding_id, verdict, visit.actor, visit.now, whole_group=True
         )
-        mute = effect.mute
+        await visit.once("verdict", lambda _: None)
     await repaint_finding(visit, finding_id)
-    for memory_id in mutes:
-        await repaint_card(visit, memory_id)
-    if mute and not await visit.desk.posts.timestamp(card_key(mute.id)):
-        await visit.post(card(mute), card_key(mute.id))
+    after = await services.ledger.read(_mutes, finding_id, visit.actor.viewer)
+    for memory_id in before.keys() - after.keys():
+        await visit.desk.posts.update(card_key(memory_id), Message(gone_words(memory_id)))
+    for memory_id, mute in after.items():
+        if not await visit.desk.posts.timestamp(card_key(memory_id)):
+            await visit.post(card(mute), card_key(memory_id))
 
 
 @routes.on("accept")
@@ -76,6 +80,10 @@ async def reject_form(visit: Visit) -> Block:
     reasons = select(
         "reason", "Choose a reason", {key: words.capitalize() for key, words in REASON_WORDS.items()}
     )
+    kind = group[0].kind
+    hint = (
+        f"Two rejections for the same reason mute minor {kind} findings." if kind in MUTABLE_KINDS else None
+    )
     note = text_box(placeholder="print() is fine in scripts: their output is the point.", multiline=True)
     blocks = [
         context(plain(f"{group[0].where}: {group[0].message}", 300)),
@@ -83,7 +91,7 @@ async def reject_form(visit: Visit) -> Block:
             "reason",
             "Reason",
             reasons,
-            "Two rejections of one minor kind, for one reason, mute that kind.",
+            hint,
             required=True,
         ),
         field("note", "Note", note, "With a note, I remember this as an exception."),

@@ -4,20 +4,21 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete, select
 
+from bot.store.ledger import signal
 from bot.store.tables import DiffRow, JobRow, ReadingRow, ReviewRow
 
 JOB_DAYS = 7
 """Slack redelivers an event for at most a day."""
 
 
-def expire(db: Session, now: datetime, diff_days: int) -> int:
-    """Returns how many diffs went. A review that is still under way keeps its own."""
+def expire(db: Session, now: datetime, diff_days: int) -> None:
+    """A review that is still under way keeps its own."""
     cutoff = now - timedelta(days=diff_days)
     under_way = select(ReviewRow.id).where(
         (col(ReviewRow.status) == "queued") | (col(ReviewRow.resume_at) > now)
     )
     for table in (ReadingRow, DiffRow):
         old = delete(table).where(col(table.created_at) < cutoff, col(table.review_id).not_in(under_way))
-        removed = db.exec(old).rowcount
+        if db.exec(old).rowcount:
+            signal(db, "erased")
     db.exec(delete(JobRow).where(col(JobRow.done), col(JobRow.due_at) < now - timedelta(days=JOB_DAYS)))
-    return removed

@@ -1,7 +1,13 @@
 """What only a real process shows."""
 
+from pathlib import Path
+
 import psutil
 
+from bot.memory.search.embedded import EmbeddedServer
+from bot.memory.search.launch import Launch
+from tests.fakes.waiting import wait_for
+from tests.harness.changes import printing
 from tests.harness.processes import run_command
 
 
@@ -34,3 +40,25 @@ async def test_serve_without_tokens_or_with_wrong_ones_says_what_to_do(env, slac
         result = await run_command(env | tokens, "serve")
         assert (result.status, result.err.count("\n")) == (2, 1)
         assert advice in result.err
+
+
+async def test_the_embedded_server_starts_on_first_need_and_comes_back_after_a_crash(cli, env):
+    del env["HINDSIGHT_URL"], env["HINDSIGHT_API_KEY"]
+    server = EmbeddedServer(Path(env["PRECEDENT_HOME"]), print)
+
+    async def memory_state():
+        return (await cli("review", "-", "--json", stdin=printing())).one["memory"]["state"]
+
+    try:
+        assert (await memory_state(), server.endpoint()) == ("on", None)
+        assert "stays up until you run `precedent stop`" in (await cli("teach", "Use UTC.")).err
+        Launch.read(server.log.with_name("server.json")).process().kill()
+        await wait_for(server.has_crashed, 30, str)
+        assert await memory_state() == "degraded"
+        await wait_for(server.endpoint, 120, server.log.read_text)
+        await server.ensure()
+        assert await memory_state() == "on"
+        assert (await cli("stop", "--json")).one == {"stopped": True}
+        assert not server.has_crashed()
+    finally:
+        await server.destroy()

@@ -150,6 +150,20 @@ async def test_an_exception_silences_a_check_only_in_its_scope_and_never_a_serio
     assert [f.path for f in review.having("open")] == ["scripts/c.py", "app/b.py"]
 
 
+async def test_an_exception_taught_from_nothing_silences_only_the_check_that_it_names(office):
+    await office.teach("Inject the clock.", check=Check("python", "time.sleep($$$)"))
+    await office.teach("print() is fine in scripts.", "exception", paths=["scripts/**"])
+    await office.teach("Jobs may call time.sleep.", "exception", paths=["jobs/**"])
+    await office.teach("Blueprints need no docstring.", "exception")
+    review = await office.review(
+        "".join(added(f"{folder}/a.py", "print(1)", "time.sleep(1)") for folder in ("scripts", "jobs"))
+    )
+    assert {(f.where, f.muted_by) for f in review.having("muted")} == {
+        ("scripts/a.py:1", "M2"),
+        ("jobs/a.py:2", "M3"),
+    }
+
+
 async def test_a_dismissed_finding_stays_dismissed_but_hides_no_new_serious_one(model, forge, office):
     url = forge.set_pull("acme/pay", 1, before={}, after={"a.py": "tmp = load(key)\n"})
     model.reply = saying(

@@ -69,6 +69,12 @@ async def test_an_admins_limits_hold_on_each_action(slack, forge, bot, cli):
         await slack.message(refusal, after=mark)
     assert len(forge.requests) == fetches
 
+    forge.set_pull("acme/pay", 1, before={}, after={"a.py": "print(1)\n"})
+    forge.rename("acme/pay", "acme/hidden")
+    await slack.command("/review acme/pay#1")
+    await slack.message("not reviewed\nacme/hidden is not allowed here")
+    assert len(slack.messages(button="Accept")) == 1
+
     await slack.click(card, "Edit")
     await slack.submit(await slack.modal(), {"text": "Prefer tiny pull requests."})
     await slack.message("M2: Prefer tiny pull requests.")

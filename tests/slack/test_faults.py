@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from bot.memory.search.processes import free_port
+from bot.slack.payloads import Origin, Request
 from tests.harness.changes import printing
 from tests.harness.crashes import crash_and_count
 from tests.harness.processes import Bot
@@ -63,6 +64,33 @@ async def test_slacks_own_failures_end_in_a_result_or_advice(slack, model, bot):
     slack.scopes.remove("files:read")
     await slack.mention(files={"a.diff": printing().encode()})
     await slack.message("lacks `files:read`")
+
+
+async def test_a_retried_job_undoes_neither_a_result_nor_a_later_verdict(slack, model, bot):
+    model.fail_next(429, retry_after=3)
+    await slack.command("/review " + printing())
+    parent = await slack.message("for the model's rate limit")
+    finding = await slack.message("app/users.py:2", thread=parent)
+    slack.fail_next("chat.update", status=500)
+    await slack.click(finding, "Accept")
+    await slack.click(finding, "Not relevant")
+    await slack.message("Rejected by ada")
+
+    with closing(sqlite3.connect(bot.home / "ledger.db")) as ledger:
+        await slack.until(lambda: not ledger.execute("SELECT 1 FROM job WHERE NOT done").fetchall())
+        # As if the process had died before it could mark the command as done.
+        request = Request(
+            key="again", route="command", user="U1", origin=Origin(channel="C1"), text=printing()
+        )
+        with ledger:
+            ledger.execute(
+                "INSERT INTO job (key, kind, lane, payload, steps, attempt, failures, done, due_at) "
+                "VALUES ('again', 'request', 'U1', ?, '{\"paste\": 1}', 0, 0, 0, '2000-01-01')",
+                [request.model_dump_json()],
+            )
+    await settled(slack)
+    assert "1 finding" in parent.text
+    assert "Rejected by ada" in finding.text
 
 
 async def test_reviews_go_on_without_hindsight_and_the_index_catches_up(slack, env, faulty_hindsight, office):

@@ -188,4 +188,4 @@ async def test_a_convention_becomes_a_check_once_a_person_confirms_the_draft(sla
     assert "From M1" in enforced.text
     await slack.mention("why?", thread_ts=enforced)
     why = await slack.message("Recalled for `b.py`")
-    assert "Cited by* F2" in why.text
+    assert "cited by* F2" in why.text

@@ -50,6 +50,14 @@ class EmbeddedServer:
             return None
         return _endpoint(launch) if launch and launch.process() else None
 
+    def has_crashed(self) -> bool:
+        """It was serving since the machine started, and nobody stopped it."""
+        with suppress(OSError):
+            launch = Launch.read(self._record)
+            if launch and launch.ready and not launch.process():
+                return self._record.stat().st_mtime > psutil.boot_time()
+        return False
+
     async def ensure(self) -> Endpoint:
         """Start the server unless it is running and answers."""
         with suppress(OSError):
@@ -209,6 +217,8 @@ class EmbeddedServer:
             processes.kill([process])
         if self._child:
             self._child.poll()
+        with suppress(OSError):  # Stopping must work on a full disk too.
+            replace(launch, ready=False).write()
         return _postgres(launch).stop() or process is not None
 
     def _discard(self) -> None:

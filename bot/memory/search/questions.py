@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from bot.diffs.languages import language_of
 from bot.errors import NotAllowed, Unavailable
 from bot.memory.catalog import Catalog
+from bot.memory.people import not_allowed
 from bot.memory.records import Memory, Viewer
 from bot.memory.search.asking import Asked, read_question
 from bot.memory.search.documents import Candidates, content
@@ -48,7 +49,7 @@ class Questions:
         asked = read_question(question, repos, folders)
         for name in (repo, asked.repo):
             if not viewer.may_use(name):
-                raise NotAllowed(f"{name} is not allowed here. Ask an admin to add it with `/review config`.")
+                raise NotAllowed(not_allowed(name))
         asked = replace(asked, repo=asked.repo or repo)
 
         if asked.listing:

@@ -1,0 +1,152 @@
+"""Pictures of what a real `serve` process sends to the test Slack, drawn by slack-blocks-to-jsx.
+
+    python -m benchmarks.screenshots OUTPUT_FOLDER
+
+It needs npm and Chromium. `thread.png` is the README's.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from benchmarks.rig import add_server_options, install
+from tests.fakes.forges import FakeGitHub
+from tests.fakes.slack import FakeSlack
+from tests.harness.changes import printing
+from tests.harness.processes import Bot, run_command
+
+_PACKAGES = ("slack-blocks-to-jsx@1.1.1", "react@18", "react-dom@18")
+_RENDER = """
+const { createElement } = require("react"), { renderToStaticMarkup } = require("react-dom/server");
+const { Message } = require("slack-blocks-to-jsx");
+const logo = "data:image/svg+xml," + encodeURIComponent(
+  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 36 36"><rect width="36" height="36" rx="6" fill="#1f3a5f"/>' +
+  '<text x="18" y="26" font-size="22" font-family="sans-serif" fill="#fff" text-anchor="middle">P</text></svg>');
+const surfaces = JSON.parse(require("fs").readFileSync(0, "utf8"), (key, value) => key === "verbatim" ? undefined : value);
+for (const { blocks, reply } of surfaces) {
+  const message = renderToStaticMarkup(createElement(Message, { blocks, logo, name: "Precedent", theme: "light" }));
+  console.log(`<div class="${reply ? "reply" : ""}" style="padding-top:12px">${message}</div>`);
+}
+"""
+_PAGE = """<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="node_modules/slack-blocks-to-jsx/dist/style.css">
+<style>body {margin: 8px 20px; font-family: Lato, sans-serif} .reply {margin-left: 17px; padding-left: 18px; border-left: 2px solid #ddd}
+#slack_blocks_to_jsx section, #slack_blocks_to_jsx div {max-width: none !important}</style>"""
+_RETRY = """import requests
+
+def charge(order):
+    for attempt in range(3):
+        reply = gateway.charge(order.total)
+        print("attempt", attempt)
+        if reply.ok:
+            return reply
+"""
+
+
+def draw(workshop, picture, surfaces, height):
+    data = [
+        {"blocks": surface.blocks, "reply": bool(getattr(surface, "thread_ts", None))} for surface in surfaces
+    ]
+    # The renderer, unlike Slack, breaks a link whose label has a colon, so give it a look-alike.
+    data = re.sub(r"(\|[^<>|]*):(\d+>)", "\\1\ua789\\2", json.dumps(data))
+    html = subprocess.run(
+        ["node", "-e", _RENDER], input=data, cwd=workshop, capture_output=True, text=True, check=True
+    )
+    (workshop / "page.html").write_text(_PAGE + html.stdout, encoding="utf-8")
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --hide-scrollbars"
+    command = [
+        shutil.which("chromium") or "chromium-browser",
+        *flags.split(),
+        *["--no-sandbox"] * (os.geteuid() == 0),
+    ]
+    command += [
+        f"--user-data-dir={workshop}/profile",
+        f"--window-size=860,{height}",
+        f"--screenshot={picture}",
+    ]
+    subprocess.run([*command, (workshop / "page.html").as_uri()], capture_output=True, check=True)
+
+
+async def scenes(slack, github, env):
+    """Yields a name, the surfaces to draw, and the picture's height."""
+    incident = "Retries without a stable idempotency key charged customers twice."
+    check = ("--language", "python", "--check", "gateway.charge($$$)", "--unless", "idempotency_key")
+    await run_command(
+        env | {"USER": "payments-team", "LOGNAME": "payments-team"},
+        "teach",
+        incident,
+        "--type",
+        "incident",
+        "--kind",
+        "idempotency",
+        "--repo",
+        "acme/pay",
+        *check,
+    )
+    url = github.set_pull(
+        "acme/pay", 412, before={}, after={"payments/retry.py": _RETRY}, title="Retry failed charges"
+    )
+    await slack.command(f"/review {url}")
+    await slack.click(await slack.message("retry.py:6"), "Accept", user="U2")
+    await slack.message("Remembered as M2")
+    parent = await slack.message("2 findings")
+    yield "thread", [parent, *slack.thread(parent)], 770
+
+    await slack.click(slack.thread(parent)[0], "Reject")
+    forms = [await slack.modal()]
+    await slack.click(slack.thread(parent)[0], "Teach")
+    forms.append(await slack.modal())
+    await slack.command("/review")
+    yield "forms", [*forms, await slack.modal()], 1700
+
+    await run_command(env, "memory", "import", "--starter")
+    await slack.command("/review teach Use a logger, not print(), in application code. --repo acme/pay")
+    replies = [await slack.message("close to")]
+    await slack.command("/review " + printing())
+    replies.append(await slack.message("did not apply"))
+    await slack.click(replies[-1], "Show memory")
+    replies.append(await slack.message("Recalled for"))
+    await slack.command("/review stats")
+    yield "replies", [*replies, await slack.message("repeated rejections")], 1900
+
+    await slack.open_home()
+    home = await slack.home()
+    yield "home", [home], 1500
+    await slack.click(home, "Open")
+    sheet = await slack.modal()
+    await slack.command("/review config", user="UADMIN")
+    yield "sheet", [sheet, await slack.modal("UADMIN")], 1300
+
+    await slack.command("/review digest")
+    digest = await slack.message("Memory digest")
+    await slack.click(digest, "Snooze", nth=1)
+    await slack.until(lambda: "Snoozed" in digest.text)
+    yield "digest", [digest], 1000
+
+
+async def main(options):
+    options.folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run(
+            ["npm", "install", "--silent", "--ignore-scripts", "--prefix", scratch, *_PACKAGES], check=True
+        )
+        async with install(options.home) as env, FakeSlack() as slack, FakeGitHub() as github:
+            slack.add_user("U1", "Author")
+            slack.add_user("U2", "Reviewer")
+            async with Bot(slack, env | {"GITHUB_API_URL": github.url, "PRECEDENT_STALE_DAYS": "0"}):
+                async for name, surfaces, height in scenes(slack, github, env):
+                    await asyncio.to_thread(
+                        draw, Path(scratch), options.folder.resolve() / f"{name}.png", surfaces, height
+                    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    add_server_options(parser)
+    asyncio.run(main(parser.parse_args()))
