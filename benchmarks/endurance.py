@@ -51,7 +51,10 @@ async def burst(slack, env, groq, seed):
         began = perf_counter()
         waits = sorted(ack.latency or 3 for ack in await send(slack, 100))
         await all_answered(slack, 102)
-        figure = f"p99 {waits[98] * 1000:.0f} ms, slowest {waits[99] * 1000:.0f} ms; all answered in {perf_counter() - began:.0f} s"
+        figure = (
+            f"p99 {waits[98] * 1000:.0f} ms, slowest {waits[99] * 1000:.0f} ms; "
+            f"all answered in {perf_counter() - began:.0f} s"
+        )
         show("100 commands at once during a 1 MB diff", figure, "p99 300 ms", waits[98] < 0.3)
 
 

@@ -16,12 +16,39 @@ from tests.harness.changes import added
 from tests.harness.office import REPO
 from tests.harness.processes import OURS
 
-_NOUNS = ["invoice", "account", "session", "refund", "ledger", "coupon", "report", "shipment", "payload", "queue", "cache", "index", "tenant", "upload", "export", "schedule", "webhook", "cursor", "profile", "balance"]  # fmt: skip
-_VERBS = ["validate", "load", "store", "retry", "render", "parse", "merge", "batch", "expire", "publish"]  # fmt: skip
+_NOUNS = [
+    "invoice",
+    "account",
+    "session",
+    "refund",
+    "ledger",
+    "coupon",
+    "report",
+    "shipment",
+    "payload",
+    "queue",
+    "cache",
+    "index",
+    "tenant",
+    "upload",
+    "export",
+    "schedule",
+    "webhook",
+    "cursor",
+    "profile",
+    "balance",
+]
+_VERBS = ["validate", "load", "store", "retry", "render", "parse", "merge", "batch", "expire", "publish"]
 _HOW = (
-    "inside one transaction", "with an explicit timeout", "before the response is sent", "through the shared client",
-    "in a background job", "with bounded memory", "using UTC", "behind a feature flag",
-)  # fmt: skip
+    "inside one transaction",
+    "with an explicit timeout",
+    "before the response is sent",
+    "through the shared client",
+    "in a background job",
+    "with bounded memory",
+    "using UTC",
+    "behind a feature flag",
+)
 
 
 def add_server_options(parser: argparse.ArgumentParser) -> None:

@@ -25,17 +25,19 @@ _PACKAGES = ("slack-blocks-to-jsx@1.1.1", "react@18", "react-dom@18")
 _RENDER = """
 const { createElement } = require("react"), { renderToStaticMarkup } = require("react-dom/server");
 const { Message } = require("slack-blocks-to-jsx");
-const logo = "data:image/svg+xml," + encodeURIComponent(
-  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 36 36"><rect width="36" height="36" rx="6" fill="#1f3a5f"/>' +
-  '<text x="18" y="26" font-size="22" font-family="sans-serif" fill="#fff" text-anchor="middle">P</text></svg>');
-const surfaces = JSON.parse(require("fs").readFileSync(0, "utf8"), (key, value) => key === "verbatim" ? undefined : value);
-for (const { blocks, reply } of surfaces) {
-  const message = renderToStaticMarkup(createElement(Message, { blocks, logo, name: "Precedent", theme: "light" }));
+const logo = "data:image/svg+xml," + encodeURIComponent(`<svg xmlns="http://www.w3.org/2000/svg"
+  viewBox="0 0 36 36"><rect width="36" height="36" rx="6" fill="#1f3a5f"/><text x="18" y="26"
+  font-size="22" font-family="sans-serif" fill="#fff" text-anchor="middle">P</text></svg>`);
+const input = require("fs").readFileSync(0, "utf8");
+for (const { blocks, reply } of JSON.parse(input, (key, value) => key === "verbatim" ? undefined : value)) {
+  const message = renderToStaticMarkup(createElement(Message, { blocks, logo, name: "Precedent" }));
   console.log(`<div class="${reply ? "reply" : ""}" style="padding-top:12px">${message}</div>`);
 }
 """
-_PAGE = """<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="node_modules/slack-blocks-to-jsx/dist/style.css">
-<style>body {margin: 8px 20px; font-family: Lato, sans-serif} .reply {margin-left: 17px; padding-left: 18px; border-left: 2px solid #ddd}
+_PAGE = """<!doctype html><meta charset="utf-8">
+<link rel="stylesheet" href="node_modules/slack-blocks-to-jsx/dist/style.css">
+<style>body {margin: 8px 20px; font-family: Lato, sans-serif}
+.reply {margin-left: 17px; padding-left: 18px; border-left: 2px solid #ddd}
 #slack_blocks_to_jsx section, #slack_blocks_to_jsx div {max-width: none !important}</style>"""
 _RETRY = """import requests
 
@@ -58,7 +60,10 @@ def draw(workshop, picture, surfaces, height):
         ["node", "-e", _RENDER], input=data, cwd=workshop, capture_output=True, text=True, check=True
     )
     (workshop / "page.html").write_text(_PAGE + html.stdout, encoding="utf-8")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --hide-scrollbars"
+    flags = (
+        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync --hide-scrollbars"
+    )
     command = [
         shutil.which("chromium") or "chromium-browser",
         *flags.split(),

@@ -71,7 +71,8 @@ def _prepare_home(home: Path) -> None:
             home.chmod(0o700)
     except OSError as error:
         raise Unavailable(
-            f"The data folder {home} cannot be used ({error.strerror}). Set PRECEDENT_HOME to a folder of your own."
+            f"The data folder {home} cannot be used ({error.strerror}). "
+            "Set PRECEDENT_HOME to a folder of your own."
         ) from error
 
 

@@ -91,7 +91,8 @@ async def set_check(
             check = proposal.check
             excuse = f" unless it has `{check.unless}`" if check.unless else ""
             terminal.note(
-                f"Drafted `{check.pattern}`{excuse}. It matches the offending code, not the fix. {proposal.record}"
+                f"Drafted `{check.pattern}`{excuse}. "
+                f"It matches the offending code, not the fix. {proposal.record}"
             )
             if not (yes or (terminal.interactive and terminal.confirm("Use this check?"))):
                 return terminal.note("Nothing was saved. Give the pattern, or --yes, to save it.")

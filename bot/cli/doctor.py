@@ -38,7 +38,10 @@ async def _model(services: Services) -> str:
     if services.model is None:
         return "None is set, so only checks run. Set GROQ_API_KEY to have a model read the code too."
     await services.model.probe()
-    return f"{services.model.name} answers, with up to {await services.model.request_limit():,} tokens a request."
+    return (
+        f"{services.model.name} answers, "
+        f"with up to {await services.model.request_limit():,} tokens a request."
+    )
 
 
 async def _search(services: Services) -> str:

@@ -214,7 +214,7 @@ def restore(file: Path, as_json: Json = False) -> None:
 
 
 def main() -> None:
-    # Imports and large diffs make many objects and no cycles. Collecting less often saves a third of the time.
+    # Imports and large diffs make many objects and no cycles. Collecting them is wasted time.
     gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -68,7 +68,8 @@ def _show(terminal: Terminal, results: Results, series: dict[str, list[int]]) ->
     off, on = (sum(run[arm]["repeat_rejections"] for run in runs) for arm in ARMS)
     if off:
         terminal.say(
-            f"\nRepeat rejections went from {off:,} to {on:,}: {abs(1 - on / off):.0%} {'fewer' if on <= off else 'more'}."
+            f"\nRepeat rejections went from {off:,} to {on:,}: "
+            f"{abs(1 - on / off):.0%} {'fewer' if on <= off else 'more'}."
         )
     for name, words in (
         ("partial_reviews", "left some code unread"),

@@ -16,7 +16,7 @@ _SILENT_SECONDS = 25.0
 
 
 class Peers:
-    """Each process counts up in the ledger. Peers time a stalled count themselves, so clocks need not agree."""
+    """Each process counts up in the ledger. Peers time a stall themselves, so clocks need not agree."""
 
     def __init__(self, ledger: Ledger, home: Path) -> None:
         self.me = secrets.token_hex(6)

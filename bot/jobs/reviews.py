@@ -62,7 +62,10 @@ class ReviewJobs:
 
     async def abandon(self, job: Job) -> None:
         number = job.payload["review"]
-        reason = f"R{number} failed and could not be finished. Send it again; if that fails too, check the bot's log."
+        reason = (
+            f"R{number} failed and could not be finished. "
+            "Send it again; if that fails too, check the bot's log."
+        )
         await self.poster.publish(await self._stop(number, reason))
 
     async def _stop(self, number: int, reason: str) -> Review:

@@ -70,7 +70,10 @@ def doubts(file: Dossier, ageing: Ageing, now: datetime) -> Iterator[Doubt]:
         evidence = f"This mute has hidden {use.times_hidden:,} findings since {day(memory.confirmed_at)}."
         yield Doubt("hides_many", evidence, 2 + _growing(use.times_hidden, _HIDDEN))
     if memory.check and use.quiet_reviews >= _QUIET_REVIEWS:
-        evidence = f"Its check has not fired in {use.quiet_reviews:,} reviews of its scope, so the code may be fixed everywhere."
+        evidence = (
+            f"Its check has not fired in {use.quiet_reviews:,} reviews of its scope, "
+            "so the code may be fixed everywhere."
+        )
         yield Doubt("check_quiet", evidence, 1 + _growing(use.quiet_reviews, _QUIET_REVIEWS))
     age = (now - memory.confirmed_at).days
     if age >= ageing.days and not memory.pinned and (ageing.incidents or memory.type != "incident"):

@@ -59,11 +59,15 @@ def read_import(data: bytes, name: str, scope: Scope, *, location: str = "") -> 
         except Refused as error:
             problems.append(f"Line {line}: {error}")
     if problems:
-        heading = f"Nothing was imported: {name} has {count(len(problems), 'bad row')}. Correct and import it again."
+        heading = (
+            f"Nothing was imported: {name} has {count(len(problems), 'bad row')}. "
+            "Correct and import it again."
+        )
         raise Refused("\n".join([heading, *problems[:_ERRORS_SHOWN]]))
     if not text.strip():
         raise Refused(
-            f"{name} is empty. Import JSON Lines with a `text` on each line, or Markdown with one rule a bullet."
+            f"{name} is empty. Import JSON Lines with a `text` on each line, "
+            "or Markdown with one rule a bullet."
         )
     key = None if is_records else "|".join([scope.repo or "", scope.conversation or "", location, name])
     return ImportFile(entries, key)

@@ -19,7 +19,9 @@ def select_memories(
     words = search.lower().split()
 
     def found(memory: Memory) -> bool:
-        text = f"{memory.id} {memory.text} {memory.rationale or ''} {memory.source or ''} {byline(memory)}".lower()
+        text = (
+            f"{memory.id} {memory.text} {memory.rationale or ''} {memory.source or ''} {byline(memory)}"
+        ).lower()
         return all(word in text for word in words)
 
     chosen = (

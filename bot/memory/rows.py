@@ -52,7 +52,8 @@ def live_row(db: Session, memory_id: str) -> MemoryRow | None:
 
 def missing(memory_id: str) -> Refused:
     return Refused(
-        f"There is no memory {memory_id[:20]}; it may have been forgotten. List the memories to see their ids."
+        f"There is no memory {memory_id[:20]}; "
+        "it may have been forgotten. List the memories to see their ids."
     )
 
 

@@ -60,7 +60,7 @@ def gone_words(memory_id: str) -> str:
 
 
 def table(rows: Sequence[Mapping[str, object]]) -> str:
-    """Fixed-width text, headed by the first row's keys. The first column is a label and the rest are figures."""
+    """Fixed-width text, headed by the first row's keys: a column of labels, then figures."""
     cells = [
         [str(cell).replace("_", " ") for cell in line] for line in (rows[0], *(row.values() for row in rows))
     ]

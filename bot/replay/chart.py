@@ -29,7 +29,10 @@ def text_chart(series: Series) -> str:
 def svg_chart(series: Series, source: str) -> str:
     length, top = max(len(series["off"]), 1), max(1, *series["off"], *series["on"])
     parts = [
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 360" font-family="sans-serif" font-size="13">',
+        (
+            '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 '
+            '0 720 360" font-family="sans-serif" font-size="13">'
+        ),
         '<rect width="720" height="360" fill="#fff"/>',
         f'<text x="60" y="26" font-size="16" font-weight="bold">{_TITLE}</text>',
         f'<text x="60" y="44" fill="#555">{escape(source)}</text>',
@@ -45,6 +48,9 @@ def svg_chart(series: Series, source: str) -> str:
         label_y = points[-1][1] + (-2 if arm == "off" else 12)
         parts += [
             f'<polyline points="{path}" fill="none" stroke="{_COLOURS[arm]}" stroke-width="2.5"/>',
-            f'<text x="588" y="{label_y:.0f}" fill="{_COLOURS[arm]}">memory {arm}: {totals[-1] if totals else 0}</text>',
+            (
+                f'<text x="588" y="{label_y:.0f}" fill="{_COLOURS[arm]}">memory {arm}: '
+                f"{totals[-1] if totals else 0}</text>"
+            ),
         ]
     return "\n".join([*parts, "</svg>\n"])

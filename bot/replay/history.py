@@ -45,11 +45,13 @@ async def gather(sources: Sequence[str], forges: Forges, *, last: int, merges: b
             history.changes.append(Paste(link.label, dump_diff((await forges.fetch(link)).diff)))
         else:
             raise Refused(
-                f"{redact(source)} does not exist. Give a git repository, a folder of diffs or pull request links."
+                f"{redact(source)} does not exist. Give a git repository, "
+                "a folder of diffs or pull request links."
             )
     if not history.changes:
         raise Refused(
-            "There is no change to replay there. Give a git repository with commits, a folder of diffs or links."
+            "There is no change to replay there. "
+            "Give a git repository with commits, a folder of diffs or links."
         )
     return history
 

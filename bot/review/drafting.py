@@ -101,7 +101,8 @@ def _origin(db: Session, memory_id: str, actor: Actor) -> tuple[Memory, Finding,
     row = visible_row(db, memory_id, actor)
     if row.finding_id is None:
         raise Refused(
-            f"M{row.id} was not learned from a finding, so there is no code to draft from. Write the pattern yourself."
+            f"M{row.id} was not learned from a finding, "
+            "so there is no code to draft from. Write the pattern yourself."
         )
     finding = visible_finding(db, str(row.finding_id), actor.viewer)
     stored = stored_diff(db, finding.review_id)

@@ -33,7 +33,7 @@ class Outcome:
 
 
 def settle(db: Session, review: Review, outcome: Outcome) -> Review:
-    """Findings that an earlier attempt at this review saved stay as they are: people may have acted on them."""
+    """Findings saved by an earlier attempt stay as they are: people may have acted on them."""
     row = db.get_one(ReviewRow, review.number)
     reviews = select(ReviewRow.id).where(ReviewRow.subject == review.subject)
     earlier = latest_sightings(db, col(FindingRow.review_id).in_(reviews))

@@ -75,7 +75,10 @@ class Stats:
             f"rejected {total.rejected:,} · repeated rejections {total.repeated_rejections:,} · "
             f"muted {total.muted:,} · tokens {self.tokens:,}"
         )
-        rate = f"\nAccepted: {total.accepted:,} of {judged:,} with a verdict ({total.accepted / max(judged, 1):.0%})."
+        rate = (
+            f"\nAccepted: {total.accepted:,} of {judged:,} with "
+            f"a verdict ({total.accepted / max(judged, 1):.0%})."
+        )
         return counts + rate if judged else counts
 
 

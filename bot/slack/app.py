@@ -121,7 +121,7 @@ class Listeners:
 
 
 def _bolt_logger() -> logging.Logger:
-    # Bolt warns that SLACK_BOT_TOKEN is set whenever a client is passed in, and its other warnings quote payloads.
+    # Bolt's warnings are about settings that we pass on purpose, or quote whole payloads.
     logger = logging.getLogger("slack_bolt")
     logger.setLevel(logging.ERROR)
     return logger

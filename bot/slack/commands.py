@@ -27,8 +27,8 @@ _HELP = """\
 • `/review digest` shows the memories that need a look.
 • `/review stats` counts findings and verdicts.
 • `/review config` sets this channel's repository and voice, and where the digest goes.
-You can also mention me or message me. Attach a patch to have it reviewed, or an AGENTS.md to import its rules. \
-In a review's thread, ask me "why?"."""
+You can also mention me or message me. Attach a patch to have it reviewed, \
+or an AGENTS.md to import its rules. In a review's thread, ask me "why?"."""
 _FOLLOW_UP = re.compile(
     r"\W*(?:(?P<why>why)(?: (?:is )?(?:this|that|so))?|(?:re-?review|review again|again)(?: please)?)\W*",
     re.I,

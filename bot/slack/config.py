@@ -112,5 +112,8 @@ async def _save(visit: Visit, changes: dict[str, Any]) -> None:
     here, team = await ledger.read(_policies, visit.channel)
     allowed = _repo_words(team.default_repos if here.repos is None else here.repos) or "all"
     digest = "here" if (team.digest_channel or team.first_channel) == visit.channel else "elsewhere"
-    words = f"Repository: {here.repo or 'none'}. Voice: {here.voice or settings.voice}. Allowed repositories: {allowed}."
+    words = (
+        f"Repository: {here.repo or 'none'}. Voice: "
+        f"{here.voice or settings.voice}. Allowed repositories: {allowed}."
+    )
     await visit.answer(Message(f"Saved. {words} The digest goes {digest}."))

@@ -27,7 +27,10 @@ class Dispatcher:
         await self._explaining(request, handler, may_retry=job.failures < _RETRIES)
 
     async def abandon(self, job: Job) -> None:
-        problem = "Something went wrong, and that may not have been done. Try again; if it fails again, ask an admin to check the log."
+        problem = (
+            "Something went wrong, and that may not have been done. "
+            "Try again; if it fails again, ask an admin to check the log."
+        )
         await self._explain(Request.model_validate(job.payload), problem)
 
     async def open_modal(self, request: Request, trigger: str) -> None:

@@ -16,8 +16,17 @@ from bot.slack.blocks import MESSAGE_SIZE, Message
 _log = logging.getLogger(__name__)
 
 SCOPES = frozenset(
-    ("app_mentions:read", "channels:read", "chat:write", "commands", "files:read", "groups:read", "im:history", "users:read")
-)  # fmt: skip
+    (
+        "app_mentions:read",
+        "channels:read",
+        "chat:write",
+        "commands",
+        "files:read",
+        "groups:read",
+        "im:history",
+        "users:read",
+    )
+)
 _PASSING = (
     "ratelimited",
     "rate_limited",
@@ -35,9 +44,13 @@ _ADVICE = {
     "channel_not_found": _NOT_HERE,
     "is_archived": "This channel is archived. Try again in another one.",
     "expired_trigger_id": "Slack gave me too little time to open that form. Try again.",
-    "missing_scope": "The Slack app lacks a scope. Ask an admin to update it from manifest.yml and reinstall it.",
+    "missing_scope": (
+        "The Slack app lacks a scope. Ask an admin to update it from manifest.yml and reinstall it."
+    ),
     **dict.fromkeys(("invalid_auth", "not_authed", "token_revoked", "account_inactive"), _BAD_TOKEN),
-    "not_allowed_token_type": "SLACK_BOT_TOKEN starts with xoxb- and SLACK_APP_TOKEN with xapp-. Check that they are not swapped.",
+    "not_allowed_token_type": (
+        "SLACK_BOT_TOKEN starts with xoxb- and SLACK_APP_TOKEN with xapp-. Check that they are not swapped."
+    ),
 }
 
 
@@ -63,7 +76,8 @@ class Gateway:
         }
         if missing := [name for name, token in tokens.items() if not token]:
             raise Refused(
-                f"Slack needs {' and '.join(missing)}. Create the app from manifest.yml, as the README shows, "
+                f"Slack needs {' and '.join(missing)}. "
+                "Create the app from manifest.yml, as the README shows, "
                 "and put its tokens in .env."
             )
         self.session = session

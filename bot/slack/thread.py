@@ -122,7 +122,7 @@ class Threads:
     async def show(self, number: int, *, more: int | None = None, lead: int | None = None) -> None:
         """Redraw the summary and post the findings that are due.
 
-        `more` is the count of unshown findings that a person saw when asking for them. `lead` names one group.
+        `more` is the count that a person saw on Show more. `lead` names one further group to post.
         """
         async with self.desk.posts.turn(f"R{number}"):
             try:
@@ -156,7 +156,7 @@ class Threads:
         return None
 
     async def _carry_over(self, review: Review) -> None:
-        """Point the findings that are still open at their new lines, and retire the earlier summary's buttons."""
+        """Point still-open findings at their new lines, and retire the earlier summary's buttons."""
         ledger, posts = self.desk.services.ledger, self.desk.posts
         layout = await ledger.read(_layout, review.number)
         for group in [group for group in layout.shown if not group[0].first][:MORE_SHOWN]:

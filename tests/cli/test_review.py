@@ -66,9 +66,16 @@ async def test_the_json_has_the_promised_shape(cli):
 
 @pytest.mark.parametrize(
     ("sources", "options", "status"),
-    [(["low"], [], 0), (["low"], ["--fail-on", "medium"], 0), (["low"], ["--fail-on", "low"], 1), (["ruby"], [], 3),
-     (["ruby", "high"], ["--fail-on", "high"], 1), (["absent", "ruby", "high"], ["--fail-on", "high"], 2), (["low"], ["--voice", "loud"], 2)],
-)  # fmt: skip
+    [
+        (["low"], [], 0),
+        (["low"], ["--fail-on", "medium"], 0),
+        (["low"], ["--fail-on", "low"], 1),
+        (["ruby"], [], 3),
+        (["ruby", "high"], ["--fail-on", "high"], 1),
+        (["absent", "ruby", "high"], ["--fail-on", "high"], 2),
+        (["low"], ["--voice", "loud"], 2),
+    ],
+)
 async def test_the_exit_status_is_the_first_that_applies(cli, sources, options, status):
     for name, diff in {"low": printing(), "high": evaluating(), "ruby": added("a.rb", "puts 1")}.items():
         Path(name).write_text(diff)
@@ -77,10 +84,16 @@ async def test_the_exit_status_is_the_first_that_applies(cli, sources, options, 
 
 @pytest.mark.parametrize(
     ("source", "stdin", "advice"),
-    [("-", "", "empty"), ("-", "Lunch at noon, all.", "git diff"), ("absent.diff", None, "No such file"), (".", None, "directory"),
-     ("https://example.invalid/a/b/pull/1", None, "not a configured forge"), ("-", "+x\n" * 100_001, "too large")],
+    [
+        ("-", "", "empty"),
+        ("-", "Lunch at noon, all.", "git diff"),
+        ("absent.diff", None, "No such file"),
+        (".", None, "directory"),
+        ("https://example.invalid/a/b/pull/1", None, "not a configured forge"),
+        ("-", "+x\n" * 100_001, "too large"),
+    ],
     ids=range(6),
-)  # fmt: skip
+)
 async def test_bad_input_gets_a_sentence_and_still_its_line(cli, source, stdin, advice):
     result = await cli("review", source, "--json", stdin=stdin)
     assert (result.status, result.one["status"], result.err.count("\n")) == (2, "refused", 1)

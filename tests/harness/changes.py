@@ -4,16 +4,27 @@ import difflib
 import re
 
 RULES = [
-    "Store money as integer cents.", "Timestamps are kept in UTC.", "Every HTTP call has a timeout.",
-    "Migrations must be reversible.", "Tests never sleep.", "React components are functions.",
-    "Feature flags expire after two releases.", "Docker images are pinned by digest.", "Emails are sent from a queue.",
-    "CSS uses design tokens.", "Thumbnails are made lazily.", "Changelogs list breaking changes first.",
-]  # fmt: skip
+    "Store money as integer cents.",
+    "Timestamps are kept in UTC.",
+    "Every HTTP call has a timeout.",
+    "Migrations must be reversible.",
+    "Tests never sleep.",
+    "React components are functions.",
+    "Feature flags expire after two releases.",
+    "Docker images are pinned by digest.",
+    "Emails are sent from a queue.",
+    "CSS uses design tokens.",
+    "Thumbnails are made lazily.",
+    "Changelogs list breaking changes first.",
+]
 
 
 def added(path, *lines):
     body = "".join(f"+{line}\n" for line in lines)
-    return f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n{body}"
+    return (
+        f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- "
+        f"/dev/null\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n{body}"
+    )
 
 
 def changed(path, before, after):
@@ -22,7 +33,10 @@ def changed(path, before, after):
 
 
 def deleted(path):
-    return f"diff --git a/{path} b/{path}\ndeleted file mode 100644\n--- a/{path}\n+++ /dev/null\n@@ -1 +0,0 @@\n-x = 1\n"
+    return (
+        f"diff --git a/{path} b/{path}\ndeleted file mode "
+        f"100644\n--- a/{path}\n+++ /dev/null\n@@ -1 +0,0 @@\n-x = 1\n"
+    )
 
 
 def printing(path="app/users.py", name="user"):

@@ -16,9 +16,17 @@ FRIDAY = datetime(2026, 3, 27, 12, tzinfo=UTC)
 
 @pytest.mark.parametrize(
     ("cron", "due"),
-    [("0 9 * * mon", "03-30 08"), ("0 9 * * 1", "03-30 08"), ("0 9 * * 0", "03-29 08"), ("0 9 * * 7", "03-29 08"),
-     ("0 9 * * 1-5", "03-30 08"), ("0 9 * * SAT,tue", "03-28 09"), ("0 9 * * fri-sun", "03-28 09"), ("0 9 1 * *", "04-01 08")],
-)  # fmt: skip
+    [
+        ("0 9 * * mon", "03-30 08"),
+        ("0 9 * * 1", "03-30 08"),
+        ("0 9 * * 0", "03-29 08"),
+        ("0 9 * * 7", "03-29 08"),
+        ("0 9 * * 1-5", "03-30 08"),
+        ("0 9 * * SAT,tue", "03-28 09"),
+        ("0 9 * * fri-sun", "03-28 09"),
+        ("0 9 1 * *", "04-01 08"),
+    ],
+)
 def test_cron_means_what_it_does_in_a_crontab_in_the_chosen_zone(cron, due):
     fires = digest_trigger(cron, "Europe/London").get_next_fire_time(None, FRIDAY)
     assert f"{fires.astimezone(UTC):%m-%d %H}" == due

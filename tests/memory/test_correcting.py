@@ -163,9 +163,16 @@ async def test_guidelines_follow_their_file_and_respect_what_people_did_here(off
 
 @pytest.mark.parametrize(
     "row",
-    ["not json", "[1]", '{"text": ""}', '{"text": "A", "type": "law"}', '{"text": "A", "language": "klingon"}',
-     '{"text": "A", "type": "mute", "kind": "security"}', '{"text": "A", "check": {"language": "python", "pattern": "$A"}}'],
-)  # fmt: skip
+    [
+        "not json",
+        "[1]",
+        '{"text": ""}',
+        '{"text": "A", "type": "law"}',
+        '{"text": "A", "language": "klingon"}',
+        '{"text": "A", "type": "mute", "kind": "security"}',
+        '{"text": "A", "check": {"language": "python", "pattern": "$A"}}',
+    ],
+)
 def test_a_bad_row_is_reported_by_line_and_refuses_the_whole_file(row):
     with pytest.raises(Refused, match=r"Nothing was imported(.|\n)*Line 3: "):
         read_import(f'{{"text": "Fine."}}\n\n{row}\n'.encode(), "rules.jsonl", Scope())

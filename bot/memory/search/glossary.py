@@ -1,5 +1,6 @@
 """Words of the trade that mean much the same, which a small general-purpose embedding model does not know."""
 
+import re
 from collections import defaultdict
 from functools import cache
 
@@ -71,3 +72,23 @@ def _kin() -> dict[str, set[str]]:
 
 def related(term: str) -> set[str]:
     return _kin().get(term, set())
+
+
+_SHORT_FORMS = {
+    "pr": "pull request", "mr": "merge request", "db": "database", "k8s": "kubernetes", "env": "environment",
+    "i18n": "translation", "l10n": "translation", "a11y": "accessibility", "dep": "dependency",
+    "perf": "performance", "prod": "production", "ctx": "context", "cred": "credential", "pii": "personal data",
+    "iac": "infrastructure as code", "ci": "continuous integration", "tz": "time zone", "arg": "argument",
+    "param": "parameter", "var": "variable", "func": "function", "fn": "function", "lib": "library",
+    "txn": "transaction", "regex": "regular expression", "doc": "documentation",
+}  # fmt: skip
+
+
+def spelled_out(text: str) -> str:
+    """Each abbreviation followed by its long form, since a memory may use either."""
+
+    def both(word: re.Match[str]) -> str:
+        long_form = _SHORT_FORMS.get(word[0].lower().removesuffix("s")) or _SHORT_FORMS.get(word[0].lower())
+        return f"{word[0]} ({long_form})" if long_form else word[0]
+
+    return re.sub(r"\w+", both, text)

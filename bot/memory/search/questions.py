@@ -12,7 +12,7 @@ from bot.memory.people import not_allowed
 from bot.memory.records import Memory, Viewer
 from bot.memory.search.asking import Asked, read_question
 from bot.memory.search.documents import Candidates, content
-from bot.memory.search.glossary import related
+from bot.memory.search.glossary import related, spelled_out
 from bot.memory.search.index import Index
 from bot.memory.search.lexicon import term_counts
 from bot.memory.search.overlap import paths_overlap
@@ -20,8 +20,10 @@ from bot.memory.search.thresholds import Thresholds
 from bot.memory.search.words import terms
 
 _MOST_ANSWERS = 3
-_WORDS_BONUS = 0.2
-"""Added to the cosine of a memory that has all of the topic's words, or words related to them."""
+_WORDS_BONUS = 0.12
+"""Added to the cosine of a memory that has all of the topic's words."""
+_KIN_BONUS = 0.22
+"""The same for words related to them. It is larger, since the cosine already reflects shared words."""
 _BEHIND_THE_BEST = 0.2
 _ALSO_TOPICS = ("shell", "sql", "css", "html", "dockerfile", "terraform", "graphql", "protobuf")
 """Languages that are subjects too, which a memory can be about without naming them."""
@@ -60,7 +62,7 @@ class Questions:
         among = await asyncio.to_thread(lambda: Candidates(m for m in seen if _fits(m, asked)))
         if not asked.topic or not among.by_id:
             return Answer((), False, _narrowed(asked), degraded=False)
-        cosines = await self._cosines(question, asked.topic, among)
+        cosines = await self._cosines(spelled_out(question), spelled_out(asked.topic), among)
         best = await asyncio.to_thread(_best, asked.topic, among, cosines, self._thresholds.answer)
         return Answer(best, False, _narrowed(asked), degraded=cosines is None)
 
