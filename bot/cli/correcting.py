@@ -117,7 +117,7 @@ async def forget_memory(terminal: Terminal, memory_id: str, yes: bool, include_p
         return await install.index_changes(terminal, services)
 
 
-def _read_import(path: Path, repo: str | None) -> ImportFile:
+def _read_import(path: Path, repo: str | None, team_wide: bool) -> ImportFile:
     try:
         with sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream:
             data = stream.read(_MOST_IMPORT_BYTES + 1)
@@ -132,30 +132,44 @@ def _read_import(path: Path, repo: str | None) -> ImportFile:
     inside = git("-C", folder, "rev-parse", "--show-prefix")
     remote = origin_repo(folder)
     location = (
-        (inside or "") if repo and inside is not None else f"{remote}/{inside}" if remote else digest(folder)
+        f"{remote}/{inside}" if remote else (inside or "") if repo and inside is not None else digest(folder)
     )
-    return read_import(data, path.name, Scope(repo), location=location)
+    scope = Scope(repo)
+    if not (team_wide or path.suffix.lower() in (".jsonl", ".ndjson", ".json")):
+        # Agents apply such a file to its own folder, so a nested one is about that folder.
+        nested = inside and path.name in ("AGENTS.md", "CLAUDE.md") and not inside.startswith(".")
+        scope = Scope(repo or remote, (f"{inside}**",) if nested else ())
+    return read_import(data, path.name, scope, location=location)
 
 
 async def import_file(
-    terminal: Terminal, path: Path | None, starter: bool, repo: str | None, dry_run: bool, yes: bool
+    terminal: Terminal,
+    path: Path | None,
+    starter: bool,
+    repo: str | None,
+    team_wide: bool,
+    dry_run: bool,
+    yes: bool,
 ) -> None:
     if bool(path) == starter:
         raise Refused("Name one file to import, or use --starter for the synthetic starter memories.")
-    file = _read_import(path or seeds() / "memories.jsonl", clean_repo(repo))
+    file = _read_import(path or seeds() / "memories.jsonl", clean_repo(repo), team_wide)
     async with install.opened(terminal) as services:
         actor = install.operator(include_private=True)
+        tell: Callable[[str], None] = terminal.note if terminal.as_json else terminal.say
         asks = terminal.interactive and not yes
         if dry_run or asks or file.key:
             plan = await services.ledger.read(importing.plan, file, actor)
             for line in plan.preview():
-                terminal.note(line) if terminal.as_json else terminal.say(line)
+                tell(line)
+            if dry_run:
+                terminal.emit({"summary": plan.summary(), "changes": plan.preview()})
             if dry_run or (asks and plan.changes and not terminal.confirm(f"{plan.summary()}. Save?")):
                 return terminal.note(f"Nothing was saved: {plan.summary()}.")
         plan = await services.ledger.write(importing.apply, file, actor, services.clock.now(), restore=True)
         for memory in plan.saved:
             terminal.emit(memory_json(memory))
-        (terminal.note if terminal.as_json else terminal.say)(f"Imported: {plan.summary()}.")
+        tell(f"Imported: {plan.summary()}.")
         return await install.index_changes(terminal, services)
 
 

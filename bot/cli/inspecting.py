@@ -84,6 +84,8 @@ def show_items(terminal: Terminal, items: Sequence[Item]) -> None:
 
 
 async def show_digest(terminal: Terminal, as_of: datetime | None, include_private: bool) -> None:
+    if as_of and as_of.year < 2000:
+        raise Refused("That date is before any memory. Give --as-of a day such as 2027-03-01.")
     async with install.opened(terminal) as services:
         origin = origin_repo()
 

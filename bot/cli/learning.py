@@ -12,7 +12,9 @@ from bot.memory.dossier import memory_json
 from bot.memory.drafts import Draft
 from bot.memory.records import Memory
 from bot.review import feedback
-from bot.review.verdicts import Effect, Verdict
+from bot.review.mutes import is_serious
+from bot.review.records import to_finding, visible_finding
+from bot.review.verdicts import STILL_RAISED, Effect, Verdict
 from bot.wiring import Services
 
 
@@ -47,6 +49,9 @@ async def give_feedback(
             {"finding": finding_id.upper(), "verdict": word, "memories": [*map(memory_json, effect.memories)]}
         )
         show_effect(terminal, effect)
+        finding = to_finding(await services.ledger.read(visible_finding, finding_id, actor.viewer))
+        if note and word in reasons and finding.origin == "check" and is_serious(finding):
+            terminal.say(STILL_RAISED)
         if effect.mute:
             terminal.say(f"Lift the mute with `precedent memory forget {effect.mute.id}`.")
         await install.index_changes(terminal, services)
@@ -57,6 +62,10 @@ async def teach_draft(terminal: Terminal, draft: Callable[[], Draft]) -> None:
         actor = install.operator()
         memory = await services.ledger.write(editing.create, draft(), actor, services.clock.now())
         show_memory(terminal, memory, f"Remembered as {memory.id}")
+        if memory.type == "exception":
+            terminal.say(
+                "It silences a check only if it names the flagged call, such as print(), or the rule's id."
+            )
         await install.ready_to_search(terminal, services)
         twin = await teaching.closest(services.twins, memory, actor)
         terminal.emit(memory_json(memory) | {"close_to": twin.id if twin else None})

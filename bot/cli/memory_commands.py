@@ -116,6 +116,9 @@ def import_(
     ] = None,
     starter: Annotated[bool, Option("--starter", help="Import the synthetic starter memories.")] = False,
     repo: Repo = None,
+    team_wide: Annotated[
+        bool, Option("--team-wide", help="Do not tie guidelines to their clone's repository.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
     yes: Yes = False,
     as_json: Json = False,
@@ -123,7 +126,7 @@ def import_(
     """Import memories, all or none."""
     from bot.cli.correcting import import_file
 
-    run(import_file, as_json, file, starter, repo, dry_run, yes)
+    run(import_file, as_json, file, starter, repo, team_wide, dry_run, yes)
 
 
 @app.command()

@@ -44,6 +44,11 @@ async def continue_review(terminal: Terminal, review_id: str, fail_on: Severity 
         review = await services.ledger.read(records.visible_review, review_id, install.operator().viewer)
         if review.order.channel:
             raise Refused(f"{review.id} was asked for in Slack. Press Continue in its thread.")
+        if review.status not in ("queued", "partial") or not services.model:
+            raise Refused(
+                f"{review.id} has nothing more that a model could read. "
+                "Review the diff again for a fresh look."
+            )
         await services.ledger.write(records.reopen, review.number, services.settings.review_tokens)
         review = await _run(terminal, services, review.number, review.order.use_memory, wait)
         await _report(terminal, services, review)

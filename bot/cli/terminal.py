@@ -81,5 +81,5 @@ class Terminal:
         except PrecedentError as error:
             self.complain(str(error))
             return REFUSED if isinstance(error, Refused) else FAILED
-        except (KeyboardInterrupt, asyncio.CancelledError):
+        except (KeyboardInterrupt, asyncio.CancelledError, typer.Abort):
             return INTERRUPTED

@@ -157,6 +157,8 @@ def share(db: Session, memory_id: str, actor: Actor, now: datetime) -> Memory:
     for entry in db.exec(select(HistoryRow).where(HistoryRow.memory_id == row.id)):
         db.delete(entry)
     row.conversation, row.source, row.source_url = None, "a private conversation", None
+    if row.type == "exception" and row.finding_id:
+        row.rationale = None  # It describes the private finding.
     row.version += 1
     log(db, row, "shared with the team", actor.signature, now)
     return mark_confirmed(db, row, now)

@@ -1,6 +1,5 @@
 """Erasing a memory from every table that could hold its text."""
 
-import re
 from datetime import datetime
 
 from sqlalchemy import String, cast
@@ -8,31 +7,55 @@ from sqlmodel import Session, col, delete, or_, select
 
 from bot.memory.editing import visible_row
 from bot.memory.people import Actor
-from bot.memory.rows import to_memory, touch, wording
+from bot.memory.quoting import without_quotes
+from bot.memory.rows import to_memory, touch, wording_hash
 from bot.store.ledger import signal
 from bot.store.tables import FindingRow, HistoryRow, MemoryRow, ReadingRow, VerdictRow
 
-_GONE = "[forgotten]"
+_ANY_IMPORT = "*"
 
 
-def forget(db: Session, memory_id: str, actor: Actor, now: datetime) -> str:
-    """Returns the id."""
+def forget(db: Session, memory_id: str, actor: Actor, now: datetime) -> None:
     row = visible_row(db, memory_id, actor)
     actor.require_forget(to_memory(row))
     wordings = _wordings(db, row)
-    _erase_from_findings(db, row, wordings, lessons=True)
+    _erase_citations(db, row, wordings)
+    _erase_lessons(db, row, wordings)
     for verdict in db.exec(select(VerdictRow).where(VerdictRow.created == row.id)):
         verdict.note = None
     # A model's cached reply may paraphrase the memory, so no search of its text would be enough.
     db.exec(delete(ReadingRow))
-    _bury(db, row, actor.signature, now, row.hashes)
-    return f"M{row.id}"
+    places = ((_ANY_IMPORT, row.conversation), (row.repo, row.conversation))
+    _bury(db, row, actor.signature, now, [_mark(db, text, *place) for text in wordings for place in places])
 
 
 def take_back(db: Session, row: MemoryRow, person: str, now: datetime) -> None:
     """Undo a memory's creation. Unlike a forgotten one, it can be learned or imported again."""
-    _erase_from_findings(db, row, _wordings(db, row), lessons=False)
+    _erase_citations(db, row, _wordings(db, row))
     _bury(db, row, person, now, [])
+
+
+class Forgotten:
+    """What the tombstones keep from coming back. A forget reaches no further than its memory did."""
+
+    def __init__(self, db: Session) -> None:
+        self._db = db
+        tombstones = db.exec(select(MemoryRow.hashes).where(col(MemoryRow.forgotten_by).is_not(None)))
+        self._marks = {mark for marks in tombstones for mark in marks}
+
+    def bars_import(self, text: str, conversation: str | None) -> bool:
+        return self._has(text, (_ANY_IMPORT,), conversation)
+
+    def bars_lesson(self, text: str, repo: str | None, conversation: str | None) -> bool:
+        return self._has(text, (None, repo), conversation)
+
+    def _has(self, text: str, repos: tuple[str | None, ...], conversation: str | None) -> bool:
+        marks = (_mark(self._db, text, repo, place) for repo in repos for place in (None, conversation))
+        return bool(self._marks) and any(mark in self._marks for mark in marks)
+
+
+def _mark(db: Session, text: str, repo: str | None, conversation: str | None) -> str:
+    return wording_hash(db, f"{repo or ''}|{conversation or ''}|{text.strip()}")
 
 
 def _wordings(db: Session, row: MemoryRow) -> list[str]:
@@ -40,30 +63,27 @@ def _wordings(db: Session, row: MemoryRow) -> list[str]:
     return [row.text, *(entry.before for entry in edits if entry.before)]
 
 
-def _erase_from_findings(db: Session, row: MemoryRow, wordings: list[str], *, lessons: bool) -> None:
-    memory_id = f"M{row.id}"
-    related = [cast(FindingRow.memory_ids, String).contains(f'"{memory_id}"')]
-    if lessons:
-        related.append(col(FindingRow.number) == (row.finding_id or 0))
-        related += [col(FindingRow.lesson).icontains(text.rstrip("."), autoescape=True) for text in wordings]
-    quoted = re.compile("|".join(re.escape(text.rstrip(".")) for text in wordings), re.IGNORECASE)
-    known = {wording(text) for text in wordings}
-    for finding in db.exec(select(FindingRow).where(or_(*related))):
-        if lessons and (finding.number == row.finding_id or wording(finding.lesson or "") in known):
-            finding.lesson = None
-        elif memory_id not in finding.memory_ids:
-            continue
+def _erase_citations(db: Session, row: MemoryRow, wordings: list[str]) -> None:
+    memory_id, said = f"M{row.id}", [*wordings, *filter(None, [row.rationale])]
+    citing = select(FindingRow).where(cast(FindingRow.memory_ids, String).contains(f'"{memory_id}"'))
+    for finding in db.exec(citing):
         finding.memory_ids = [cited for cited in finding.memory_ids if cited != memory_id]
-        finding.message = quoted.sub(_GONE, finding.message)
-        finding.suggestion = finding.suggestion and quoted.sub(_GONE, finding.suggestion)
-        finding.lesson = finding.lesson and (
-            None if lessons and quoted.search(finding.lesson) else finding.lesson
-        )
         if finding.rule == memory_id:
-            finding.message, finding.suggestion = (
-                f"This matched the check of {memory_id}, now forgotten.",
-                None,
-            )
+            finding.message, finding.suggestion = f"This matched the check of {memory_id}, now gone.", None
+        elif finding.origin == "model":
+            finding.message = without_quotes(finding.message, said)
+            finding.suggestion = finding.suggestion and without_quotes(finding.suggestion, said)
+            finding.lesson = None
+
+
+def _erase_lessons(db: Session, row: MemoryRow, wordings: list[str]) -> None:
+    scope = to_memory(row).scope
+    alike = (col(FindingRow.lesson).icontains(text.rstrip("."), autoescape=True) for text in wordings)
+    for finding in db.exec(select(FindingRow).where(or_(FindingRow.number == (row.finding_id or 0), *alike))):
+        if finding.number == row.finding_id or scope.covers_review(finding.repo, finding.conversation):
+            finding.lesson = None
+            if finding.origin == "model":
+                finding.message = without_quotes(finding.message, wordings)
 
 
 def _bury(db: Session, row: MemoryRow, person: str, now: datetime, hashes: list[str]) -> None:

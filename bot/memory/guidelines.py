@@ -8,13 +8,29 @@ from itertools import islice, product
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from bot.memory.rule_words import (
+    DANGLING,
+    IMPERATIVE,
+    NEGATED,
+    OBLIGATION,
+    describes,
+    ends_in_colon,
+    has_substance,
+    is_label,
+    is_negative,
+    is_reference_section,
+    is_unfinished,
+    only_announces,
+    plain,
+    states_a_rule,
+)
+
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _COMMENT = re.compile(r"(`[^`\n]*`)|<!--.*?(?:-->|\Z)", re.S)
 _TAG = re.compile(r"(`[^`\n]*`)|</?[A-Za-z][^<>\n]*>")
 # Markdown inside a wrapper such as <rules> is only parsed once the wrapper is gone.
 _WRAPPER = re.compile(r"^[ \t]*</?(?!pre|script|style)[A-Za-z][^<>\n]*>[ \t]*$", re.M)
 _CHECKBOX = re.compile(r"\[[ xX]\]\s+")
-_LINK = re.compile(r"!?\[(?:[^\[\]]|\[[^\[\]]*\])*+\](?:\([^()]*\)|\[[^\[\]]*\])|https?://\S+|^@\S+$")
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*]{1,60})\1")
 _PLAIN_BULLET = re.compile(r"[•◦▪–]\s+")
 _SENTENCE_GAP = re.compile(r"(`[^`]*`)|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[A-Z])")
@@ -29,59 +45,6 @@ _GLOBS = re.compile(r"^(?:globs|applyTo|paths):(.*(?:\n[ \t-].*)*)", re.M)
 _GLOB = re.compile(r"""(?:\{[^{}]*\}|\[[^\[\]"',\s]*\](?=[^\s,])|[^\s,"'\[\]])+""")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _MOST_GLOBS = 200
-
-_VERBS = """
-    add adhere aim annotate apply ask assert assume avoid await batch begin break bump cache call catch
-    check choose clean close commit compare configure consider convert cover create declare default define
-    delete describe design destructure disable do document emit employ enable encode end enforce ensure
-    escape explain export extract fail favou?r fetch fix focus follow format generate give group guard
-    handle hash implement import include indent inject install isolate keep leave let leverage limit lint
-    load log maintain make mark match mention merge minimi[sz]e mock move name open optimi[sz]e order
-    organi[sz]e pass pin place prefer prefix preserve prioriti[sz]e provide push put raise read rebase
-    refactor reject rely remember remove rename replace report respect retry return reuse review run
-    saniti[sz]e scope send separate set sign sort specify split squash start stay stick store strive
-    structure submit target test throw treat try type update use utili[sz]e validate verify wait wrap write
-    always never no only please
-"""
-_IMPERATIVE = re.compile(
-    rf"(?i)(?:{'|'.join(_VERBS.split())})\s(?!(?:is|are|was|of|has)\b)"
-    r"|don't\b|run$|we (?:use|prefer|follow|keep|write)\b"
-)
-_OBLIGATION = re.compile(
-    r"(?i)\b(?:must(?:n't)?|should(?:n't)?|shall|never|always|do not|don't|may not|prefer(?:red)?|avoid"
-    r"|forbidden|prohibited|banned|mandatory|discouraged|not (?:allowed|permitted|accepted)|ha(?:ve|s) to"
-    r"|(?:is|are) (?:required|expected)|needs?|requires?|make sure|be sure|instead of|rather than"
-    r"|belongs? in|go(?:es)? (?:in|through))\b"
-)
-_CLAUSE = re.compile(r"[.!?:;] |\A(?i:when|if|before|after|for|in|on|while|where|to)\b[^,]{0,200}, ")
-_COURTESY = re.compile(
-    r"(?i)\W*(?:thank|welcome|hello|hi\b|happy |feel free|good luck|first off|you are an? |you're an? "
-    r"|we(?:'re| are|'d| would)? (?:always )?(?:love|welcome|appreciate|happy|glad|excited)|see \[|read on"
-    r"|this (?:file|document|guide|page) |(?:please )?(?:don't|do not) hesitate"
-    r"|if you (?:have|need) (?:any )?(?:q|help))"
-)
-_NEGATIVE = re.compile(
-    r"(?i)(?<!\w)(?:never|do not|don't|don'?ts|not to \w+|avoid\w*|forbidden|prohibited|banned|disallowed"
-    r"|discouraged|deprecated|not allowed|anti-?patterns?|bad|wrong|incorrect|mistakes|pitfalls|ask first"
-    r"|must not|❌|🚫|reject\w*|unacceptable|not accepted|smells|red flags|off[- ]limits)(?!\w)"
-)
-_NEGATED = re.compile(r"(?i)\W*(?:never|do not|don['’]t|avoid)\b")
-_POINTS_AHEAD = re.compile(r"(?i)\b(?:these|the following)\W*$")
-_BOTH_WAYS = re.compile(r"(?i)\b(?:do'?s?|good|always) ?(?:and|&|/|vs\.?) ?(?:don|bad|never)")
-_CONDITION = re.compile(r"(?i)\W*(?:when|if|before|after|for|in|on|while|unless|except|only|no)\b")
-_ANNOUNCEMENT = re.compile(
-    r"(?i)\b(?:these|following|some|few|our) (?:\w+ )?(?:rules|guidelines|conventions)\b"
-)
-_REFERENCE = re.compile(
-    r"(?i)\b(?:contents|toc|overview|about|introduction|stack"
-    r"|(?:project|repo\w*|directory) (?:structure|layout)"
-    r"|features|licen[sc]e|acknowledg\w+|credits|authors|maintainers|contributors|resources|links|references"
-    r"|commands|getting started|installation|prerequisites|set ?up|contact|contains|consists of|see also)\W*$"
-)
-_BARE_LEAD = re.compile(
-    r"(?i)\W*(?:(?:you|we|please|must|should|do|not|don't|never|always|avoid|use|prefer)\W*)+"
-)
-_DANGLING = re.compile(r"(?i)\b(?:an?|the|and|or|to|of|in|on|for|with|by|from|as|use|not|never|always|than)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,19 +73,21 @@ class _Place:
     def is_reference(self) -> bool:
         """Whether lists here describe things, so that an item must read as a rule to count as one."""
         titles = [*(text for _, text in self.headings[-1:]), *self.leads]
-        return any(map(_is_reference_section, titles)) or any(map(_describes, self.leads))
+        return any(map(is_reference_section, titles)) or any(map(describes, self.leads))
 
     def guideline(self, text: str, line: int) -> Guideline:
         titles = [title for _, title in self.headings]
-        says_so_itself = not self.leads and _NEGATED.match(text)
-        governing = [title for title in titles if _is_negative(title) and not says_so_itself]
-        leads = (_plain(lead).rstrip(" :.") for lead in (*governing[-1:], *self.leads))
+        says_so_itself = not self.leads and NEGATED.match(text)
+        governing = [title for title in titles if is_negative(title) and not says_so_itself]
+        leads = (plain(lead).rstrip(" :.") for lead in (*governing[-1:], *self.leads))
         return Guideline(": ".join([*leads, text]), line, titles[-1] if titles else None)
 
 
 def read_guidelines(text: str) -> list[Guideline]:
     """The rules in the order of the file. One that is repeated word for word is given once."""
-    body, paths = _split_front_matter(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+    body, paths = _split_front_matter(
+        re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff").replace("\xa0", " "))
+    )
     rules: dict[str, Guideline] = {}
     for rule in _in_blocks(SyntaxTreeNode(_PARSER.parse(_WRAPPER.sub("", body))).children, _Place()):
         rules.setdefault(rule.text, replace(rule, paths=paths))
@@ -134,7 +99,7 @@ def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: _Place) -> Iterator[Guid
     for index, block in enumerate(blocks):
         here, lead = place.led_by(lead) if lead else place, None
         if block.type == "heading":
-            place = place.under(int(block.tag[1]), _plain(_text(block))[:_LONGEST_LEAD])
+            place = place.under(int(block.tag[1]), plain(_text(block))[:_LONGEST_LEAD])
         elif block.type == "paragraph" and (title := _bold_title(block)):
             place = place.under(7, title)
         elif block.type in ("paragraph", "html_block"):
@@ -142,7 +107,7 @@ def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: _Place) -> Iterator[Guid
             following = blocks[index + 1] if index + 1 < len(blocks) else None
             if statements and following and _leads_into(statements[-1][0], following):
                 lead = statements.pop()[0]
-                lead = None if _only_announces(lead) else lead
+                lead = None if only_announces(lead) else lead
             elif statements and following:
                 statements[-1] = (_with_command(statements[-1][0], following), statements[-1][1])
             yield from _in_statements(statements, here)
@@ -157,51 +122,66 @@ def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: _Place) -> Iterator[Guid
 
 def _leads_into(text: str, following: SyntaxTreeNode) -> bool:
     if _is_list(following):
-        return _ends_in_colon(text) or _is_unfinished(text)
-    return following.type == "paragraph" and _ends_in_colon(text) and _is_unfinished(text)
+        return ends_in_colon(text) or is_unfinished(text)
+    return following.type == "paragraph" and ends_in_colon(text) and is_unfinished(text)
 
 
 def _in_statements(statements: list[tuple[str, int]], place: _Place) -> Iterator[Guideline]:
     """Plain lines, where a line such as "Never:" governs those after it."""
     here = place
     for index, (text, line) in enumerate(statements):
-        if _ends_in_colon(text) and index + 1 < len(statements):
-            here = place if _only_announces(text) else place.led_by(text)
+        if ends_in_colon(text) and index + 1 < len(statements):
+            here = place if only_announces(text) else place.led_by(text)
         elif bullet := _PLAIN_BULLET.match(text):
             yield here.guideline(text[bullet.end() :], line)
-        elif _states_a_rule(text) or (here.leads and not here.is_reference and _has_substance(text)):
+        elif states_a_rule(text) or (here.leads and not here.is_reference and has_substance(text)):
             yield here.guideline(text, line)
 
 
 def _in_item(item: SyntaxTreeNode, place: _Place) -> Iterator[Guideline]:
-    text = ""
+    text, strays = "", _strays(item)
     for block in item.children:
         text = f"{text} {_text(block)}".strip() if block.type == "paragraph" else _with_command(text, block)
+    text = text.removesuffix(" ".join(stray for stray, _ in strays)).strip()
     if checkbox := _CHECKBOX.match(text):
-        text = text[checkbox.end() :]
+        # "I have added tests" is a form to fill in.
+        text = "" if text[checkbox.end() :].startswith(("I ", "I'", "I’", "My ")) else text[checkbox.end() :]
     children = [child for block in item.children if _is_list(block) for child in block.children]
-    is_title = len(text.split()) <= 4 and not _states_a_rule(text)
-    is_lead = bool(children) and (is_title or _ends_in_colon(text) or _is_unfinished(text))
-    if not is_lead and _has_substance(text) and (_states_a_rule(text) or not place.is_reference):
+    is_title = len(text.split()) <= 4 and not states_a_rule(text)
+    is_lead = bool(children) and (is_title or ends_in_colon(text) or is_unfinished(text))
+    if not is_lead and has_substance(text) and (states_a_rule(text) or not place.is_reference):
         yield place.guideline(text, _line(item))
     for child in children:
         # Under a whole rule, a child may be a detail or an instance of what the rule forbids.
         own = _text(child.children[0]) if child.children else ""
-        stands_alone = not is_lead and (_NEGATED.match(own) if _is_negative(text) else _states_a_rule(own))
-        yield from _in_item(child, place if stands_alone or not _has_substance(text) else place.led_by(text))
+        stands_alone = not is_lead and (NEGATED.match(own) if is_negative(text) else states_a_rule(own))
+        yield from _in_item(child, place if stands_alone or not has_substance(text) else place.led_by(text))
+    yield from _in_statements(strays, place)
+
+
+def _strays(item: SyntaxTreeNode) -> list[tuple[str, int]]:
+    """Plain rules on the lines after a bullet, which Markdown would join to it."""
+    if [block.type for block in item.children] != ["paragraph"]:
+        return []
+    lines = [" ".join(line.split()) for line in item.children[0].children[0].content.split("\n")]
+    unfinished = lines[0].endswith((".", "!", ":", ",", ";")) or DANGLING.search(lines[0])
+    if unfinished or not all(line[:1].isupper() and states_a_rule(line) for line in lines[1:]):
+        return []
+    return [(line, _line(item) + offset) for offset, line in enumerate(lines[1:], 1)]
 
 
 def _in_table(table: SyntaxTreeNode, place: _Place) -> Iterator[Guideline]:
     header, *rows = (row for section in table.children for row in section.children)
-    titles = [_plain(_text(cell)) for cell in header.children]
+    titles = [plain(_text(cell)) for cell in header.children]
     of_rules = any(
-        _is_negative(title) or re.search(r"(?i)\b(?:rule|convention|guideline)", title) for title in titles
+        is_negative(title) or re.search(r"(?i)\b(?:rule|convention|guideline|instead)", title)
+        for title in titles
     )
     for row in rows:
         cells = [
             (title, _text(cell)) for title, cell in zip(titles, row.children, strict=True) if _text(cell)
         ]
-        in_words = not place.is_reference and any(_OBLIGATION.search(cell) for _, cell in cells)
+        in_words = not place.is_reference and any(OBLIGATION.search(cell) for _, cell in cells)
         if cells and (of_rules or in_words):
             text = "; ".join(f"{title}: {cell}" if title else cell for title, cell in cells)
             yield place.guideline(text, _line(row))
@@ -227,13 +207,13 @@ def _statements(block: SyntaxTreeNode) -> list[tuple[str, int]]:
 
 def _starts_a_statement(text: str, previous: str, *, has_stops: bool) -> bool:
     """Whether a line break separates two rules that have no full stop, or only wraps a sentence."""
-    if _PLAIN_BULLET.match(text) or (_ends_in_colon(previous) and _is_unfinished(previous)):
+    if _PLAIN_BULLET.match(text) or (ends_in_colon(previous) and is_unfinished(previous)):
         return True
-    if previous.endswith((".", "!", "?", ",", ";")) or _DANGLING.search(previous):
+    if previous.endswith((".", "!", "?", ",", ";")) or DANGLING.search(previous):
         return False
     if text[0].isupper():
-        return not has_stops or bool(_IMPERATIVE.match(text)) or _is_label(text) or _is_label(previous)
-    return not has_stops and previous[0].islower() and bool(_IMPERATIVE.match(text))
+        return not has_stops or bool(IMPERATIVE.match(text)) or is_label(text) or is_label(previous)
+    return not has_stops and previous[0].islower() and bool(IMPERATIVE.match(text))
 
 
 def _sentences(texts: list[str], line: int) -> Iterator[tuple[str, int]]:
@@ -250,7 +230,7 @@ def _sentences(texts: list[str], line: int) -> Iterator[tuple[str, int]]:
 
 def _opens_a_rule(ahead: str) -> bool:
     sentence = re.split(r"(?<=[.!?]) ", ahead, maxsplit=1)[0]
-    return _states_a_rule(sentence) and not _REFERS_BACK.search(sentence)
+    return states_a_rule(sentence) and not _REFERS_BACK.search(sentence)
 
 
 def _with_command(text: str, following: SyntaxTreeNode) -> str:
@@ -264,21 +244,9 @@ def _with_command(text: str, following: SyntaxTreeNode) -> str:
 
 def _bold_title(paragraph: SyntaxTreeNode) -> str | None:
     bold = _BOLD_LINE.fullmatch(_text(paragraph))
-    if bold and not bold[2].endswith(":") and (_is_unfinished(bold[2]) or not _states_a_rule(bold[2])):
+    if bold and not bold[2].endswith(":") and (is_unfinished(bold[2]) or not states_a_rule(bold[2])):
         return bold[2]
     return None
-
-
-def _has_substance(text: str) -> bool:
-    return bool(re.search(r"[^\W\d]", _LINK.sub("", text))) and not _COURTESY.match(text)
-
-
-def _is_label(text: str) -> bool:
-    return _ends_in_colon(text) and text[0].isupper() and len(text.split()) <= 4
-
-
-def _ends_in_colon(text: str) -> bool:
-    return text.rstrip("*_ ").endswith(":")
 
 
 def _is_list(block: SyntaxTreeNode) -> bool:
@@ -290,52 +258,8 @@ def _text(block: SyntaxTreeNode) -> str:
     return " ".join(_COMMENT.sub(lambda found: found[1] or "", source).split())
 
 
-def _plain(text: str) -> str:
-    return text.replace("**", "").strip(" _")
-
-
 def _line(block: SyntaxTreeNode) -> int:
     return block.map[0] + 1 if block.map else 1
-
-
-def _states_a_rule(text: str) -> bool:
-    """Whether prose tells the reader what to do, as opposed to greeting them or describing something."""
-    words = re.sub(r"`[^`]*`", "code", text).replace("’", "'").replace("*", "")
-    if _COURTESY.match(words) or len(words.split()) < 2 or words.endswith("?") or not _has_substance(text):
-        return False
-    clauses = [words, *_CLAUSE.split(words)]
-    imperative = any(_IMPERATIVE.match(re.sub(r"^\W+", "", clause)) for clause in clauses)
-    return imperative or bool(_OBLIGATION.search(words))
-
-
-def _is_negative(title: str) -> bool:
-    """Whether what stands under these words is what not to do."""
-    title = title.replace("’", "'")
-    return bool(_NEGATIVE.search(title)) and not _BOTH_WAYS.search(title)
-
-
-def _qualifies(lead: str) -> bool:
-    return _is_negative(lead) or bool(_CONDITION.match(lead)) or _is_unfinished(lead)
-
-
-def _only_announces(lead: str) -> bool:
-    """Whether the items below say the same without these words above them."""
-    if _qualifies(lead) or _is_reference_section(lead):
-        return False
-    return bool(_ANNOUNCEMENT.search(lead)) or (_is_label(lead) and not _states_a_rule(lead))
-
-
-def _describes(lead: str) -> bool:
-    return _ends_in_colon(lead) and not (_is_label(lead) or _qualifies(lead) or _states_a_rule(lead))
-
-
-def _is_unfinished(text: str) -> bool:
-    bare = len(text) < 60 and _BARE_LEAD.fullmatch(text.replace("’", "'"))
-    return bool(bare or _POINTS_AHEAD.search(text))
-
-
-def _is_reference_section(title: str) -> bool:
-    return bool(_REFERENCE.search(title)) and not _is_negative(title) and not _states_a_rule(title)
 
 
 def _split_front_matter(text: str) -> tuple[str, tuple[str, ...]]:

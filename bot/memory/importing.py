@@ -11,11 +11,12 @@ from sqlmodel import Session, col, select
 
 from bot.errors import Refused
 from bot.memory import editing
-from bot.memory.forgetting import take_back
+from bot.memory.forgetting import Forgotten, take_back
 from bot.memory.imports import Entry, ImportFile
+from bot.memory.listing import markdown_rule
 from bot.memory.people import Actor
 from bot.memory.records import Memory, Scope
-from bot.memory.rows import forgotten_hashes, to_memory, touch, wording_hash
+from bot.memory.rows import to_memory, touch, wording, wording_hash
 from bot.memory.words import count
 from bot.store.tables import HistoryRow, MemoryRow
 
@@ -50,8 +51,15 @@ class Plan:
         return [
             *(f"Remove {memory.id}: {memory.text}" for memory in self.remove),
             *(f"Edit {memory.id} ({entry.draft.source}): {entry.draft.text}" for memory, entry in self.edit),
-            *(f"Add ({entry.draft.source or 'no source'}): {entry.draft.text}" for entry in self.add),
+            *(f"Add ({_about(entry)}): {entry.draft.text}" for entry in self.add),
         ]
+
+
+def _about(entry: Entry) -> str:
+    scope = entry.draft.scope
+    return ", ".join(
+        filter(None, [entry.draft.source, scope.repo or "whole team", *scope.paths, scope.language])
+    )
 
 
 def plan(db: Session, file: ImportFile, actor: Actor) -> Plan:
@@ -60,10 +68,16 @@ def plan(db: Session, file: ImportFile, actor: Actor) -> Plan:
         actor.require_scope(scope)
     stored: dict[tuple[str, str, Scope], list[int]] = defaultdict(list)
     followed: dict[str | None, Memory] = {}
+    tended: set[str] = set()
+    exported: set[str] = set()
     for row in db.connection().execute(select(MemoryRow).where(col(MemoryRow.forgotten_by).is_(None))):
         memory = to_memory(row)
+        if file.key and actor.viewer.sees(memory):
+            exported.add(wording(markdown_rule(memory)))
         if file.key and row.import_key == file.key:
             followed[row.import_hash] = memory
+            if row.pinned or row.check or wording_hash(db, row.text) != row.import_hash:
+                tended.add(memory.id)
             continue
         for mark in set(row.hashes):
             stored[mark, memory.type, memory.scope].append(row.id)
@@ -72,7 +86,7 @@ def plan(db: Session, file: ImportFile, actor: Actor) -> Plan:
             "No rules were found in that file. Write each rule as a bullet or a sentence of its own."
         )
 
-    result, gone, seen = Plan(), forgotten_hashes(db), set()
+    result, gone, seen = Plan(), Forgotten(db), set()
     for entry in file.entries:
         draft, mark = entry.draft, wording_hash(db, entry.draft.text)
         # An export may hold two memories that read alike. Their ids tell them apart.
@@ -80,14 +94,15 @@ def plan(db: Session, file: ImportFile, actor: Actor) -> Plan:
         known = followed.pop(mark, None)
         if known and known.scope.paths != draft.scope.paths and known.version == 1:
             result.edit.append((known, entry))
-        elif known or identity in seen or stored[identity[:3]]:
+        elif known or identity in seen or stored[identity[:3]] or wording(draft.text) in exported:
             result.unchanged += 1
-        elif mark in gone:
+        elif gone.bars_import(draft.text, draft.scope.conversation):
             result.forgotten += 1
         else:
             result.add.append(entry)
         seen.add(identity)
-    _follow_edits(result, list(followed.values()))
+    # What a person has reworded, pinned or given a check here is no longer the file's to change.
+    _follow_edits(result, [memory for memory in followed.values() if memory.id not in tended])
     for memory in result.remove:
         actor.require_forget(memory)
     return result

@@ -1,6 +1,7 @@
 """Reading a file of memories: JSON Lines, or Markdown guidelines. Any bad row refuses the whole file."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
@@ -17,6 +18,8 @@ from bot.memory.words import count
 _GUIDELINE_SUFFIXES = (".md", ".mdc", ".markdown", ".cursorrules", ".windsurfrules", ".clinerules")
 _RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _ERRORS_SHOWN = 5
+_FORMATS = "Import JSON Lines with a `text` on each line, or Markdown with one rule a bullet."
+_MISTAKEN_KEYS = {"path": "paths", "globs": "paths", "repository": "repo", "lang": "language"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,20 +41,8 @@ def is_memory_file(name: str) -> bool:
 
 def read_import(data: bytes, name: str, scope: Scope, *, location: str = "") -> ImportFile:
     """`scope` is for rows that give none. `location` tells apart guidelines files of one name."""
-    text = decode(data)
-    is_records = name.lower().endswith(_RECORD_SUFFIXES) or text.lstrip().startswith("{")
-    if is_records:
-        rows = _json_rows(text)
-    elif "\ndiff --git " in f"\n{text}" and not name.lower().endswith(_GUIDELINE_SUFFIXES):
-        raise Refused(
-            f"{name} is a diff. Import takes JSON Lines or Markdown guidelines; send a diff for review."
-        )
-    else:
-        source = PurePath(name).name
-        rows = [
-            (rule.line, {"text": rule.text, "paths": list(rule.paths), "source": f"{source}:{rule.line}"})
-            for rule in read_guidelines(text)
-        ]
+    text, is_records = _text(data, name)
+    rows = _json_rows(text) if is_records else _guideline_rows(text, PurePath(name).name)
     entries, problems = [], []
     for line, row in rows:
         try:
@@ -65,12 +56,39 @@ def read_import(data: bytes, name: str, scope: Scope, *, location: str = "") -> 
         )
         raise Refused("\n".join([heading, *problems[:_ERRORS_SHOWN]]))
     if not text.strip():
-        raise Refused(
-            f"{name} is empty. Import JSON Lines with a `text` on each line, "
-            "or Markdown with one rule a bullet."
-        )
+        raise Refused(f"{name} is empty. {_FORMATS}")
     key = None if is_records else "|".join([scope.repo or "", scope.conversation or "", location, name])
     return ImportFile(entries, key)
+
+
+def _text(data: bytes, name: str) -> tuple[str, bool]:
+    """The text, and whether it is JSON Lines."""
+    try:
+        text = decode(data)
+    except Refused:
+        raise Refused(f"{name} is not text. {_FORMATS}") from None
+    suffix, start = PurePath(name).suffix.lower(), text.lstrip()[:1]
+    if start == "[" and re.match(r"\s*\[\s*[{\"]", text):
+        raise Refused(f"{name} is a JSON array. Write one object on each line, as `jq -c '.[]'` does.")
+    if suffix in _RECORD_SUFFIXES or start == "{":
+        return text, True
+    if not is_memory_file(name) and (suffix not in ("", ".txt", ".rst") or "\ndiff --git " in f"\n{text}"):
+        raise Refused(f"{name} is not a kind of file that holds memories. {_FORMATS}")
+    return text, False
+
+
+def _guideline_rows(text: str, name: str) -> list[tuple[int, object]]:
+    rules = read_guidelines(text)
+    # "Use tabs." means little without "Frontend" above it.
+    sectioned = len({rule.heading for rule in rules}) > 1
+    return [
+        (
+            rule.line,
+            {"text": rule.text, "paths": list(rule.paths), "source": f"{name}:{rule.line}"}
+            | ({"rationale": f"Under “{rule.heading}”"} if sectioned and rule.heading else {}),
+        )
+        for rule in rules
+    ]
 
 
 def _json_rows(text: str) -> list[tuple[int, object]]:
@@ -87,8 +105,12 @@ def _json_rows(text: str) -> list[tuple[int, object]]:
 def _entry(row: object, name: str, scope: Scope) -> Entry:
     if not isinstance(row, dict):
         raise Refused('It is not a JSON object. Write one on each line, such as {"text": "Use UTC."}.')
+    # Ignoring one of these would quietly make the rule apply everywhere.
+    for key, meant in _MISTAKEN_KEYS.items():
+        if row.get(key) and meant not in row:
+            raise Refused(f"`{key}` is not a field. Call it `{meant}`.")
     try:
-        record = Record.model_validate(row)
+        record = Record.model_validate(row | {"type": str(row.get("type") or "convention").lower()})
     except ValidationError as error:
         problem = error.errors()[0]
         raise Refused(f"`{problem['loc'][0]}`: {problem['msg']}.") from None

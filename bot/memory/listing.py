@@ -45,18 +45,20 @@ def in_groups(memories: Iterable[Memory]) -> list[Memory]:
     return sorted(memories, key=lambda m: (m.scope.repo or "", TYPES.index(m.type), m.number))
 
 
+def markdown_rule(memory: Memory) -> str:
+    places = [*(f"`{glob}`" for glob in memory.scope.paths), memory.scope.language]
+    where = ", ".join(place for place in places if place)
+    label = {"incident": "From an incident", "exception": "Exception"}.get(memory.type)
+    lead = " ".join(filter(None, [label, where and f"{'in' if label else 'In'} {where}"]))
+    rule = f"{lead}: {memory.text}" if lead else memory.text
+    why = f" Why: {memory.rationale}" if memory.rationale and memory.type != "exception" else ""
+    return " ".join(f"{rule}{why}{' (synthetic)' * memory.synthetic}".split())
+
+
 def as_markdown(memories: Sequence[Memory]) -> str:
     """The rules in force, fit for an AGENTS.md."""
     groups: dict[str, list[str]] = defaultdict(list)
     for memory in in_groups(memory for memory in memories if memory.guides):
-        places = [*(f"`{glob}`" for glob in memory.scope.paths), memory.scope.language]
-        where = ", ".join(place for place in places if place)
-        label = {"incident": "From an incident", "exception": "Exception"}.get(memory.type)
-        lead = " ".join(filter(None, [label, where and f"{'in' if label else 'In'} {where}"]))
-        rule = f"{lead}: {memory.text}" if lead else memory.text
-        why = f" Why: {memory.rationale}" if memory.rationale and memory.type != "exception" else ""
-        groups[group_name(memory)].append(
-            f"- {' '.join((rule + why).split())}{' (synthetic)' * memory.synthetic}"
-        )
+        groups[group_name(memory)].append(f"- {markdown_rule(memory)}")
     sections = (f"## {name}\n\n" + "\n".join(rules) for name, rules in groups.items())
     return "\n\n".join(["# Team conventions", *sections]) + "\n"

@@ -49,6 +49,10 @@ class Actor:
 
     def require_scope(self, scope: Scope) -> None:
         self.require_repo(scope.repo)
+        if not self.viewer.reaches(None, scope.conversation):
+            raise NotAllowed(
+                "A private memory can be written only in its own conversation. Leave that one out."
+            )
         if not self.may_write(scope):
             raise NotAllowed(
                 "Only the people that an admin named may write team-wide memory. "

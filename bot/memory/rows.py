@@ -76,11 +76,6 @@ def wording_hash(db: Session, text: str) -> str:
     return hashlib.sha256(f"{db.info['salt']}{wording(text)}".encode()).hexdigest()[:32]
 
 
-def forgotten_hashes(db: Session) -> set[str]:
-    tombstones = db.exec(select(MemoryRow.hashes).where(col(MemoryRow.forgotten_by).is_not(None)))
-    return {entry for hashes in tombstones for entry in hashes}
-
-
 def forgotten_among(db: Session, memory_ids: Iterable[str]) -> set[str]:
     numbers = {int(memory_id[1:]) for memory_id in memory_ids}
     tombstones = select(MemoryRow.id).where(

@@ -16,7 +16,8 @@ def day(moment: datetime) -> str:
 
 
 def type_words(memory: Memory) -> str:
-    return f"synthetic {memory.type}" if memory.synthetic else memory.type
+    name = f"{memory.kind} mute" if memory.type == "mute" else memory.type
+    return f"synthetic {name}" if memory.synthetic else name
 
 
 def tag(memory: Memory) -> str:

@@ -1,11 +1,12 @@
 """Findings from built-in and taught checks, each citing the memory behind it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from bot.checks.builtin import builtin_matches
 from bot.checks.taught import taught_matches
-from bot.checks.types import Match
+from bot.checks.types import Check, Match
 from bot.memory.records import Memory
 from bot.review.findings import Finding, Sheet, Spotted
 
@@ -34,8 +35,14 @@ def run_checks(sheet: Sheet, memories: Sequence[Memory]) -> list[Spotted]:
     owners = {memory.id: memory for memory in memories}
     checks = {memory.id: memory.check for memory in memories if memory.check}
     if checks and not sheet.file.skipped:
+        built_in = {spotted.span: index for index, spotted in enumerate(found)}
         for memory_id, match in taught_matches(sheet.file, checks):
             owner, unless = owners[memory_id], checks[memory_id].unless
+            index = built_in.get(_span(sheet, match))
+            if index is not None and _restates(checks[memory_id], twin := found[index].finding):
+                cited = tuple(dict.fromkeys((memory_id, *twin.memory_ids)))
+                found[index] = replace(found[index], finding=replace(twin, memory_ids=cited))
+                continue
             found.append(
                 _spotted(
                     sheet,
@@ -51,7 +58,16 @@ def run_checks(sheet: Sheet, memories: Sequence[Memory]) -> list[Spotted]:
     return found
 
 
+def _restates(check: Check, built_in: Finding) -> bool:
+    """Whether a taught check that matches the same code looks for the same thing."""
+    sought = check.unless or check.pattern.partition("(")[0]
+    return sought.strip() in built_in.message
+
+
+def _span(sheet: Sheet, match: Match) -> range:
+    return range(sheet.position(match.span[0]), sheet.position(match.span[-1]) + 1)
+
+
 def _spotted(sheet: Sheet, match: Match, **fields: Any) -> Spotted:
     at = sheet.position(match.line)
-    span = range(sheet.position(match.span[0]), sheet.position(match.span[-1]) + 1)
-    return Spotted(Finding(origin="check", **fields, **sheet.anchor(at)), at, span)
+    return Spotted(Finding(origin="check", **fields, **sheet.anchor(at)), at, _span(sheet, match))

@@ -22,8 +22,8 @@ def file_report(
     if file.skipped:
         return FileReport(path=file.path, skipped=file.skipped)
     taught = any(memory.check and memory.check.language == file.language for memory in memories)
-    checked = taught or file.language in CHECKED_LANGUAGES or not is_source(file.language)
-    read_by: Literal["model", "checks"] | None = "checks" if checked else None
+    checked = file.language in CHECKED_LANGUAGES or not is_source(file.language)
+    read_by: Literal["model", "checks"] | None = "checks" if checked or taught else None
     reason = file.unreadable
     if not file.hunks:
         read_by, reason = None, reason or "its changes are missing from the diff"
@@ -32,7 +32,7 @@ def file_report(
     elif has_model:
         read_by = "model"
     elif not checked:
-        reason = reason or f"no checks for {file.language or 'this language'}, and no model"
+        reason = reason or f"no built-in checks for {file.language or 'this language'}, and no model"
     return FileReport(path=file.path, read_by=read_by, skipped=reason, unread=bool(reason), recalled=recalled)
 
 

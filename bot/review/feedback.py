@@ -11,7 +11,7 @@ from bot.errors import Refused
 from bot.memory import editing
 from bot.memory.drafts import Draft, clean, clean_note, clean_paths
 from bot.memory.forgetting import take_back
-from bot.memory.people import Actor
+from bot.memory.people import Actor, id_of
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import live_row, to_memory, touch, wording
 from bot.memory.search.twins import Twins
@@ -21,7 +21,7 @@ from bot.review.records import latest_sightings, to_finding, visible_finding
 from bot.review.verdicts import REASON_WORDS, Effect, Verdict, effect_of, verdict_of
 from bot.store.ledger import Ledger
 from bot.store.queries import among
-from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
+from bot.store.tables import FindingRow, HistoryRow, MemoryRow, ReviewRow, VerdictRow
 
 _SAME_LESSON = 0.85
 _DOUBTS = ("times_rejected", "times_hidden", "quiet_reviews", "paths_gone")
@@ -94,9 +94,11 @@ def _give(
     return effect_of(db, click)
 
 
-def undo(db: Session, finding_id: str, actor: Actor, now: datetime) -> None:
+def undo(db: Session, finding_id: str, actor: Actor, now: datetime, *, whole_group: bool = False) -> None:
     row = visible_finding(db, finding_id, actor.viewer)
-    clicks = _own_clicks(db, [finding.number for finding in group_of(db, row)], actor)
+    clicks = _own_clicks(
+        db, [each.number for each in group_of(db, row)] if whole_group else [row.number], actor
+    )
     if not clicks:
         raise Refused(
             "You have no verdict on this finding to undo. Give your own, or edit what was remembered."
@@ -219,7 +221,7 @@ def _decision(verb: str, finding: Finding, reason: str | None = None) -> str:
 
 
 def _take_back(db: Session, click: VerdictRow, actor: Actor, now: datetime) -> None:
-    if click.created and (row := live_row(db, str(click.created))) and not _hand_over(db, row):
+    if click.created and (row := live_row(db, str(click.created))) and not _others_hold(db, row, actor):
         take_back(db, row, actor.signature, now)
     if click.mute and (row := live_row(db, str(click.mute))):
         take_back(db, row, actor.signature, now)
@@ -236,6 +238,15 @@ def _take_back(db: Session, click: VerdictRow, actor: Actor, now: datetime) -> N
     db.exec(
         delete(VerdictRow).where(col(VerdictRow.click) == click.click, col(VerdictRow.person_id) == actor.id)
     )
+
+
+def _others_hold(db: Session, row: MemoryRow, actor: Actor) -> bool:
+    """What someone else has since accepted, kept or corrected is not one person's to undo."""
+    if _hand_over(db, row):
+        return True
+    events = db.exec(select(HistoryRow).where(HistoryRow.memory_id == row.id))
+    vouching = ("edited", "confirmed", "pinned", "changed")
+    return any(id_of(event.person) != actor.id and event.action.startswith(vouching) for event in events)
 
 
 def _hand_over(db: Session, row: MemoryRow) -> bool:

@@ -70,7 +70,8 @@ def merge(checked: Sequence[Spotted], modelled: Sequence[Spotted]) -> list[Findi
 
 def _repeats(old: Finding, new: Finding) -> bool:
     # Folding a serious finding into one that can be muted would be a way to mute it.
-    if old.kind in MUTABLE_KINDS and not is_serious(old) and is_serious(replace(new, severity="low")):
+    worded_gravely = is_serious(replace(new, severity="low", quote=""))
+    if old.kind in MUTABLE_KINDS and worded_gravely and not set(old.memory_ids) & set(new.memory_ids):
         return False
     if old.origin == "check":
         return same_problem(old, new)
@@ -102,9 +103,10 @@ def match_earlier(findings: Sequence[Finding], earlier: Sequence[Finding]) -> li
 
 
 def _continues(old: Finding, new: Finding) -> bool:
-    # Dismissing a nit must not dismiss a serious problem that is found later on its line.
-    escalated = old.kind in MUTABLE_KINDS and is_serious(new) and not is_serious(old)
-    return same_problem(old, new) and (not escalated or _likeness(old, new) >= _ALIKE)
+    # Dismissing something minor must not dismiss a worse problem that is found later on its line.
+    graver = rank(new.severity) > rank(old.severity) and new.severity in ("high", "critical")
+    relabelled = old.kind != new.kind and old.kind in MUTABLE_KINDS and is_serious(new)
+    return same_problem(old, new) and (not (graver or relabelled) or _likeness(old, new) >= _ALIKE)
 
 
 def group_key(finding: Finding) -> str:

@@ -9,6 +9,8 @@ from bot.memory.records import Memory
 from bot.review.findings import Finding
 from bot.review.topics import guarded_topic
 
+_STRING = re.compile("|".join(f"{quote}[^{quote}]*{quote}" for quote in "\"'`"))
+_SECRET_NAME = re.compile(r"passw|secret|token(?!s|i[sz])|credential|(api|private).?key|card.?num|cvv", re.I)
 _topic = lru_cache(maxsize=512)(guarded_topic)
 
 
@@ -18,7 +20,14 @@ def is_serious(finding: Finding) -> bool:
         finding.severity in ("high", "critical")
         or finding.kind in GUARDED_TOPICS
         or _topic(f"{finding.message}\n{finding.suggestion or ''}") is not None
+        or (finding.kind == "logging" and _shows_a_secret(finding.quote))
     )
+
+
+def _shows_a_secret(code: str) -> bool:
+    """A check's message is the same for `print(count)` as for `print(password)`, so read the code."""
+    values = _STRING.sub(lambda string: " ".join(re.findall(r"\{[^{}]*\}", string[0])), code)
+    return bool(_SECRET_NAME.search(values))
 
 
 def silencers(memories: Sequence[Memory], repo: str | None) -> list[Memory]:

@@ -216,7 +216,7 @@ def _findings(
 
 
 def _checks_fired(files: Sequence[_File]) -> dict[int, bool]:
-    fired = {spotted.finding.rule for file in files for spotted in file.checked}
+    fired = {key for file in files for spotted in file.checked for key in spotted.finding.memory_ids}
     return {
         memory.number: memory.id in fired
         for file in files

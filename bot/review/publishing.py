@@ -10,6 +10,7 @@ from bot.forges.client import Forges
 from bot.forges.markdown import github_text
 from bot.forges.types import Comment
 from bot.memory.catalog import Catalog
+from bot.memory.quoting import without_quotes
 from bot.memory.records import Memory
 from bot.memory.words import count
 from bot.review import records
@@ -18,8 +19,6 @@ from bot.review.report import Review
 from bot.review.verdicts import last_verdicts
 from bot.store.ledger import Ledger
 from bot.store.tables import FindingRow
-
-_QUOTED_WORDS = 6
 
 
 def can_publish(review: Review) -> bool:
@@ -76,19 +75,5 @@ def _comment(finding: Finding, memories: Sequence[Memory]) -> str:
 
 
 def without_memory(text: str, memories: Iterable[Memory]) -> str:
-    """Take out memory ids, and any run of words that a memory shares with the text."""
-    words = list(re.finditer(r"\w+", text))
-    spoken = [word[0].lower() for word in words]
-    quoted: set[int] = set()
-    for memory in memories:
-        text_words = [re.findall(r"\w+", part.lower()) for part in (memory.text, memory.rationale) if part]
-        for stored in text_words:
-            size = min(_QUOTED_WORDS, len(stored))
-            runs = {tuple(stored[i : i + size]) for i in range(len(stored) - size + 1)}
-            for i in range(len(spoken) - size + 1):
-                if tuple(spoken[i : i + size]) in runs:
-                    quoted.update(range(i, i + size))
-    for i in sorted(quoted, reverse=True):
-        start = words[i - 1].end() if i - 1 in quoted else words[i].start()
-        text = text[:start] + ("" if i - 1 in quoted else "…") + text[words[i].end() :]
-    return re.sub(r"\bM\d+\b", "a team rule", text)
+    stored = [part for memory in memories for part in (memory.text, memory.rationale) if part]
+    return re.sub(r"\bM\d+\b", "a team rule", without_quotes(text, stored))

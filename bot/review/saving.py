@@ -8,8 +8,9 @@ from typing import Any
 
 from sqlmodel import Session, col, func, insert, or_, select, update
 
+from bot.memory.forgetting import Forgotten
 from bot.memory.people import name_of
-from bot.memory.rows import forgotten_among, forgotten_hashes, wording_hash
+from bot.memory.rows import forgotten_among
 from bot.review.findings import Finding
 from bot.review.identity import group_key, match_earlier
 from bot.review.records import FINDING_COLUMNS, latest_sightings, load_review, to_review
@@ -39,7 +40,7 @@ def settle(db: Session, review: Review, outcome: Outcome) -> Review:
     earlier = latest_sightings(db, col(FindingRow.review_id).in_(reviews))
     saved = set(db.exec(select(FindingRow.number).where(FindingRow.review_id == review.number)))
     gone = forgotten_among(db, outcome.report.recalled)
-    findings = _without_forgotten(db, outcome.findings, gone)
+    findings = _without_forgotten(db, review, outcome.findings, gone)
     pairs = zip(findings, match_earlier(findings, earlier), strict=True)
     added = _identified(db, review, [(new, old) for new, old in pairs if not (old and old.number in saved)])
     for start in range(0, len(added), _BATCH):
@@ -75,11 +76,13 @@ def _status(report: Report, findings: Sequence[Finding]) -> Status:
     return "complete" if findings or any(file.read_by for file in report.files) else "nothing_to_review"
 
 
-def _without_forgotten(db: Session, findings: Sequence[Finding], gone: set[str]) -> list[Finding]:
+def _without_forgotten(
+    db: Session, review: Review, findings: Sequence[Finding], gone: set[str]
+) -> list[Finding]:
     """Drop what rests on a memory that was forgotten while the review ran, and offer no forgotten lesson."""
     lessons = {finding.lesson for finding in findings if finding.lesson}
-    hashes = forgotten_hashes(db) if lessons else set()
-    unwanted = {lesson for lesson in lessons if hashes and wording_hash(db, lesson) in hashes}
+    forgotten, order = Forgotten(db), review.order
+    unwanted = {lesson for lesson in lessons if forgotten.bars_lesson(lesson, order.repo, order.conversation)}
     if not (gone or unwanted):
         return list(findings)
     return [

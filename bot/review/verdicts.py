@@ -22,6 +22,9 @@ REASON_WORDS: dict[Reason, str] = {
 }
 
 
+STILL_RAISED = "This finding is serious, so no exception hides it: other changes will still raise it."
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     verdict: Literal["accept", "reject"]

@@ -56,7 +56,16 @@ class Access:
         # The bot can post in no DM but its own, where the one other member has been checked.
         if channel_id is None or channel_id.startswith("D"):
             return channel_id is not None
-        channel = (await self._lookup("conversations_info", channel=channel_id))["channel"]
+        try:
+            channel = (await self._lookup("conversations_info", channel=channel_id))["channel"]
+        except SlackRefused as error:
+            if error.code != "missing_scope":
+                raise
+            raise NotAllowed(
+                "I cannot check who is in this conversation. "
+                "In a group DM, use a channel or message me directly; "
+                "otherwise ask an admin to run `precedent doctor`."
+            ) from error
         if not self._open_door and (known_shared or any(channel.get(flag) for flag in _OUTSIDE_CHANNEL)):
             raise NotAllowed(
                 "This channel is shared outside the workspace, so Precedent does not work in it. "

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from bot.memory.dossier import dossier
 from bot.memory.listing import group_name, in_groups, select_memories
 from bot.memory.records import Memory
 from bot.memory.words import answer_heading, count
-from bot.slack.blocks import Block, Message, Page, actions, button, escape, section
+from bot.slack.blocks import Block, Message, Page, actions, button, context, escape, section
 from bot.slack.memory_blocks import entry
 from bot.slack.visit import Routes, Visit
 
@@ -43,6 +44,12 @@ async def answer(visit: Visit, question: str, page: int = 0) -> Message:
         return _listing(heading, found.memories, page, "ask_page", question)
     entries = [block for memory in found.memories for block in entry(memory, limit=2900, opens=True)]
     return Message(heading, [section(heading), *entries])
+
+
+async def one(visit: Visit, memory_id: str) -> Message:
+    memory = (await visit.services.ledger.read(dossier, memory_id, visit.actor)).memory
+    hint = context("Open it to edit or forget it.")
+    return Message(f"{memory.id}: {memory.text}", [*entry(memory, limit=2900, opens=True), hint])
 
 
 async def browse(visit: Visit, search: str, page: int = 0) -> Message:

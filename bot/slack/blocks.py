@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 Block = dict[str, Any]
 
-MESSAGE_SIZE = 10_000
+_MESSAGE_SIZE = 10_000
 """Slack refuses a message near 13,200 characters of blocks, and has been seen to at 11,341."""
 _TEXT_SIZE = 2900
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -163,11 +163,12 @@ class Message:
     """For notifications and screen readers."""
     blocks: Sequence[Block] = ()
 
-    def payload(self, size: int = MESSAGE_SIZE) -> dict[str, Any]:
+    def payload(self, *, cautious: bool = False) -> dict[str, Any]:
+        """Slack does not say how it measures. `cautious` is for a message that it has called too long."""
         blocks = json.loads(json.dumps(list(self.blocks or [section(escape(self.text))])[:50]))
         texts = list(_texts(blocks))
-        while len(json.dumps(blocks)) > size:
-            longest = max(texts, key=lambda entry: len(json.dumps(entry["text"])))
+        while len(json.dumps(blocks, ensure_ascii=cautious)) > _MESSAGE_SIZE // (2 if cautious else 1):
+            longest = max(texts, key=lambda entry: len(entry["text"]))
             if len(longest["text"]) < 40:
                 break
             longest["text"] = _clip_escaped(longest["text"], len(longest["text"]) * 2 // 3)

@@ -29,11 +29,18 @@ _HELP = """\
 • `/review config` sets this channel's repository and voice, and where the digest goes.
 You can also mention me or message me. Attach a patch to have it reviewed, \
 or an AGENTS.md to import its rules. In a review's thread, ask me "why?"."""
-_FOLLOW_UP = re.compile(
-    r"\W*(?:(?P<why>why)(?: (?:is )?(?:this|that|so))?|(?:re-?review|review again|again)(?: please)?)\W*",
-    re.I,
+_POLITE = r"\W*(?:(?:hey|hi|please|pls|can you|could you)\W+)*"
+_WHY = re.compile(rf"{_POLITE}(?:why|explain)\b(?:\W*$|.*\b(?:this|that|it|these|so|flag\w*|F\d+)\b)", re.I)
+_AGAIN = re.compile(
+    rf"{_POLITE}(?:re-?review\b.{{0,20}}|(?:(?:review|look)\b.{{0,20}})?again\W*(?:please\W*)?)$", re.I
 )
-_ASKS_FOR_REVIEW = re.compile(r"\W*(?:please |(?:can|could) you (?:please )?)?review\b", re.IGNORECASE)
+_REVIEW = re.compile(rf"{_POLITE}(?:help me )?review\b", re.I)
+_GREETING = re.compile(r"\W*(?:hi|hello|hey|help|what can you do|who are you|how do i use you)?\W*$", re.I)
+_ONE_MEMORY = re.compile(
+    rf"{_POLITE}(?:(?:show|open|edit|forget|delete|what is|what's)(?: me)? )?(M\d+)\W*$", re.I
+)
+_REMEMBER = re.compile(rf"{_POLITE}remember(?: that|:) ([^?]+)$", re.I)
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic")
 
 
 async def _help(visit: Visit, _: str) -> None:
@@ -81,52 +88,62 @@ _WORDS: dict[str, Callable[[Visit, str], Awaitable[None]]] = {
 async def _run_subcommand(visit: Visit, text: str, is_code: bool) -> bool:
     found = re.match(r"\s*([a-z]+):?(?:\s+(?![=(.])|$)", text, re.IGNORECASE)
     word, rest = (found[1].lower(), text[found.end() :]) if found else ("", "")
-    # In a message, "memory leaks: what do we do?" is a question, and nobody means it to write anything.
-    is_question = visit.request.route == "message" and rest.rstrip().endswith("?") and word != "ask"
+    # "Memory leaks: what do we do?" and "teach me about money" are questions, and must write nothing.
+    is_question = word != "ask" and (
+        re.match(r"(me|us)\b", rest) or (rest.rstrip().endswith("?") and word != "teach")
+    )
     if word not in _WORDS or is_question or (is_code and word not in ("teach", "ask")):
         return False
     await _WORDS[word](visit, rest)
     return True
 
 
+async def _converse(visit: Visit, text: str) -> bool:
+    """Answer the few everyday phrases that are neither a subcommand nor a question about memory."""
+    said = text.strip()[:500]
+    if _GREETING.match(said):
+        await _help(visit, "")
+    elif named := _ONE_MEMORY.match(said):
+        await visit.answer(await answers.one(visit, named[1]))
+    elif lesson := _REMEMBER.match(text.strip()):
+        await teach.teach_from_text(visit, lesson[1])
+    elif _WHY.match(said) or _AGAIN.match(said):
+        thread = visit.request.origin.thread or ""
+        latest = await visit.services.ledger.read(records.review_in_thread, visit.channel, thread)
+        if latest is None and len(said.split()) <= 3:
+            raise Refused("There is no review in this thread. Ask me that in the thread of one.")
+        if latest is None:
+            return False
+        review = await reviewing.clicked_review(visit, latest.id)
+        await (explain.why if _WHY.match(said) else reviewing.review_again)(visit, review)
+    else:
+        return False
+    return True
+
+
 @routes.on("command")
-async def command(visit: Visit) -> None:
-    options, text = reviewing.split_options(visit.request.text)
-    if options or not await _run_subcommand(visit, text, await asyncio.to_thread(looks_like_code, text)):
-        await reviewing.review_text(visit, text, [], options)
-
-
 @routes.on("message")
-async def message(visit: Visit) -> None:
+async def interpret(visit: Visit) -> None:
     request = visit.request
+    is_code = await asyncio.to_thread(looks_like_code, request.text)
+    if not request.files and await _run_subcommand(visit, request.text, is_code):
+        return
     options, text = reviewing.split_options(re.sub(r"^\s*review\s+(?=--|—)", "", request.text))
-    is_code = await asyncio.to_thread(looks_like_code, text)
+    is_code = await asyncio.to_thread(looks_like_code, text) if options else is_code
     files = [await described(visit.desk.gateway, file) for file in request.files]
-    if guidelines := [file for file in files if is_memory_file(file.name)]:
-        for file in guidelines:
-            await imports.offer(visit, file, clean_repo(options.get("repo")))
-        if patches := [file for file in files if file not in guidelines]:
-            await reviewing.review_text(visit, "", patches, options)
-    elif files:
-        await reviewing.review_text(visit, text, files, options)
-    elif not (await _follow_up(visit, text) or await _run_subcommand(visit, text.strip() or "help", is_code)):
-        has_link = "://" in text or visit.services.forges.find_links(text)
-        if is_code or has_link or options or _ASKS_FOR_REVIEW.match(text):
+    guidelines = [file for file in files if is_memory_file(file.name)]
+    for file in guidelines:
+        await imports.offer(visit, file, clean_repo(options.get("repo")))
+    # A picture that comes with words only illustrates them.
+    patches = [
+        f for f in files if f not in guidelines and not (text.strip() and f.name.lower().endswith(_PICTURES))
+    ]
+    if patches or is_code or visit.services.forges.find_links(text):
+        await reviewing.review_text(visit, text, patches, options)
+    elif not (guidelines or await _converse(visit, text)):
+        # With nothing to review, a request for a review gets advice, and anything else is a question.
+        asks = text.rstrip().endswith("?") or (request.route == "message" and "://" not in text)
+        if options or _REVIEW.match(text) or not asks:
             await reviewing.review_text(visit, text, [], options)
         else:
             await _ask(visit, text)
-
-
-async def _follow_up(visit: Visit, text: str) -> bool:
-    """Asking why, or for another look, in a review's thread."""
-    found = _FOLLOW_UP.fullmatch(text[:60])
-    if not found:
-        return False
-    latest = await visit.services.ledger.read(
-        records.review_in_thread, visit.channel, visit.request.origin.thread or ""
-    )
-    if latest is None:
-        raise Refused("There is no review in this thread. Ask me that in the thread of one.")
-    review = await reviewing.clicked_review(visit, latest.id)
-    await (explain.why(visit, review) if found["why"] else reviewing.review_again(visit, review))
-    return True

@@ -10,6 +10,7 @@ from bot.errors import Refused
 from bot.kinds import VOICES
 from bot.memory import policy
 from bot.memory.drafts import clean_repo
+from bot.memory.people import name_of
 from bot.memory.policy import ChannelPolicy, TeamPolicy, parse_repos
 from bot.slack.blocks import Block, Message, divider, field, modal, section, select, text_box
 from bot.slack.visit import Routes, Visit
@@ -98,7 +99,7 @@ async def configure(visit: Visit, text: str) -> None:
     name, value = [*re.split(r"[\s=]+", unwrap(text).strip().lower(), maxsplit=1), ""][:2]
     if name in ("repo", "voice") and value:
         await _save(visit, {name: None if value == "none" else value})
-    elif name == "digest" and value in ("", "here"):
+    elif name == "digest" and value == "here":
         await _save(visit, {"digest_channel": visit.channel})
     elif name == "allow" and value:
         await _save(visit, {"repos": parse_repos(value)})
@@ -108,6 +109,13 @@ async def configure(visit: Visit, text: str) -> None:
 
 async def _save(visit: Visit, changes: dict[str, Any]) -> None:
     ledger, settings = visit.services.ledger, visit.services.settings
+    _, before = await ledger.read(_policies, visit.channel)
+    if "digest_channel" in changes and (before.digest_channel or before.first_channel) != visit.channel:
+        if visit.channel.startswith("D"):
+            raise Refused("The team's digest cannot go to a direct message. Choose it in a channel.")
+        # Posting also proves that the digest could be.
+        news = Message(f"{name_of(visit.actor.signature)} chose this channel for the memory digest.")
+        await visit.post(news, f"digest channel:{visit.request.key}")
     await ledger.write(policy.configure, visit.channel, changes, visit.actor, visit.is_admin)
     here, team = await ledger.read(_policies, visit.channel)
     allowed = _repo_words(team.default_repos if here.repos is None else here.repos) or "all"

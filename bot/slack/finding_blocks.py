@@ -7,7 +7,8 @@ from bot.memory.records import Memory
 from bot.memory.words import citation, count, scope_words, type_words
 from bot.review.drafting import can_become_check
 from bot.review.findings import Finding
-from bot.review.verdicts import REASON_WORDS, Standing
+from bot.review.mutes import is_serious
+from bot.review.verdicts import REASON_WORDS, STILL_RAISED, Standing
 from bot.slack.blocks import (
     Block,
     Message,
@@ -71,10 +72,13 @@ def _decision(standing: Standing, finding: Finding) -> list[Block]:
     memory = effect.created
     if memory is None:
         return [section(plain(words), undo)]
+    futile = memory.type == "exception" and finding.origin == "check" and is_serious(finding)
     draftable = can_become_check(memory) and finding.language
     return [
         section(plain(f"{words} Remembered as {memory.id}: {memory.text}", 800)),
-        context(plain(f"{type_words(memory)} · {scope_words(memory)}", 300)),
+        context(
+            plain(f"{type_words(memory)} · {scope_words(memory)}", 300), STILL_RAISED if futile else None
+        ),
         *actions(
             act("Edit", "edit", memory, surface),
             undo,

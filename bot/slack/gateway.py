@@ -11,7 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.errors import Refused, Unavailable
 from bot.settings import Settings, reveal
-from bot.slack.blocks import MESSAGE_SIZE, Message
+from bot.slack.blocks import Message
 
 _log = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ class Gateway:
         except SlackRefused as error:
             if error.code not in ("msg_blocks_too_long", "msg_too_long"):
                 raise
-        return await self.call(method, **message.payload(MESSAGE_SIZE // 2), **arguments)
+        return await self.call(method, **message.payload(cautious=True), **arguments)
 
     async def permalink(self, channel: str, ts: str) -> str | None:
         with suppress(SlackRefused, SlackDown):

@@ -195,6 +195,10 @@ _SIMPLE: dict[str, Callable[..., object]] = {
 
 
 async def _one_click(visit: Visit) -> None:
+    removes = visit.request.route in ("forget", "withdraw")
+    if removes and visit.request.part(0) not in await visit.services.catalog.memories():
+        await visit.repaint(visit.request.part(1))
+        return
     await change(visit, partial(_SIMPLE[visit.request.route], actor=visit.actor, now=visit.now))
 
 

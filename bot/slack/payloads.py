@@ -126,7 +126,12 @@ def from_shortcut(body: _Body, bot_user: str) -> Request:
         key=f"shortcut:{_once(body)}",
         route="shortcut",
         user=body["user"]["id"],
-        origin=Origin(channel=body["channel"]["id"], thread=thread, response_url=body.get("response_url")),
+        origin=Origin(
+            channel=body["channel"]["id"],
+            thread=thread,
+            message=message["ts"],
+            response_url=body.get("response_url"),
+        ),
         text=_said(message, bot_user),
         files=[attachment(file) for file in message.get("files") or ()],
     )

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from sqlmodel import Session
@@ -29,42 +30,55 @@ from bot.slack.visit import Routes, Visit
 routes = Routes()
 
 _MOST_LINKS = 5
-_OPTION = re.compile(r"\s*(?:--|—)(?:(no-memory)|(repo|voice)[ =](\S+))(?:[ \t]*\n|[ \t]|$)")
+_OPTION = re.compile(r"\s{0,9}(?:--|—)(?:(no-memory)|(repo|voice)[ =](\S+))(?:[ \t]*\n|[ \t]|$)")
 
 
 def split_options(text: str) -> tuple[dict[str, str], str]:
-    """Options come first, since a diff can hold anything."""
+    """Options come first, since a diff can hold anything. On a single line they may also follow a link."""
     options = {}
-    while found := _OPTION.match(text):
+    while found := _OPTION.match(text) or ("\n" not in text.strip() and "/" in text and _OPTION.search(text)):
         options[found[1] or found[2]] = unwrap(found[3] or "yes")
-        text = text[found.end() :]
+        text = f"{text[: found.start()]} {text[found.end() :]}" if found.start() else text[found.end() :]
     return options, text
 
 
 async def review_text(
     visit: Visit, text: str, files: Sequence[Attachment], options: Mapping[str, str]
 ) -> None:
-    """Review each file, else the code in the text, else each link in it."""
+    """Review each link, the code in the text, and each file. One that is refused stops no other."""
     is_code = await asyncio.to_thread(looks_like_code, text)
+    # Links inside code are part of the code.
+    prose = " ".join(text.split("```")[::2]) if "```" in text else text
+    if is_code and await asyncio.to_thread(looks_like_code, prose):
+        prose = ""
     forges = visit.services.forges
-    links = [] if is_code else forges.find_links(text)
+    links = forges.find_links(prose)
     if len(links) > _MOST_LINKS:
         raise Refused(f"That is {len(links)} links. Send at most {_MOST_LINKS} at a time.")
-    if not (files or is_code or links) and "://" in text:
-        forges.parse_link(text)
     order = await _order(visit, options)
     for each in links:
-        await _start(visit, each, order, each.label)
-    if is_code or not (files or links):
-        await _start(visit, await read_paste(text, "Pasted diff"), order, "paste")
+        async with _explained(visit, each.label):
+            await _start(visit, each, order, each.label)
+    addresses = [] if is_code or files else re.findall(r"\w+://\S+", unwrap(prose))
+    for address in addresses[:_MOST_LINKS]:
+        async with _explained(visit, "A link"):
+            forges.parse_link(address)
+    if is_code or not (files or links or addresses):
+        async with _explained(visit, "The paste" if files or links else None):
+            await _start(visit, await read_paste(text, "Pasted diff"), order, "paste")
     for stub in files:
-        try:
+        async with _explained(visit, stub.name or "A file"):
             file = await described(visit.desk.gateway, stub)
-            await _start(
-                visit, await read_paste(await download(visit.desk.gateway, file), file.name), order, file.id
-            )
-        except Refused as error:
-            await visit.tell(f"{stub.name or 'A file'} was not reviewed. {error}")
+            content = await download(visit.desk.gateway, file)
+            await _start(visit, await read_paste(content, file.name), order, file.id)
+
+
+@asynccontextmanager
+async def _explained(visit: Visit, part: str | None) -> AsyncIterator[None]:
+    try:
+        yield
+    except Refused as error:
+        await visit.tell(f"{part} was not reviewed. {error}" if part else str(error))
 
 
 async def _order(visit: Visit, options: Mapping[str, str]) -> Order:

@@ -7,8 +7,9 @@ from sqlmodel import Session
 
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
+from bot.kinds import KINDS
 from bot.memory import editing, policy, teaching
-from bot.memory.drafts import Draft, clean, make_check
+from bot.memory.drafts import MAX_TEXT, Draft, clean, make_check
 from bot.memory.records import GUIDING, Scope
 from bot.review import feedback, records
 from bot.slack.blocks import Block, context, field, modal, plain, select, text_box
@@ -24,9 +25,11 @@ _TYPES = {
     "incident": "Incident: something that went wrong",
     "preference": "Preference: what we like better",
 }
-_OPTION = re.compile(
-    r"""(?:^|\s)(?:--|—)(repo|path|language|type|check|unless)[ =]("[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|\S+)"""
+_OPTION = (
+    r"""(?:--|—)(repo|path|language|type|check|unless)[ =]("[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|[^\s"'“‘]\S*)"""
 )
+# Only at either end, since a rule may well say `black --check`.
+_OPTIONS = re.compile(rf"^(?:{_OPTION}\s+)+|(?:\s+{_OPTION})+$")
 
 
 async def teach_form(visit: Visit) -> Block:
@@ -60,22 +63,24 @@ async def teach_from_form(visit: Visit) -> None:
 
 
 async def teach_from_text(visit: Visit, text: str) -> None:
-    text = unwrap(text)
+    text = unwrap(text).strip()[: 2 * MAX_TEXT]
     fields = {
         "repo": (await visit.services.ledger.read(policy.channel, visit.channel)).repo or "",
         "paths": "",
     }
-    for name, quoted in _OPTION.findall(text):
+    for name, quoted in re.findall(_OPTION, " ".join(run[0] for run in _OPTIONS.finditer(text))):
         value = quoted[1:-1] if quoted[0] in "\"'“‘" else quoted
         fields |= {"paths": f"{fields['paths']},{value}"} if name == "path" else {name: value}
-    words = _OPTION.sub("", text).strip()
+    words = _OPTIONS.sub("", text).strip()
     is_quoted = re.fullmatch(r'["“]([^"“”]*)["”]', words)
     await _remember(visit, _draft(visit, fields | {"text": is_quoted[1] if is_quoted else words}))
 
 
-async def mute(visit: Visit, kind: str) -> None:
+async def mute(visit: Visit, text: str) -> None:
     repo = (await visit.services.ledger.read(policy.channel, visit.channel)).repo
-    kind, *named = unwrap(kind).lower().replace("--repo", " ").split() or [""]
+    words = unwrap(text).lower().replace("=", " ").rstrip(".!").split()
+    kinds = [kind for kind in KINDS if kind in words or f"{kind}s" in words]
+    kind, named = kinds[0] if len(kinds) == 1 else "unknown", [word for word in words if "/" in word]
     scope = Scope(named[-1] if named else repo, conversation=visit.actor.viewer.conversation)
     await _remember(
         visit, clean(Draft(f"Mute minor {kind} findings.", "mute", scope, source="Slack", kind=kind))
@@ -122,6 +127,8 @@ async def _remember(visit: Visit, draft: Draft, finding_id: str = "") -> None:
 @routes.on("twin")
 async def settle_twin(visit: Visit) -> None:
     new_id, stored_id, choice = (visit.request.part(index) for index in range(3))
+    if new_id not in await visit.services.catalog.memories():
+        return  # A double click: the first one has settled it.
     known: teaching.Choice = (
         "confirm" if choice == "confirm" else "replace" if choice == "replace" else "both"
     )

@@ -39,7 +39,9 @@ async def _decide(visit: Visit, verdict: Verdict | None) -> None:
     services, finding_id = visit.services, visit.request.part(0)
     before = await services.ledger.read(_mutes, finding_id, visit.actor.viewer)
     if verdict is None:
-        await visit.once("undo", lambda db: feedback.undo(db, finding_id, visit.actor, visit.now))
+        await visit.once(
+            "undo", lambda db: feedback.undo(db, finding_id, visit.actor, visit.now, whole_group=True)
+        )
     # A retry after a failed post must not give the verdict again: the person may have changed it since.
     elif not await services.ledger.read(inbox.has_done, visit.request.key, "verdict"):
         await feedback.decide(

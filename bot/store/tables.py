@@ -67,7 +67,7 @@ class MemoryRow(SQLModel, table=True):
     forgotten_by: str | None = None
     """Set on a tombstone, whose text is gone."""
     hashes: list[str] = Field(default_factory=list, sa_type=JSON)
-    """Salted hashes of every wording that it has had, so that an import cannot revive one."""
+    """Salted hashes of every wording that it has had, by which an import knows it, alive or forgotten."""
 
     version: int = 1
     indexed_version: int = 0

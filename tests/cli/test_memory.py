@@ -1,3 +1,4 @@
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -79,6 +80,18 @@ async def test_two_rejections_mute_and_a_person_can_mute_at_once(cli):
     assert len((await cli("ask", "what have you muted?", "--json")).one["memories"]) == 2
 
 
+async def test_a_list_can_be_asked_for_in_many_ways_and_a_memory_by_its_id(cli):
+    await cli("teach", "Store cents.", "--repo", "acme/pay")
+    await cli("teach", "Use pnpm.", "--repo", "acme/web")
+    asked = {
+        "what are the do's and don'ts?": ["M1", "M2"],
+        "conventions for the pay repo": ["M1"],
+        "what is m2?": ["M2"],
+    }
+    for question, ids in asked.items():
+        assert [memory["id"] for memory in (await cli("ask", question, "--json")).one["memories"]] == ids
+
+
 async def test_a_near_duplicate_is_shown_and_kept_when_nobody_can_be_asked(cli):
     await cli("teach", "Store money as integer cents.")
     result = await cli("teach", "Money is stored in integer cents.", "--json")
@@ -94,10 +107,20 @@ async def test_starter_memories_come_only_when_asked_for_and_are_marked_syntheti
     assert (await cli("memory", "import", "--starter", "--json")).lines == []
 
 
+async def test_guidelines_in_a_clone_apply_to_its_repository_and_their_folder(cli):
+    for command in (["init", "-q"], ["remote", "add", "origin", "git@github.com:acme/pay.git"]):
+        subprocess.run(["git", *command], check=True)
+    Path("web").mkdir()
+    Path("web/AGENTS.md").write_text("- Use tabs.\n")
+    memory = (await cli("memory", "import", "web/AGENTS.md", "--json")).one
+    assert (memory["repo"], memory["paths"]) == ("acme/pay", ["web/**"])
+    assert (await cli("memory", "import", "web/AGENTS.md", "--repo", "acme/pay", "--json")).lines == []
+
+
 async def test_a_dry_run_previews_guidelines_and_saves_nothing(cli):
     Path("CLAUDE.md").write_bytes("- Never log card numbers.\r\n".encode("utf-16"))
     assert (
-        "Add (CLAUDE.md:1): Never log card numbers."
+        "Add (CLAUDE.md:1, whole team): Never log card numbers."
         in (await cli("memory", "import", "CLAUDE.md", "--dry-run")).out
     )
     assert (await cli("memory", "list", "--json")).lines == []

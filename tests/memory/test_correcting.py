@@ -10,6 +10,7 @@ from bot.errors import Conflict, NotAllowed, Refused
 from bot.memory import editing, forgetting, importing
 from bot.memory.dossier import all_dossiers, dossier
 from bot.memory.imports import read_import
+from bot.memory.listing import as_markdown
 from bot.memory.people import Actor
 from bot.memory.records import Scope, Viewer
 from tests.harness.changes import added, claim, printing, saying
@@ -19,9 +20,9 @@ from tests.harness.processes import files_holding
 pytestmark = pytest.mark.usefixtures("either_database")
 
 
-async def bring_in(office, text, name="AGENTS.md", **options):
+async def bring_in(office, text, name="AGENTS.md", by=ADA, **options):
     return await office.change(
-        importing.apply, read_import(text.encode(), name, Scope(), **options), restore=True
+        importing.apply, read_import(text.encode(), name, Scope(), **options), restore=True, by=by
     )
 
 
@@ -51,10 +52,18 @@ async def test_forgetting_leaves_no_wording_anywhere(model, forge, office):
     model.reply = saying(claim("a.py", 1, "tmp = 1", lesson="Zebras name their values."))
     await office.accept((await office.review(url)).findings[0])
     await office.review(added("a.py", "tmp = 1"))
-    await office.change(editing.edit, "M1", "Quaggas name their values.", rationale="Okapis said so.")
+    await office.change(
+        editing.edit, "M1", "Quaggas name their values well, always.", rationale="Okapis said so."
+    )
     await office.change(editing.set_check, "M1", Check("python", "tmp = $X"))
     model.reply = saying(
-        claim("b.py", 1, "other = 1", message="Quaggas name their values. This does not.", memory_ids=["M1"])
+        claim(
+            "b.py",
+            1,
+            "other = 1",
+            message="Per M1, quaggas name their values well. This does not.",
+            memory_ids=["M1"],
+        )
     )
     quoting, checked = (await office.review(added("b.py", "other = 1", "tmp = 2"))).findings[::-1]
     await office.reject(quoting)
@@ -67,7 +76,7 @@ async def test_forgetting_leaves_no_wording_anywhere(model, forge, office):
     stored = await office.ledger.read(every_row)
     assert "Grace" in stored
     for word in ("Zebras", "Quaggas", "Okapis", "Wombats"):
-        assert word not in stored
+        assert word.lower() not in stored.lower()
         assert files_holding(office.services.settings.home, word) == []
     assert set(await office.services.index.stamps()) == {"M2", "M4"}
     plan = await bring_in(office, '{"text": "zebras name their values"}', "old.jsonl")
@@ -105,6 +114,11 @@ async def test_rights_are_checked_but_authors_can_always_correct_their_own(offic
     assert list(await office.memories()) == ["M2"]
 
 
+async def test_an_import_cannot_write_into_someone_elses_conversation(office):
+    with pytest.raises(NotAllowed, match="its own conversation"):
+        await bring_in(office, '{"text": "Planted.", "conversation": "G1"}', "rules.jsonl")
+
+
 async def test_an_export_restores_whole_into_a_new_install(office, opening, tmp_path):
     await office.teach("Forgotten.")
     await office.change(forgetting.forget, "M1")
@@ -125,10 +139,12 @@ async def test_an_export_restores_whole_into_a_new_install(office, opening, tmp_
 
     other = await opening(PRECEDENT_HOME=str(tmp_path / "other"), PRECEDENT_DATABASE_URL="")
     lines = "\n".join(map(json.dumps, before))
-    await bring_in(other, lines, "export.jsonl")
+    await bring_in(other, lines, "export.jsonl", by=Actor("root", Viewer(all_private=True)))
     assert [row | {"version": 0} for row in await exported(other)] == [row | {"version": 0} for row in before]
     assert (await other.review(added("a/b/c.py", "sleep(1)"))).findings[0].muted_by == "M5"
-    assert (await bring_in(other, lines, "export.jsonl")).changes == 0
+    assert (
+        await bring_in(other, lines, "export.jsonl", by=Actor("root", Viewer(all_private=True)))
+    ).changes == 0
 
 
 async def test_guidelines_follow_their_file_and_respect_what_people_did_here(office):
@@ -155,6 +171,10 @@ async def test_guidelines_follow_their_file_and_respect_what_people_did_here(off
         "M4": "Pin images by digest.",
         "M5": "Always write tests.",
     }
+    assert (await bring_in(office, page(rules[0].replace("store", "send")))).changes == 0
+    assert (
+        await bring_in(office, as_markdown([*(await office.memories()).values()]), "EXPORT.md")
+    ).changes == 0
     await bring_in(office, page(*rules))
     assert sorted((await texts(office)).values()) == sorted(
         [*rules[:2], "Pin images by digest.", "Always write tests."]
@@ -166,6 +186,7 @@ async def test_guidelines_follow_their_file_and_respect_what_people_did_here(off
     [
         "not json",
         "[1]",
+        '{"text": "A", "path": "src/**"}',
         '{"text": ""}',
         '{"text": "A", "type": "law"}',
         '{"text": "A", "language": "klingon"}',

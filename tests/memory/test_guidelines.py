@@ -178,3 +178,9 @@ def test_any_document_gives_rules_that_are_single_lines_inside_it(document):
         assert rule.text.strip()
         assert "\n" not in rule.text
         assert 1 <= rule.line <= document.count("\n") + 1
+
+
+def test_plain_rules_after_a_bullet_stay_apart_and_a_checklist_is_no_rule():
+    page = "-\xa0Named exports only\nAlways validate bodies.\nNever use any.\n\n* [ ] I have added tests\n"
+    rules = [(rule.text, rule.line) for rule in read_guidelines(page)]
+    assert rules == [("Named exports only", 1), ("Always validate bodies.", 2), ("Never use any.", 3)]

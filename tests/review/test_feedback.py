@@ -151,7 +151,7 @@ async def test_an_exception_silences_a_check_only_in_its_scope_and_never_a_serio
 
 
 async def test_an_exception_taught_from_nothing_silences_only_the_check_that_it_names(office):
-    await office.teach("Inject the clock.", check=Check("python", "time.sleep($$$)"))
+    await office.teach("Do not sleep.", check=Check("python", "time.sleep($$$)"))
     await office.teach("print() is fine in scripts.", "exception", paths=["scripts/**"])
     await office.teach("Jobs may call time.sleep.", "exception", paths=["jobs/**"])
     await office.teach("Blueprints need no docstring.", "exception")
@@ -191,6 +191,66 @@ async def test_a_dismissed_finding_stays_dismissed_but_hides_no_new_serious_one(
     ]
     other = forge.set_pull("acme/pay", 2, before={}, after={"a.py": "import os\ntmp = load(key)\n"})
     assert (await office.review(other)).having("dismissed") == []
+
+
+async def test_dismissing_a_minor_bug_hides_no_critical_one_on_its_line(model, forge, office):
+    url = forge.set_pull("acme/pay", 1, before={}, after={"a.py": "charge(card)\n"})
+    model.reply = saying(claim("a.py", 1, "charge(card)", kind="bug", message="The result is ignored."))
+    await office.reject(await found(office, url))
+    forge.set_pull("acme/pay", 1, before={}, after={"a.py": "for _ in range(3):\n    charge(card)\n"})
+    model.reply = saying(
+        claim("a.py", 2, "charge(card)", kind="bug", severity="critical", message="It bills thrice.")
+    )
+    assert (await found(office, url)).state == "open"
+
+
+async def test_undo_of_one_finding_leaves_the_rest_of_its_group(office):
+    first, second = (await office.review(added("a.py", "print(1)", "print(2)"))).findings
+    await office.reject(first, note="Fine here.")
+    await office.reject(second, "other")
+    await office.change(feedback.undo, second.id)
+    assert list(await office.memories()) == ["M1"]
+
+
+async def test_printing_a_credential_is_never_muted(office):
+    await mute_logging(office)
+    review = await office.review(
+        added("a.py", "print(api_token)", 'print(f"{user.password}")', 'print("token saved")')
+    )
+    assert [f.state for f in review.findings] == ["open", "open", "muted"]
+
+
+async def test_a_taught_check_and_a_built_in_one_for_the_same_call_make_one_finding(office):
+    await office.teach("Log it.", check=Check("python", "print($$$)"))
+    await office.teach("Send our headers.", check=Check("python", "requests.get($$$)", "headers"))
+    review = await office.review(added("a.py", "print(1)", "requests.get(url)"))
+    assert sorted((f.line, f.memory_ids) for f in review.findings) == [(1, ("M1",)), (2, ()), (2, ("M2",))]
+
+
+async def test_a_changed_verdict_spares_what_someone_else_has_edited(office):
+    finding = await found(office)
+    await office.accept(finding)
+    await office.change(editing.edit, "M1", "Log through structlog.", by=GRACE)
+    await office.reject(finding)
+    assert (await office.memories())["M1"].text == "Log through structlog."
+
+
+async def test_sharing_an_exception_shares_nothing_of_the_private_finding(office):
+    author = inside("G1")
+    await office.reject(
+        await found(office, printing("globex.py"), conversation="G1"), note="Fine.", paths=(), by=author
+    )
+    await office.change(editing.share, "M1", by=author)
+    assert "globex" not in str((await office.ledger.read(dossier, "M1", GRACE)).as_json())
+
+
+@pytest.mark.parametrize("place", [{"conversation": "G1"}, {"repo": "acme/web"}])
+async def test_a_forgotten_lesson_is_not_offered_again_in_its_scope_but_still_is_elsewhere(office, place):
+    author, waiting = inside(place.get("conversation")), await found(office)
+    await office.accept(await found(office, **place), by=author)
+    await office.change(forgetting.forget, "M1", by=author)
+    assert (await found(office, **place)).lesson is None
+    assert (await found(office)).lesson == (await office.accept(waiting)).created.text
 
 
 async def test_a_taught_check_follows_edits_and_disabling_from_the_very_next_review(office):

@@ -80,7 +80,7 @@ async def test_guidelines_are_previewed_before_they_are_saved(slack, bot, cli):
     files = {"AGENTS.md": b"# Rules\n\n- Never log card numbers.\n- Use UTC for every timestamp.\n"}
     await slack.mention(files=files)
     preview = await slack.message("AGENTS.md for acme/pay: 2 new memories. Nothing is saved yet.")
-    assert "Add (AGENTS.md:3): Never log card numbers." in preview.text
+    assert "Add (AGENTS.md:3, acme/pay): Never log card numbers." in preview.text
     assert (await cli("memory", "list", "--json")).lines == []
     await slack.click(preview, "Save")
     await slack.message("ada imported AGENTS.md: 2 new memories")
@@ -89,3 +89,31 @@ async def test_guidelines_are_previewed_before_they_are_saved(slack, bot, cli):
     await slack.mention(files={"rules.jsonl": b'{"text": "Fine."}\n{"txt": 1}\n'})
     await slack.message("Line 2:")
     assert len((await cli("memory", "list", "--json")).lines) == 2
+
+
+async def test_everyday_phrases_do_what_they_say_and_drop_nothing(slack, forge, bot, cli):
+    url = forge.set_pull("acme/pay", 1, before={}, after={"a.py": "print(1)\n"})
+    asked = await slack.mention(
+        f"help me review {url} and ```{printing('b.py')}```", files={"notes.md": b"- Use UTC.\n"}
+    )
+    for expected in ("a.py:1", "b.py:2", "Nothing is saved yet"):
+        await slack.message(expected, thread=asked)
+    for text, expected, options in (
+        ("why did you flag this?", "Citing no memory", {"thread_ts": asked}),
+        ("can you review it again?", "Since R2", {"thread_ts": asked}),
+        (f"{url} https://example.invalid/pull/2 --voice strict", "is not a configured forge", {}),
+        ("hi", "I review code", {}),
+        ("teach me about money", "nothing stored", {}),
+        ("is https://wiki.example.invalid/pizza right?", "nothing stored", {}),
+        ("what about this?", "nothing stored", {"files": {"shot.png": b"\x89PNG"}}),
+        ("teach Run black --check before pushing", "M1: Run black --check before pushing", {}),
+        ("remember that tests never sleep", "M2: tests never sleep", {}),
+        ("mute naming findings please", "mute · reviews with no repository", {}),
+        ("forget M2", "Open it to edit or forget it", {}),
+        ("config digest here", "cannot go to a direct message", {"channel": "D1"}),
+        ("config digest here", "ada chose this channel", {"channel": "C2"}),
+    ):
+        mark = slack.mark()
+        await slack.mention(text, **options)
+        await slack.message(expected, after=mark)
+    assert len((await cli("memory", "list", "--json")).lines) == 3

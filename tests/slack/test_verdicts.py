@@ -151,7 +151,7 @@ async def test_a_long_review_shows_the_worst_five_names_what_it_missed_and_conti
         "exec(x)",
         "print(x)",
         "breakpoint()",
-        "ok = x == None",
+        "if x == None: pass",
     )
     await slack.mention(files={"big.diff": (small + big + locks).encode()})
     parent = await slack.message("partial: 1 of 10 files not fully read")

@@ -30,8 +30,10 @@ def read_question(question: str, repos: Collection[str], folders: Collection[str
     plain = phrasing.FILLER.sub("", question[:_LONGEST_QUESTION])
     tokens = [token for found in _TOKEN.findall(plain) if re.search(r"\w", token := found.rstrip("."))]
     asked, rest = Asked(), list[str]()
-    for before, token in zip(["", *tokens], tokens, strict=False):
-        if placed := _with_place(asked, token, before.lower(), repos, folders):
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        # "The pay repo" marks a place as "repo pay" does.
+        mark = "repo" if after.lower() in ("repo", "repository") else before.lower()
+        if placed := _with_place(asked, token, mark, repos, folders):
             asked = placed
         else:
             rest.append(token.lower())

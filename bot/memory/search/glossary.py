@@ -77,10 +77,10 @@ def related(term: str) -> set[str]:
 _SHORT_FORMS = {
     "pr": "pull request", "mr": "merge request", "db": "database", "k8s": "kubernetes", "env": "environment",
     "i18n": "translation", "l10n": "translation", "a11y": "accessibility", "dep": "dependency",
-    "perf": "performance", "prod": "production", "ctx": "context", "cred": "credential", "pii": "personal data",
+    "perf": "performance", "prod": "production", "ctx": "context", "cred": "credential",
     "iac": "infrastructure as code", "ci": "continuous integration", "tz": "time zone", "arg": "argument",
     "param": "parameter", "var": "variable", "func": "function", "fn": "function", "lib": "library",
-    "txn": "transaction", "regex": "regular expression", "doc": "documentation",
+    "txn": "transaction", "regex": "regular expression", "doc": "documentation", "pii": "personal data",
 }  # fmt: skip
 
 

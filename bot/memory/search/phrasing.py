@@ -15,7 +15,7 @@ MEMORY = _set("""
     practice practices norms lesson lessons learn learned learnt learning learnings know known knowledge
     remember remembered memory memories memorized memorised recall taught teach told stored saved recorded
     retained picked decide decided agreed everything list precedents enforce enforcing enforced habits
-    principles guide
+    principles guide donts
 """)
 """One of these, with nothing but `ASKING` words around it, asks for the whole list."""
 
@@ -49,7 +49,8 @@ FRAMING = _set("""
 """What frames a topic without being part of it."""
 
 FILLER = re.compile(
-    r"['’](?:s|ve|re|ll|d|m|t)\b|<@\w+>|\b(?:to date|over time|on file|on record)\b"
+    r"(?<=\bdon)['’](?=ts\b)|\bdo['’]?s "
+    r"(?:and|&)|['’](?:s|ve|re|ll|d|m|t)\b|<@\w+>|\b(?:to date|over time|on file|on record)\b"
     r"|^print (?=out|all|the|your)|\b(?:folder|directory)\W*$",
     re.IGNORECASE,
 )
@@ -70,7 +71,7 @@ TYPES: dict[str, tuple[MemoryType, ...]] = {
     **dict.fromkeys(_set("exception exceptions exemption exemptions"), ("exception",)),
     **dict.fromkeys(_set("preference preferences prefer"), ("preference",)),
     **dict.fromkeys(_set("decision decisions verdict verdicts"), ("decision",)),
-    **dict.fromkeys(_set("rejected rejection rejections"), ("exception", "decision")),
+    **dict.fromkeys(_set("reject rejected rejection rejections"), ("exception", "decision")),
 }
 OF_FINDINGS = _set("finding findings comments categories types warnings suggestions")
 

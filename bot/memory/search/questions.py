@@ -46,6 +46,9 @@ class Questions:
     async def answer(self, question: str, viewer: Viewer, repo: str | None = None) -> Answer:
         stored = (await self._catalog.memories()).values()
         seen = [memory for memory in stored if not memory.disabled and viewer.sees(memory)]
+        ids = {name.upper() for name in re.findall(r"\b[Mm]\d+\b", question)}
+        if named := tuple(memory for memory in seen if memory.id in ids):
+            return Answer(named[:_MOST_ANSWERS], False, None, degraded=False)
         repos = {memory.scope.repo for memory in seen if memory.scope.repo}
         folders = {glob.strip("/").split("/")[0] for memory in seen for glob in memory.scope.paths}
         asked = read_question(question, repos, folders)
@@ -93,9 +96,9 @@ def _best(
     for memory in among.by_id.values():
         has = term_counts(content(memory)).keys()
         same = sum(term in has for term, _ in wanted)
-        share = sum(term in has or not has.isdisjoint(kin) for term, kin in wanted) / max(len(wanted), 1)
-        # Squared, since one word out of several is as often chance: "on call this week", "every HTTP call".
-        bonus = _WORDS_BONUS * share**2
+        akin = sum(term not in has and not has.isdisjoint(kin) for term, kin in wanted)
+        share = (same + akin) / max(len(wanted), 1)
+        bonus = (_WORDS_BONUS * same + _KIN_BONUS * akin) / max(len(wanted), 1)
         if cosines and memory.id in cosines:
             scores[memory.id] = cosines[memory.id] + bonus
         elif (cosines is None or not memory.indexed) and _is_clear(same, share):
