@@ -197,5 +197,5 @@ class Reader:
 
     async def _report(self, targets: Sequence[Target]) -> None:
         if self._backlog and not self._stopped:
-            left = len({piece.target for piece in self._backlog.remaining()})
-            await self._progress(f"Reading: {len(targets) - left} of {len(targets)} files sent to the model")
+            done = len(targets) - len({piece.target for piece in self._backlog.remaining()})
+            await self._progress(f"Reading: {done} of {len(targets)} files done" if done else "Still reading")

@@ -131,8 +131,9 @@ def collect(db: Session, viewer: Viewer, repo: str | None = None) -> Stats:
 def recent(db: Session, viewer: Viewer, requester_id: str, limit: int) -> list[tuple[Review, int]]:
     """The latest public reviews and this person's own private ones, each with its count of findings."""
     mine = col(ReviewRow.requester).endswith(f"<{requester_id}>", autoescape=True)
+    interrupted = (col(ReviewRow.status) == "queued") & col(ReviewRow.channel).is_(None)
     query = select(ReviewRow).where(
-        col(ReviewRow.conversation).is_(None) | mine, ReviewRow.status != "refused"
+        col(ReviewRow.conversation).is_(None) | mine, ReviewRow.status != "refused", ~interrupted
     )
     rows = [
         row

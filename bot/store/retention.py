@@ -15,7 +15,8 @@ def expire(db: Session, now: datetime, diff_days: int) -> None:
     """A review that is still under way keeps its own."""
     cutoff = now - timedelta(days=diff_days)
     under_way = select(ReviewRow.id).where(
-        (col(ReviewRow.status) == "queued") | (col(ReviewRow.resume_at) > now)
+        ((col(ReviewRow.status) == "queued") & (col(ReviewRow.created_at) > now - timedelta(days=1)))
+        | (col(ReviewRow.resume_at) > now)
     )
     for table in (ReadingRow, DiffRow):
         old = delete(table).where(col(table.created_at) < cutoff, col(table.review_id).not_in(under_way))
