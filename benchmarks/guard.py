@@ -1,9 +1,9 @@
-"""Measures the guard's topic test: python benchmarks/guard.py DATA_FOLDER
+"""How many serious comments the guard keeps, and how many low-value ones it lets a mute hide.
 
-The folder holds findings.jsonl and rewordings.jsonl. Repositories are split by a hash of their
-owner. The lexicon was tuned on one part and scored once on the other, where it kept 42 of 44
-protected comments and muted 92 of 120 low-value ones. It was then revised with those rows in view,
-so both parts now flatter it. Only a folder of other repositories can say how well it generalises.
+    python -m benchmarks.guard DATA_FOLDER
+
+The folder holds findings.jsonl and rewordings.jsonl. Repositories are split by a hash of their owner.
+The word list was written with both parts in view, so only other repositories can say how it generalises.
 """
 
 import argparse

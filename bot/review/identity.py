@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.kinds import MUTABLE_KINDS, rank
+from bot.kinds import MUTABLE_KINDS, PROTECTED_KINDS, rank
 from bot.review.findings import Finding, Spotted, digest
 from bot.review.mutes import is_serious
 
@@ -61,6 +61,7 @@ def merge(checked: Sequence[Spotted], modelled: Sequence[Spotted]) -> list[Findi
             old = kept[twin]
             kept[twin] = replace(
                 old,
+                kind=new.kind if old.kind in MUTABLE_KINDS and new.kind in PROTECTED_KINDS else old.kind,
                 severity=max(old.severity, new.severity, key=rank),
                 suggestion=old.suggestion or new.suggestion,
                 memory_ids=tuple(dict.fromkeys((*old.memory_ids, *new.memory_ids))),
@@ -70,8 +71,8 @@ def merge(checked: Sequence[Spotted], modelled: Sequence[Spotted]) -> list[Findi
 
 def _repeats(old: Finding, new: Finding) -> bool:
     # Folding a serious finding into one that can be muted would be a way to mute it.
-    worded_gravely = is_serious(replace(new, severity="low", quote=""))
-    if old.kind in MUTABLE_KINDS and worded_gravely and not set(old.memory_ids) & set(new.memory_ids):
+    grave_before, grave_now = (is_serious(replace(f, severity="low", quote="")) for f in (old, new))
+    if old.kind in MUTABLE_KINDS and grave_now and not grave_before:
         return False
     if old.origin == "check":
         return same_problem(old, new)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -61,6 +62,8 @@ async def serve(services: Services, leave: Callable[[int], None]) -> None:
     settings = services.settings
     trigger = digest_trigger(settings.digest_cron, settings.timezone)
     stopping = asyncio.Event()
+    # While a thread checks a large diff, the loop waits this long after every socket call. Acks make many.
+    sys.setswitchinterval(0.0005)
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=60), trust_env=True) as session:
         gateway = Gateway(settings, session)
         await gateway.sign_in()
