@@ -48,6 +48,12 @@ def due(db: Session, now: datetime) -> list[Job]:
     return [Job(key, cast(Kind, kind), lane, attempt=attempt) for key, kind, lane, attempt in rows]
 
 
+def startable(jobs: Sequence[Job]) -> list[Job]:
+    """Every review, but only the oldest other job in each lane. DBOS keeps no order among close arrivals."""
+    heads = {job.lane: job for job in reversed(jobs) if job.kind != "review"}
+    return [job for job in jobs if job.kind == "review" or heads[job.lane] is job]
+
+
 def load(db: Session, key: str, attempt: int) -> Job | None:
     row = db.get(JobRow, key)
     if row is None or row.done or row.attempt != attempt:
@@ -61,6 +67,7 @@ def conclude(db: Session, job: Job, again_at: datetime | None, failed: bool) -> 
         row.attempt, row.due_at, row.failures = job.attempt + 1, again_at, job.failures + 1 if failed else 0
     else:
         row.done, row.payload, row.steps = True, {}, {}
+    signal(db, "job")
 
 
 def once(db: Session, key: str, step: str, change: Callable[[Session], _T]) -> _T:

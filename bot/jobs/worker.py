@@ -66,7 +66,6 @@ class Worker:
         # DBOS gives its logger a plain-text handler of its own.
         logging.getLogger("dbos").handlers.clear()
         logging.getLogger("dbos").propagate = True
-        # One action at a time for each person keeps their clicks in order.
         await DBOS.register_queue_async(
             "actions", worker_concurrency=8, partition_concurrency=1, polling_interval_sec=_POLL_SECONDS
         )
@@ -118,7 +117,7 @@ class Worker:
             self._woken.clear()
             try:
                 due = await self._services.ledger.read(inbox.due, self._services.clock.now())
-                jobs = {f"{job.key}#{job.attempt}": job for job in due}
+                jobs = {f"{job.key}#{job.attempt}": job for job in inbox.startable(due)}
                 sent &= jobs.keys()
                 for workflow_id in (key for key in jobs if key not in sent):
                     job = jobs[workflow_id]

@@ -6,7 +6,10 @@ from typing import Any, cast
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
-from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
+from slack_sdk.http_retry.builtin_async_handlers import (
+    AsyncConnectionErrorRetryHandler,
+    AsyncRateLimitErrorRetryHandler,
+)
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.errors import Refused, Unavailable
@@ -86,7 +89,10 @@ class Gateway:
             token=tokens["SLACK_BOT_TOKEN"],
             base_url=settings.slack_api_url.rstrip("/") + "/",
             session=session,
-            retry_handlers=[AsyncRateLimitErrorRetryHandler(max_retry_count=3)],
+            retry_handlers=[
+                AsyncConnectionErrorRetryHandler(),
+                AsyncRateLimitErrorRetryHandler(max_retry_count=3),
+            ],
         )
         self.team = self.bot_user = self.workspace = ""
         self.enterprise: str | None = None

@@ -67,6 +67,17 @@ async def test_32_reviews_at_once_all_finish_on_the_free_plan(model, free):
     assert model.statuses == [200] * 32
 
 
+async def test_processes_on_one_ledger_share_the_token_budget(either_database, model, free, opening):
+    other = await opening(free.clock, PRECEDENT_TOKENS_PER_MINUTE="8000")
+
+    async def review(office, n):
+        return await finish(office, await office.review(added(f"f{n}.py", *filler(150))))
+
+    await asyncio.gather(*(review(office, n) for n, office in enumerate([free, other] * 3)))
+    assert model.statuses == [200] * 6
+    assert free.clock.elapsed >= 60
+
+
 async def test_the_daily_cap_gives_a_partial_review_at_once_that_finishes_later(model, free):
     model.fail_next(429, retry_after=7200)
     review = await free.review(evaluating())

@@ -6,6 +6,7 @@ from contextlib import closing
 import httpx
 import pytest
 
+from bot.kinds import MUTABLE_KINDS
 from bot.memory.search.processes import free_port
 from bot.slack.payloads import Origin, Request
 from tests.harness.changes import printing
@@ -28,6 +29,15 @@ async def test_repeated_deliveries_act_once(slack, bot):
     await slack.message("b.py:2")
     await settled(slack)
     assert len(slack.messages("Pasted diff")) == 2
+
+
+async def test_one_persons_quick_requests_run_in_the_order_sent(slack, bot):
+    kinds = MUTABLE_KINDS[::-1]
+    slack.fail_next("users.info", delay=1)
+    for turn, kind in enumerate(kinds):
+        await (slack.mention(f"mute {kind}") if turn % 2 else slack.command(f"/review mute {kind}"))
+    for number, kind in enumerate(kinds, 1):
+        await slack.message(f"M{number}: Mute minor {kind} findings")
 
 
 async def test_slacks_own_failures_end_in_a_result_or_advice(slack, model, bot):

@@ -140,9 +140,7 @@ async def test_a_long_review_shows_the_worst_five_names_what_it_missed_and_conti
         for n, word in enumerate(words)
     ]
     model.reply = saying(*claims[:2])
-    model.fail_next(None)
-    model.fail_next("retired")
-    big = added("lib/big.py", *filler(1500))
+    big = added("lib/big.py", *filler(3300))
     locks = "".join(added(f"p{n}/package-lock.json", "{}") for n in range(8))
     small = added(
         "a.py",
@@ -156,7 +154,7 @@ async def test_a_long_review_shows_the_worst_five_names_what_it_missed_and_conti
     await slack.mention(files={"big.diff": (small + big + locks).encode()})
     parent = await slack.message("partial: 1 of 10 files not fully read")
     assert "`lib/big.py`" in parent.text
-    assert "openai/gpt-oss-120b" in parent.text
+    assert "token ceiling" in parent.text
     await slack.until(lambda: len(slack.messages(button="Accept")) == 5)
 
     await slack.click(parent, "Show 2 more")
