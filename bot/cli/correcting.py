@@ -15,7 +15,7 @@ from bot.errors import Refused
 from bot.memory import editing, forgetting, importing
 from bot.memory.dossier import dossier, memory_json
 from bot.memory.drafts import clean_repo, make_check
-from bot.memory.imports import ImportFile, read_import
+from bot.memory.imports import RECORD_SUFFIXES, ImportFile, read_import
 from bot.memory.records import Memory, Scope
 from bot.memory.words import count, gone_words
 from bot.review.drafting import propose
@@ -131,11 +131,14 @@ def _read_import(path: Path, repo: str | None, team_wide: bool) -> ImportFile:
     folder = str(path.resolve().parent)
     inside = git("-C", folder, "rev-parse", "--show-prefix")
     remote = origin_repo(folder)
-    location = (
-        f"{remote}/{inside}" if remote else (inside or "") if repo and inside is not None else digest(folder)
-    )
+    if remote:
+        location = f"{remote}/{inside}"
+    elif repo and inside is not None:
+        location = inside
+    else:
+        location = digest(folder)
     scope = Scope(repo)
-    if not (team_wide or path.suffix.lower() in (".jsonl", ".ndjson", ".json")):
+    if not (team_wide or path.suffix.lower() in RECORD_SUFFIXES):
         # Agents apply such a file to its own folder, so a nested one is about that folder.
         nested = inside and path.name in ("AGENTS.md", "CLAUDE.md") and not inside.startswith(".")
         scope = Scope(repo or remote, (f"{inside}**",) if nested else ())
@@ -160,10 +163,11 @@ async def import_file(
         asks = terminal.interactive and not yes
         if dry_run or asks or file.key:
             plan = await services.ledger.read(importing.plan, file, actor)
-            for line in plan.preview():
+            changes = plan.preview()
+            for line in changes:
                 tell(line)
             if dry_run:
-                terminal.emit({"summary": plan.summary(), "changes": plan.preview()})
+                terminal.emit({"summary": plan.summary(), "changes": changes})
             if dry_run or (asks and plan.changes and not terminal.confirm(f"{plan.summary()}. Save?")):
                 return terminal.note(f"Nothing was saved: {plan.summary()}.")
         plan = await services.ledger.write(importing.apply, file, actor, services.clock.now(), restore=True)

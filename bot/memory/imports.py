@@ -16,7 +16,7 @@ from bot.memory.records import Scope
 from bot.memory.words import count
 
 _GUIDELINE_SUFFIXES = (".md", ".mdc", ".markdown", ".cursorrules", ".windsurfrules", ".clinerules")
-_RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
+RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _ERRORS_SHOWN = 5
 _FORMATS = "Import JSON Lines with a `text` on each line, or Markdown with one rule a bullet."
 _MISTAKEN_KEYS = {"path": "paths", "globs": "paths", "repository": "repo", "lang": "language"}
@@ -70,7 +70,7 @@ def _text(data: bytes, name: str) -> tuple[str, bool]:
     suffix, start = PurePath(name).suffix.lower(), text.lstrip()[:1]
     if start == "[" and re.match(r"\s*\[\s*[{\"]", text):
         raise Refused(f"{name} is a JSON array. Write one object on each line, as `jq -c '.[]'` does.")
-    if suffix in _RECORD_SUFFIXES or start == "{":
+    if suffix in RECORD_SUFFIXES or start == "{":
         return text, True
     if not is_memory_file(name) and (suffix not in ("", ".txt", ".rst") or "\ndiff --git " in f"\n{text}"):
         raise Refused(f"{name} is not a kind of file that holds memories. {_FORMATS}")
