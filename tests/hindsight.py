@@ -1,26 +1,32 @@
 """One real Hindsight for the whole test session, and a proxy that makes it fail on demand."""
 
 import asyncio
+import os
 import selectors
 import socket
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
 from bot.memory.search.embedded import EmbeddedServer
 
+_LASTING_HOME = os.environ.get("PRECEDENT_TEST_SEARCH_HOME")
+"""A data folder whose embedded server stays up between runs, which spares each run its start."""
+
 
 @pytest.fixture(scope="session")
 def hindsight_server(tmp_path_factory):
-    server = EmbeddedServer(tmp_path_factory.mktemp("hindsight"), lambda _: None)
+    server = EmbeddedServer(Path(_LASTING_HOME or tmp_path_factory.mktemp("hindsight")), lambda _: None)
     try:
         _run_aside(server.ensure())
         yield server
     finally:
-        _run_aside(server.destroy())
+        if not _LASTING_HOME:
+            _run_aside(server.destroy())
 
 
 @pytest.fixture(scope="session")

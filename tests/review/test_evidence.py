@@ -125,3 +125,10 @@ async def test_a_check_and_the_model_reporting_one_problem_make_one_finding(mode
         (2, "check", "logging", "low"),
         (2, "model", "logging", "low"),
     ]
+
+
+@pytest.mark.parametrize("suggestion", ["Rename it, as M9 requires.", "Follow the team's naming convention."])
+async def test_a_suggestion_with_an_invented_citation_is_left_out(model, office, suggestion):
+    model.reply = saying(claim("app/fees.py", 2, "tmp = rate * 2", suggestion=suggestion))
+    [finding] = (await office.review(DIFF)).findings
+    assert (finding.message, finding.suggestion) == ("This name says little.", None)
