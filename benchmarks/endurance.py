@@ -12,8 +12,8 @@ from time import perf_counter
 import psutil
 
 from benchmarks.rig import add_server_options, change, install, instant_model, show
-from bot.memory.search.embedded import EmbeddedServer
-from bot.memory.search.launch import Launch
+from bot.memory.hindsight.embedded.launch import Launch
+from bot.memory.hindsight.embedded.server import EmbeddedServer
 from tests.fakes.groq import FakeGroq
 from tests.fakes.slack import FakeSlack
 from tests.harness.changes import printing

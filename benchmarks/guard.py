@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from bot.review.topics import guarded_topic
+from bot.review.guard import guarded_topic
 
 Row = dict[str, Any]
 

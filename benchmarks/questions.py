@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.recall import loaded
 from benchmarks.rig import add_server_options, hindsight
 from bot.memory.drafts import Draft
+from bot.memory.hindsight.embedded.server import Endpoint
 from bot.memory.records import Viewer
-from bot.memory.search.embedded import Endpoint
 from bot.memory.search.questions import Questions
 from bot.memory.search.thresholds import Thresholds
 

@@ -25,10 +25,10 @@ from bot.diffs.types import FileDiff, Hunk, Line
 from bot.memory import editing
 from bot.memory.catalog import Catalog
 from bot.memory.drafts import Draft
+from bot.memory.hindsight.embedded.server import Endpoint
+from bot.memory.hindsight.index import Index
+from bot.memory.hindsight.indexer import Indexer
 from bot.memory.records import Scope
-from bot.memory.search.embedded import Endpoint
-from bot.memory.search.index import Index
-from bot.memory.search.indexer import Indexer
 from bot.memory.search.recall import Recaller
 from bot.store.ledger import Ledger, sqlite_url
 

@@ -10,8 +10,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from bot.memory.drafts import Draft
+from bot.memory.hindsight.embedded.server import EmbeddedServer, Endpoint
 from bot.memory.records import Scope
-from bot.memory.search.embedded import EmbeddedServer, Endpoint
 from tests.harness.changes import added
 from tests.harness.office import REPO
 from tests.harness.processes import OURS

@@ -11,10 +11,10 @@ from bot.clock import Clock
 from bot.errors import Unavailable
 from bot.forges.client import Forges
 from bot.memory.catalog import Catalog
+from bot.memory.hindsight.embedded.server import EmbeddedServer
+from bot.memory.hindsight.index import Index
+from bot.memory.hindsight.indexer import Indexer
 from bot.memory.hygiene import Ageing, Hygiene
-from bot.memory.search.embedded import EmbeddedServer
-from bot.memory.search.index import Index
-from bot.memory.search.indexer import Indexer
 from bot.memory.search.questions import Questions
 from bot.memory.search.recall import Recaller
 from bot.memory.search.thresholds import Thresholds

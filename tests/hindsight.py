@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from bot.memory.search.embedded import EmbeddedServer
+from bot.memory.hindsight.embedded.server import EmbeddedServer
 
 _LASTING_HOME = os.environ.get("PRECEDENT_TEST_SEARCH_HOME")
 """A data folder whose embedded server stays up between runs, which spares each run its start."""

@@ -36,7 +36,7 @@ _SQL_BEFORE_A_VALUE = (
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CompiledRule:
     rule: Rule
     needs: tuple[str, ...]
     config: Config
@@ -53,13 +53,13 @@ class Entry:
 
 
 @cache
-def entries_for(language: str) -> tuple[Entry, ...]:
+def entries_for(language: str) -> tuple[CompiledRule, ...]:
     source = files("bot.checks").joinpath("rules", f"{_SHARED_RULES.get(language, language)}.yml")
     return tuple(_entry(row) for row in yaml.load(source.read_text(encoding="utf-8"), _LOADER))
 
 
-def _entry(row: dict[str, Any]) -> Entry:
-    return Entry(
+def _entry(row: dict[str, Any]) -> CompiledRule:
+    return CompiledRule(
         rule=Rule(row["id"], row["kind"], row["severity"], row["message"], row["suggestion"], row["lesson"]),
         needs=tuple(row["needs"]),
         config=Config(rule=row["rule"]),

@@ -5,21 +5,22 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from bot.cli.display import show_review
-from bot.cli.inspecting import show_answer, show_items
 from bot.cli.install import operator
-from bot.cli.learning import show_effect
+from bot.cli.memory_views import show_answer, show_items
 from bot.cli.seeds import seeds
+from bot.cli.teaching import show_effect
 from bot.cli.terminal import Terminal
 from bot.clock import Clock
+from bot.feedback import deciding
+from bot.feedback.verdicts import Verdict
 from bot.memory import forgetting
-from bot.memory.dossier import memory_json
+from bot.memory.details import memory_json
+from bot.memory.hindsight.embedded.server import EmbeddedServer
 from bot.memory.records import Memory
-from bot.memory.search.embedded import EmbeddedServer
 from bot.memory.words import count, gone_words
-from bot.review import feedback, records
-from bot.review.report import Order, Review
+from bot.review import records
+from bot.review.report import Review, ReviewRequest
 from bot.review.sources import read_file
-from bot.review.verdicts import Verdict
 from bot.settings import load_settings
 from bot.wiring import Services, open_services
 
@@ -78,10 +79,10 @@ def _step(terminal: Terminal, number: int, title: str) -> None:
 
 async def _review(terminal: Terminal, services: Services, name: str) -> Review:
     settings = services.settings
-    order = Order(requester=operator().signature, voice=settings.voice, repo="acme/shop")
+    request = ReviewRequest(requester=operator().signature, voice=settings.voice, repo="acme/shop")
     sample = await read_file(seeds() / "diffs" / name, name)
     number = await services.ledger.write(
-        records.open_review, sample, order, settings.review_tokens, services.clock.now()
+        records.open_review, sample, request, settings.review_tokens, services.clock.now()
     )
     review = await services.reviewer.run(number)
     show_review(terminal, review, await services.catalog.memories())
@@ -93,7 +94,7 @@ async def _learn(terminal: Terminal, services: Services) -> Memory:
     review = await _review(terminal, services, "users.diff")
     finding = next(finding for finding in review.findings if finding.rule == "python-print")
     _step(terminal, 2, f"Accept {finding.id}, the finding about print()")
-    effect = await feedback.decide(
+    effect = await deciding.decide(
         services.ledger, services.twins, finding.id, Verdict("accept"), operator(), services.clock.now()
     )
     terminal.emit({"memories": [memory_json(memory) for memory in effect.memories]})

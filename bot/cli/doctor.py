@@ -8,7 +8,7 @@ from bot.cli import install
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
 from bot.jobs.schedule import digest_trigger
-from bot.slack.gateway import SCOPES, Gateway
+from bot.slack.connection.gateway import SCOPES, Gateway
 from bot.store import state
 from bot.wiring import Services
 

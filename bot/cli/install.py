@@ -10,9 +10,9 @@ from typing import Any
 from bot.cli.terminal import Terminal, login_name
 from bot.clock import Clock
 from bot.errors import Unavailable
-from bot.memory.people import Actor
+from bot.memory.actors import Actor
+from bot.memory.hindsight.indexer import IndexProgress
 from bot.memory.records import Viewer
-from bot.memory.search.indexer import Progress
 from bot.settings import load_settings
 from bot.wiring import Services, open_services
 
@@ -28,7 +28,7 @@ def operator(include_private: bool = False) -> Actor:
     return Actor(login_name(), Viewer(all_private=include_private))
 
 
-def indexing_progress(terminal: Terminal) -> Progress:
+def indexing_progress(terminal: Terminal) -> IndexProgress:
     last = time.monotonic()
 
     def report(done: int, total: int) -> None:

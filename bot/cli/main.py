@@ -71,7 +71,7 @@ def feedback(
     as_json: Json = False,
 ) -> None:
     """Give your verdict on a finding, or undo it."""
-    from bot.cli.learning import give_feedback
+    from bot.cli.teaching import give_feedback
 
     run(give_feedback, as_json, finding_id, verdict, reason, note, paths)
 
@@ -94,7 +94,7 @@ def teach(
     as_json: Json = False,
 ) -> None:
     """Remember a rule in your own words."""
-    from bot.cli.learning import teach_draft
+    from bot.cli.teaching import teach_draft
     from bot.memory.drafts import Draft, make_check
     from bot.memory.records import Scope
 
@@ -111,7 +111,7 @@ def ask(
     question: str, repo: Repo = None, include_private: IncludePrivate = False, as_json: Json = False
 ) -> None:
     """Answer a question from stored memory alone."""
-    from bot.cli.inspecting import answer
+    from bot.cli.memory_views import answer
 
     run(answer, as_json, question, repo, include_private)
 
@@ -125,7 +125,7 @@ def digest(
     as_json: Json = False,
 ) -> None:
     """Print the memories that need a look."""
-    from bot.cli.inspecting import show_digest
+    from bot.cli.memory_views import show_digest
 
     run(show_digest, as_json, as_of, include_private)
 
@@ -133,7 +133,7 @@ def digest(
 @app.command()
 def stats(repo: Repo = None, include_private: IncludePrivate = False, as_json: Json = False) -> None:
     """Count findings, verdicts and tokens by week and kind."""
-    from bot.cli.inspecting import show_stats
+    from bot.cli.memory_views import show_stats
 
     run(show_stats, as_json, repo, include_private)
 

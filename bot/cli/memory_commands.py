@@ -22,7 +22,7 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """List the memories."""
-    from bot.cli.inspecting import list_memories
+    from bot.cli.memory_views import list_memories
 
     run(list_memories, as_json, type_, repo, search, include_private)
 
@@ -30,7 +30,7 @@ def list_(
 @app.command()
 def show(memory_id: Id, include_private: IncludePrivate = False, as_json: Json = False) -> None:
     """Show one memory with its history and use."""
-    from bot.cli.inspecting import show_one
+    from bot.cli.memory_views import show_one
 
     run(show_one, as_json, memory_id, include_private)
 
@@ -45,7 +45,7 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Reword a memory. Its history is kept."""
-    from bot.cli.correcting import edit_memory
+    from bot.cli.memory_changes import edit_memory
 
     run(edit_memory, as_json, memory_id, text, rationale, if_version, include_private)
 
@@ -60,7 +60,7 @@ def scope(
     as_json: Json = False,
 ) -> None:
     """Replace a memory's scope. With no option, it applies everywhere."""
-    from bot.cli.correcting import rescope_memory
+    from bot.cli.memory_changes import rescope_memory
 
     run(rescope_memory, as_json, memory_id, repo, paths or (), language, include_private)
 
@@ -68,7 +68,7 @@ def scope(
 def _add_mark(name: str, purpose: str) -> None:
     @app.command(name, help=purpose)
     def mark(memory_id: Id, include_private: IncludePrivate = False, as_json: Json = False) -> None:
-        from bot.cli.correcting import mark_memory
+        from bot.cli.memory_changes import mark_memory
 
         run(mark_memory, as_json, memory_id, name, include_private)
 
@@ -94,7 +94,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Give a memory a check that enforces it."""
-    from bot.cli.correcting import set_check
+    from bot.cli.memory_changes import set_check
 
     run(set_check, as_json, memory_id, "" if remove else pattern, unless, language, yes)
 
@@ -104,7 +104,7 @@ def forget(
     memory_id: Id, yes: Yes = False, include_private: IncludePrivate = False, as_json: Json = False
 ) -> None:
     """Erase a memory for good."""
-    from bot.cli.correcting import forget_memory
+    from bot.cli.memory_changes import forget_memory
 
     run(forget_memory, as_json, memory_id, yes, include_private)
 
@@ -124,7 +124,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Import memories, all or none."""
-    from bot.cli.correcting import import_file
+    from bot.cli.memory_changes import import_file
 
     run(import_file, as_json, file, starter, repo, team_wide, dry_run, yes)
 
@@ -139,7 +139,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the memories to standard output."""
-    from bot.cli.inspecting import export as write
+    from bot.cli.memory_views import export as write
 
     run(write, as_json, format_ == "markdown", repo, include_private)
 
@@ -147,7 +147,7 @@ def export(
 @app.command()
 def reindex(as_json: Json = False) -> None:
     """Rebuild Hindsight from the ledger."""
-    from bot.cli.correcting import update_index
+    from bot.cli.memory_changes import update_index
 
     run(update_index, as_json, from_scratch=True)
 
@@ -155,6 +155,6 @@ def reindex(as_json: Json = False) -> None:
 @app.command()
 def sync(as_json: Json = False) -> None:
     """Bring Hindsight up to the ledger, starting it if need be."""
-    from bot.cli.correcting import update_index
+    from bot.cli.memory_changes import update_index
 
     run(update_index, as_json, from_scratch=False)

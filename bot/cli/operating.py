@@ -11,14 +11,14 @@ from bot.cli.terminal import Terminal
 from bot.clock import Clock
 from bot.diffs.secrets import redact
 from bot.errors import Refused
-from bot.memory.search.embedded import EmbeddedServer
+from bot.memory.hindsight.embedded.server import EmbeddedServer
 from bot.settings import load_settings
 from bot.store import copying
 from bot.wiring import open_ledger, open_services
 
 
 async def serve_slack(terminal: Terminal) -> None:
-    from bot.slack.serve import serve
+    from bot.serve import serve
 
     settings = load_settings()
 

@@ -10,13 +10,17 @@ from bot.diffs.secrets import redact
 from bot.errors import Refused
 from bot.kinds import Severity, rank
 from bot.review import records
-from bot.review.report import Order, Review
+from bot.review.report import Review, ReviewRequest
 from bot.store import retention
 from bot.wiring import Services
 
 
 async def review_all(
-    terminal: Terminal, sources: Sequence[Source], order: Order, fail_on: Severity | None, wait: bool
+    terminal: Terminal,
+    sources: Sequence[Source],
+    request: ReviewRequest,
+    fail_on: Severity | None,
+    wait: bool,
 ) -> int:
     async with install.opened(terminal) as services:
         ceiling = services.settings.review_tokens
@@ -29,12 +33,12 @@ async def review_all(
             except Refused as error:
                 read = Unusable(redact(str(source)), str(error))
             if isinstance(read, Unusable):
-                reviews.append(read.report(terminal, order))
+                reviews.append(read.report(terminal, request))
                 continue
             number = await services.ledger.write(
-                records.open_review, read, order, ceiling, services.clock.now()
+                records.open_review, read, request, ceiling, services.clock.now()
             )
-            reviews.append(await _run(terminal, services, number, order.use_memory, wait))
+            reviews.append(await _run(terminal, services, number, request.use_memory, wait))
             await _report(terminal, services, reviews[-1])
         return await _finish(terminal, services, reviews, fail_on)
 
@@ -42,7 +46,7 @@ async def review_all(
 async def continue_review(terminal: Terminal, review_id: str, fail_on: Severity | None, wait: bool) -> int:
     async with install.opened(terminal) as services:
         review = await services.ledger.read(records.visible_review, review_id, install.operator().viewer)
-        if review.order.channel:
+        if review.request.channel:
             raise Refused(f"{review.id} was asked for in Slack. Press Continue in its thread.")
         if review.status not in ("queued", "partial") or not services.model:
             raise Refused(
@@ -50,7 +54,7 @@ async def continue_review(terminal: Terminal, review_id: str, fail_on: Severity 
                 "Review the diff again for a fresh look."
             )
         await services.ledger.write(records.reopen, review.number, services.settings.review_tokens)
-        review = await _run(terminal, services, review.number, review.order.use_memory, wait)
+        review = await _run(terminal, services, review.number, review.request.use_memory, wait)
         await _report(terminal, services, review)
         return await _finish(terminal, services, [review], fail_on)
 
@@ -83,7 +87,7 @@ async def _finish(
             dim=True,
         )
     await services.ledger.write(retention.expire, services.clock.now(), services.settings.diff_days)
-    if any(review.order.use_memory and review.status != "refused" for review in reviews):
+    if any(review.request.use_memory and review.status != "refused" for review in reviews):
         await install.tidy_up(
             terminal, services, degraded=any(review.report.memory == "degraded" for review in reviews)
         )

@@ -16,7 +16,7 @@ from bot.diffs.secrets import redact
 from bot.errors import Refused
 from bot.kinds import Severity, Voice
 from bot.memory.drafts import clean_repo
-from bot.review.report import Order, Report, Review
+from bot.review.report import Report, Review, ReviewRequest
 from bot.review.sources import Paste, read_file, read_paste
 from bot.settings import load_settings
 
@@ -29,11 +29,11 @@ class Unusable:
     label: str
     reason: str
 
-    def report(self, terminal: Terminal, order: Order) -> Review:
-        report = Report(memory="on" if order.use_memory else "off")
+    def report(self, terminal: Terminal, request: ReviewRequest) -> Review:
+        report = Report(memory="on" if request.use_memory else "off")
         review = Review(
             number=0,
-            order=order,
+            request=request,
             label=self.label,
             created_at=Clock().now(),
             report=report,
@@ -65,7 +65,7 @@ async def review_sources(
     terminal: Terminal, names: Sequence[str], repo: str | None, voice: Voice | None, use_memory: bool,
     fail_on: Severity | None, wait: bool,
 ) -> int:  # fmt: skip
-    order = Order(
+    request = ReviewRequest(
         requester=login_name(),
         voice=voice or load_settings().voice,
         repo=clean_repo(repo) or origin_repo(),
@@ -75,8 +75,8 @@ async def review_sources(
     unusable = [source for source in sources if isinstance(source, Unusable)]
     if len(unusable) == len(sources):
         for source in unusable:
-            source.report(terminal, order)
+            source.report(terminal, request)
         return REFUSED
     from bot.cli.reviews import review_all
 
-    return await review_all(terminal, sources, order, fail_on, wait)
+    return await review_all(terminal, sources, request, fail_on, wait)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bot.diffs.types import Change
+from bot.diffs.types import ChangeKind
 
 
 @dataclass(slots=True)
@@ -19,7 +19,7 @@ class DraftHunk:
 class DraftFile:
     path: str | None = None
     old_path: str | None = None
-    change: Change = "modified"
+    change: ChangeKind = "modified"
     hunks: list[DraftHunk] = field(default_factory=list)
     mode: str = ""
     mode_changed: bool = False

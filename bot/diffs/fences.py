@@ -16,17 +16,17 @@ _INFO = re.compile(r"[ \t]*+([\w+#.-]{0,20})[ \t]*+")
 
 
 @dataclass(slots=True)
-class Block:
+class TextBlock:
     lines: list[str] = field(default_factory=list)
     fenced: bool = False
     info: str = ""
     """The language named after the opening fence."""
 
 
-def split_blocks(lines: list[str]) -> list[Block]:
+def split_blocks(lines: list[str]) -> list[TextBlock]:
     fences = [index for index, line in enumerate(lines) if "```" in line or "~~~" in line]
     if not fences:
-        return [Block(lines)]
+        return [TextBlock(lines)]
     splitter = _Splitter(lines, fences[-1])
     for index, line in enumerate(lines):
         rest: str | None = line
@@ -37,7 +37,7 @@ def split_blocks(lines: list[str]) -> list[Block]:
 
 class _Splitter:
     def __init__(self, lines: list[str], last_fence: int) -> None:
-        self.blocks = [Block()]
+        self.blocks = [TextBlock()]
         self._lines = lines
         self._last_fence = last_fence
         self._fence = ""
@@ -77,7 +77,7 @@ class _Splitter:
         info = _INFO.fullmatch(after)
         self._fence, self._tight, self._in_diff = fence[0].lstrip(" >"), not info, False
         self._margin = _margin_of(line)
-        self.blocks.append(Block(fenced=True, info=info[1] if info else ""))
+        self.blocks.append(TextBlock(fenced=True, info=info[1] if info else ""))
         if info:
             return None
         return after.lstrip() if _OPENS_DIFF.match(line, fence.start()) else after
@@ -105,7 +105,7 @@ class _Splitter:
         alone = not before.strip(" \t>") and _margin_of(line) <= self._margin
         if not alone:
             self.blocks[-1].lines.append(before)
-        self.blocks.append(Block())
+        self.blocks.append(TextBlock())
         self._fence, self._in_diff = "", False
         # The last block was never closed if this fence leads straight into a diff.
         if alone and _OPENS_DIFF.match(line, fence.start()):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bot.diffs.dialects import from_context_diff
 from bot.diffs.draft import DraftFile, DraftHunk
-from bot.diffs.fences import Block
+from bot.diffs.fences import TextBlock
 from bot.diffs.headers import FileHeader, lone_file
 from bot.diffs.hunks import Header, Reading, adds_code, meets_counts, parse_header, read_hunk
 from bot.diffs.snippets import marked_lines, read_snippet
@@ -24,7 +24,7 @@ class Parsed:
     """`git log` lists commits that way round, and a mailbox the other."""
 
 
-def parse(blocks: list[Block], *, pasted: bool) -> Parsed:
+def parse(blocks: list[TextBlock], *, pasted: bool) -> Parsed:
     parser = _Parser(pasted)
     for block in blocks:
         parser.read(block)
@@ -45,9 +45,9 @@ class _Parser:
         self._stray: list[str] = []
         self._interrupted = False
         self._unfinished: tuple[Header, list[str], int] | None = None
-        self._snippets: list[Block] = []
+        self._snippets: list[TextBlock] = []
 
-    def read(self, block: Block) -> None:
+    def read(self, block: TextBlock) -> None:
         self._lines = from_context_diff(block.lines) if self._pasted else block.lines
         self._at_edge = any(line.startswith("@@ -") for line in self._lines)
         index = self._resume() if block.fenced else 0

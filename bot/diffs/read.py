@@ -7,7 +7,7 @@ from typing import IO, cast
 
 from bot.diffs.draft import DraftFile, DraftHunk
 from bot.diffs.encoding import decode
-from bot.diffs.fences import Block, split_blocks
+from bot.diffs.fences import TextBlock, split_blocks
 from bot.diffs.guess import guess_language, shebang_language
 from bot.diffs.hunks import CUT_OFF
 from bot.diffs.languages import is_source, language_of
@@ -64,14 +64,14 @@ def read_diff(source: bytes | str, *, pasted: bool = True, name: str | None = No
         raise Refused("There is nothing to review: the input is empty. Send a diff, some code or a link.")
     lines = repair(text) if pasted else split_lines(text)
     check_size(0, len(lines))
-    blocks = split_blocks(lines) if pasted else [Block(lines)]
+    blocks = split_blocks(lines) if pasted else [TextBlock(lines)]
     parsed = parse(blocks, pasted=pasted)
     files = squash(parsed.files, newest_first=parsed.newest_first)
     if not files and pasted:
         language = language_of(name) if name else None
         # The fences in an uploaded source file are part of its code.
         whole = language and is_source(language) and not lines[0].startswith("```")
-        files = _snippets([Block(lines)] if whole else blocks, language)
+        files = _snippets([TextBlock(lines)] if whole else blocks, language)
     if not files:
         raise Refused(
             "This is neither a diff nor code. Send the output of `git diff`, a code block or a link."
@@ -107,7 +107,7 @@ def _text(source: bytes | str) -> str:
     return data.decode().removeprefix("\ufeff")
 
 
-def _snippets(blocks: list[Block], language: str | None) -> list[DraftFile]:
+def _snippets(blocks: list[TextBlock], language: str | None) -> list[DraftFile]:
     lines = [line[-300:].rstrip() for block in blocks for line in block.lines[:500] if line.strip()]
     if any(_PLAIN_DIFF.fullmatch(line) for line in lines) and any(line[0] in "<>" for line in lines):
         raise Refused("This diff is not in the unified format. Send the output of `git diff` or `diff -u`.")

@@ -5,7 +5,7 @@ import textwrap
 from contextlib import suppress
 
 from bot.diffs.draft import DraftFile, DraftHunk
-from bot.diffs.fences import Block
+from bot.diffs.fences import TextBlock
 from bot.diffs.guess import guess_language, is_code
 from bot.diffs.hunks import is_bullet
 from bot.diffs.languages import canonical_language, is_source
@@ -19,7 +19,7 @@ _CODE_WORD = re.compile(r"^(?:from|import|var|type|class|return|raise|throw|del|
 _COMMENT = ("#", "//", "*", "--", "/*")
 
 
-def read_snippet(block: Block, language: str | None) -> DraftFile | None:
+def read_snippet(block: TextBlock, language: str | None) -> DraftFile | None:
     """None when the block is prose. `language` is what a file name suggested."""
     with suppress(Refused):
         language = canonical_language(block.info) if block.info else language

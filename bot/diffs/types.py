@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Mark = Literal["+", "-", " "]
-Change = Literal["modified", "added", "deleted", "renamed", "copied"]
+ChangeKind = Literal["modified", "added", "deleted", "renamed", "copied"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class FileDiff:
     path: str | None
     language: str | None
     hunks: tuple[Hunk, ...] = ()
-    change: Change = "modified"
+    change: ChangeKind = "modified"
     old_path: str | None = None
     skipped: str | None = None
     """Why there is nothing here to review (lock file, binary, deleted). The review stays complete."""

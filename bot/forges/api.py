@@ -41,7 +41,7 @@ class Service:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Response:
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -61,7 +61,7 @@ class Api:
 
     async def send(
         self, path: str, *, diff_type: str | None = None, payload: object = None, patient: bool = True
-    ) -> Reply:
+    ) -> Response:
         """GET, or POST with a payload. Only a request that was turned away unread is sent again."""
         url = self.service.url + path if path.startswith("/") else path
         waited, attempts = 0.0, 0
@@ -97,7 +97,7 @@ class Api:
                 else f"{first}&page={number}"
             )
 
-    def json(self, reply: Reply, what: str, shape: type[_Shape]) -> _Shape:
+    def json(self, reply: Response, what: str, shape: type[_Shape]) -> _Shape:
         self.check(reply, what)
         try:
             value = json.loads(reply.body)
@@ -111,7 +111,7 @@ class Api:
         name, setting = self.service.name, self.service.url_setting
         return Unavailable(f"The reply did not come from {name}'s API. Check {setting} and any proxy.")
 
-    def check(self, reply: Reply, what: str) -> None:
+    def check(self, reply: Response, what: str) -> None:
         name, setting = self.service.name, self.service.token_setting
         if reply.status < 300:
             return
@@ -127,14 +127,14 @@ class Api:
             raise Refused(f"{name} could not find {what}. Check the link, and that {setting} can read it.")
         raise Refused(f"{name} would not serve {what} (status {reply.status}). Send the diff as a file.")
 
-    async def _read(self, path: str) -> Reply:
+    async def _read(self, path: str) -> Response:
         reply = await self.send(path)
         if reply.status >= 500:
             await self._clock.sleep(1)
             return await self.send(path)
         return reply
 
-    async def _follow(self, url: str, diff_type: str | None, payload: object) -> Reply:
+    async def _follow(self, url: str, diff_type: str | None, payload: object) -> Response:
         for _ in range(_MAX_REDIRECTS + 1):
             if not self._is_ours(url):
                 raise Refused(
@@ -153,7 +153,7 @@ class Api:
         except ValueError:
             return False
 
-    async def _once(self, url: str, diff_type: str | None, payload: object) -> Reply:
+    async def _once(self, url: str, diff_type: str | None, payload: object) -> Response:
         import httpx
 
         service = self.service
@@ -169,7 +169,7 @@ class Api:
             async with self._client.stream(method, url, headers=headers, json=payload) as response:
                 body = await _bounded_body(response, is_diff=bool(diff_type))
                 following = response.links.get("next", {}).get("url")
-                return Reply(response.status_code, response.headers, body, following)
+                return Response(response.status_code, response.headers, body, following)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             # The error's own words can quote a header, and so the token.
             raise Unavailable(
@@ -177,7 +177,7 @@ class Api:
                 f"Check {service.url_setting} and the network, then try again."
             ) from None
 
-    def _rate_limit_wait(self, reply: Reply) -> float | None:
+    def _rate_limit_wait(self, reply: Response) -> float | None:
         if reply.status not in (403, 429):
             return None
         headers = reply.headers

@@ -25,7 +25,7 @@ _MAX_COMPARED_FILES = 300
 _MAX_PAGES = 100
 _MAX_BODY = 65_000
 _EMPTY_BLOB = "e69de29"
-_CHANGES: dict[str, diffs.Change] = {
+_CHANGES: dict[str, diffs.ChangeKind] = {
     "added": "added",
     "removed": "deleted",
     "renamed": "renamed",

@@ -1,7 +1,7 @@
 """Build a diff from a forge's list of files, in which any patch may be missing."""
 
 from bot.diffs.draft import DraftFile
-from bot.diffs.fences import Block
+from bot.diffs.fences import TextBlock
 from bot.diffs.parse import parse
 from bot.diffs.paste import split_lines
 from bot.diffs.read import check_size, read_files
@@ -27,7 +27,7 @@ class Listing:
         self._size += len(data)
         self._lines += patch.count("\n") + 1
         check_size(self._size, self._lines)
-        for part in parse([Block(split_lines(data.decode()))], pasted=False).files:
+        for part in parse([TextBlock(split_lines(data.decode()))], pasted=False).files:
             file.hunks += part.hunks
             file.binary |= part.binary
             file.unreadable = part.unreadable

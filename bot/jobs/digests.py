@@ -9,11 +9,10 @@ from apscheduler.triggers.cron import CronTrigger
 from sqlmodel import Session
 
 from bot.errors import Refused
-from bot.jobs import inbox
-from bot.jobs.inbox import Job
 from bot.jobs.schedule import latest_period
 from bot.memory import policy
-from bot.store import state
+from bot.store import inbox, state
+from bot.store.inbox import Job
 from bot.wiring import Services
 
 _log = logging.getLogger(__name__)

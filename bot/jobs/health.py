@@ -7,9 +7,9 @@ from aiohttp import web
 from sqlmodel import Session, col, select
 
 from bot.errors import Refused, Unavailable
-from bot.jobs import inbox
 from bot.memory.words import count
 from bot.review.report import Report
+from bot.store import inbox
 from bot.store.tables import ReviewRow
 from bot.wiring import Services
 

@@ -8,12 +8,12 @@ from typing import Protocol
 from sqlmodel import Session
 
 from bot.errors import Refused
-from bot.jobs import inbox
-from bot.jobs.inbox import Job
 from bot.logs import tagged
-from bot.memory.people import id_of
+from bot.memory.actors import id_of
 from bot.review import records
 from bot.review.report import Review
+from bot.store import inbox
+from bot.store.inbox import Job
 from bot.wiring import Services
 
 
@@ -34,7 +34,7 @@ def queue_more(db: Session, review: Review, allowance: int, turn: str, now: date
     if records.stored_diff(db, review.number) is None:
         raise Refused(f"The diff of {review.id} is no longer stored. Send it again for a new review.")
     records.reopen(db, review.number, allowance)
-    queue_review(db, review.number, review.order.requester, now, turn)
+    queue_review(db, review.number, review.request.requester, now, turn)
     return True
 
 

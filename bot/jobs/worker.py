@@ -13,10 +13,10 @@ from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.errors import Unavailable
-from bot.jobs import inbox
-from bot.jobs.inbox import Job, Kind
 from bot.jobs.peers import BEAT_SECONDS, Peers
 from bot.logs import tagged
+from bot.store import inbox
+from bot.store.inbox import Job, Kind
 from bot.store.ledger import sqlite_url
 from bot.wiring import Services, private_file
 

@@ -9,8 +9,8 @@ from sqlmodel import Session, func, select
 
 from bot.checks.types import Check
 from bot.errors import Conflict, NotAllowed, Refused
+from bot.memory.actors import Actor, name_of
 from bot.memory.drafts import Draft, clean, clean_note, clean_scope, clean_text
-from bot.memory.people import Actor, name_of
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import live_row, missing, to_memory, touch, wording_hash
 from bot.memory.words import scope_words

@@ -5,12 +5,12 @@ from datetime import datetime
 from sqlalchemy import String, cast
 from sqlmodel import Session, col, delete, or_, select
 
+from bot.memory.actors import Actor
 from bot.memory.editing import visible_row
-from bot.memory.people import Actor
 from bot.memory.quoting import without_quotes
 from bot.memory.rows import to_memory, touch, wording_hash
 from bot.store.ledger import signal
-from bot.store.tables import FindingRow, HistoryRow, MemoryRow, ReadingRow, VerdictRow
+from bot.store.tables import CachedReplyRow, FindingRow, HistoryRow, MemoryRow, VerdictRow
 
 _ANY_IMPORT = "*"
 
@@ -24,7 +24,7 @@ def forget(db: Session, memory_id: str, actor: Actor, now: datetime) -> None:
     for verdict in db.exec(select(VerdictRow).where(VerdictRow.created == row.id)):
         verdict.note = None
     # A model's cached reply may paraphrase the memory, so no search of its text would be enough.
-    db.exec(delete(ReadingRow))
+    db.exec(delete(CachedReplyRow))
     places = ((_ANY_IMPORT, row.conversation), (row.repo, row.conversation))
     _bury(db, row, actor.signature, now, [_mark(db, text, *place) for text in wordings for place in places])
 

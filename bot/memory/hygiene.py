@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, update
 
-from bot.memory.dossier import Dossier, all_dossiers
+from bot.memory.details import MemoryDetails, all_details
 from bot.memory.records import Memory, Viewer, path_spec
 from bot.memory.search.twins import Twins
 from bot.memory.words import count, day
@@ -57,7 +57,7 @@ def _growing(amount: float, threshold: float) -> float:
     return amount / (amount + max(threshold, 1))
 
 
-def doubts(file: Dossier, ageing: Ageing, now: datetime) -> Iterator[Doubt]:
+def doubts(file: MemoryDetails, ageing: Ageing, now: datetime) -> Iterator[Doubt]:
     memory, use = file.memory, file.use
     if use.times_rejected >= _REJECTIONS:
         evidence = (
@@ -81,11 +81,11 @@ def doubts(file: Dossier, ageing: Ageing, now: datetime) -> Iterator[Doubt]:
         yield Doubt("stale", evidence, _growing(age, ageing.days))
 
 
-def _kept_since(file: Dossier, moment: datetime) -> bool:
+def _kept_since(file: MemoryDetails, moment: datetime) -> bool:
     return any(event.action == "confirmed" and event.at >= moment for event in file.history)
 
 
-def _last_worded(file: Dossier) -> datetime:
+def _last_worded(file: MemoryDetails) -> datetime:
     return max([file.memory.created_at, *(event.at for event in file.history if event.action == "edited")])
 
 
@@ -101,7 +101,7 @@ class Hygiene:
         """The most doubtful first. Items that an earlier digest showed in vain queue behind new ones."""
         files = {
             file.memory.id: file
-            for file in await self.ledger.read(all_dossiers, viewer)
+            for file in await self.ledger.read(all_details, viewer)
             if file.memory.type != "decision" and not file.memory.disabled
         }
         found: dict[str, list[Doubt]] = defaultdict(list)
@@ -111,7 +111,7 @@ class Hygiene:
             if all(other.code != doubt.code for other in found[key]):
                 found[key].append(doubt)
 
-        def due(file: Dossier) -> bool:
+        def due(file: MemoryDetails) -> bool:
             snoozed = file.use.snoozed_until is not None and file.use.snoozed_until > now
             return not snoozed and (bool(file.memory.scope.conversation) or not only_private)
 
@@ -128,7 +128,7 @@ class Hygiene:
         return sorted(items, key=turn)[:MOST_ITEMS]
 
     async def _missing_paths(
-        self, files: dict[str, Dossier], now: datetime, list_paths: ListPaths
+        self, files: dict[str, MemoryDetails], now: datetime, list_paths: ListPaths
     ) -> list[tuple[str, Doubt]]:
         by_repo: dict[str, list[Memory]] = defaultdict(list)
         for file in files.values():
@@ -143,7 +143,7 @@ class Hygiene:
                     missing.append((memory.id, Doubt("paths_gone", evidence, 4.5)))
         return missing
 
-    async def _overlaps(self, files: dict[str, Dossier]) -> list[tuple[str, Doubt]]:
+    async def _overlaps(self, files: dict[str, MemoryDetails]) -> list[tuple[str, Doubt]]:
         overlaps = []
         pairs = await self.twins.pairs([file.memory for file in files.values() if file.memory.guides])
         for *pair, closeness in sorted(pairs, key=lambda pair: -pair[2]):

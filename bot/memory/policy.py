@@ -8,8 +8,8 @@ from sqlmodel import Session
 
 from bot.errors import NotAllowed, Refused
 from bot.kinds import VOICES, Voice
+from bot.memory.actors import Actor, id_of
 from bot.memory.drafts import clean_repo
-from bot.memory.people import Actor, id_of
 from bot.memory.records import Viewer
 from bot.store import state
 

@@ -7,8 +7,8 @@ from sqlmodel import Session
 
 from bot.errors import Refused
 from bot.memory import editing
+from bot.memory.actors import Actor
 from bot.memory.forgetting import take_back
-from bot.memory.people import Actor
 from bot.memory.records import Memory
 from bot.memory.rows import to_memory
 from bot.memory.search.twins import Twins

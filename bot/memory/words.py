@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from bot.memory.people import name_of
+from bot.memory.actors import name_of
 from bot.memory.records import Memory
 
 

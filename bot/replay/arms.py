@@ -12,14 +12,15 @@ from pydantic import BaseModel
 from sqlmodel import Session
 
 from bot.errors import Unavailable
+from bot.feedback import deciding
+from bot.feedback.verdicts import Verdict
 from bot.kinds import PROTECTED_KINDS, Reason, Voice
-from bot.memory.people import Actor
-from bot.replay.results import ARMS, Comment, Results, Run, Step
-from bot.review import feedback, records
-from bot.review.findings import digest
-from bot.review.report import Order, Review, skipped_by_reason
+from bot.memory.actors import Actor
+from bot.replay.results import ARMS, ReplayedFinding, Results, Run, Step
+from bot.review import records
+from bot.review.findings import short_hash
+from bot.review.report import Review, ReviewRequest, skipped_by_reason
 from bot.review.sources import Paste
-from bot.review.verdicts import Verdict
 from bot.store import state
 from bot.wiring import Services, open_services
 
@@ -52,7 +53,7 @@ async def replay(
 ) -> Results:
     """The same call picks up an interrupted replay where it stopped."""
     model = host.model.name if host.model else None
-    folder = host.settings.home / "replays" / digest(model, script, *changes)
+    folder = host.settings.home / "replays" / short_hash(model, script, *changes)
     runs: list[Run] = []
     try:
         await host.index.start()
@@ -100,12 +101,14 @@ def _progress(db: Session) -> _Progress:
 
 
 async def _step(services: Services, change: Paste, script: Script, *, use_memory: bool) -> Step:
-    order = Order(requester=_TEAM.signature, voice=script.voice, repo="replay/history", use_memory=use_memory)
+    request = ReviewRequest(
+        requester=_TEAM.signature, voice=script.voice, repo="replay/history", use_memory=use_memory
+    )
 
     def begin(db: Session) -> int:
         progress = _progress(db)
         ceiling, now = services.settings.review_tokens, services.clock.now()
-        progress.review = progress.review or records.open_review(db, change, order, ceiling, now)
+        progress.review = progress.review or records.open_review(db, change, request, ceiling, now)
         state.put(db, "replay", progress.model_dump())
         return progress.review
 
@@ -116,7 +119,7 @@ async def _step(services: Services, change: Paste, script: Script, *, use_memory
     review = await _whole_review(services, number)
     step = Step(
         comments=[
-            Comment(
+            ReplayedFinding(
                 kind=finding.kind,
                 place=finding.place,
                 shown=finding.state == "open",
@@ -132,7 +135,7 @@ async def _step(services: Services, change: Paste, script: Script, *, use_memory
     )
     for first, *_ in review.groups() if use_memory else ():
         verdict = Verdict("accept") if first.kind in script.accepts else Verdict("reject", script.reason)
-        await feedback.decide(
+        await deciding.decide(
             services.ledger, services.twins, first.id, verdict, _TEAM, services.clock.now(), whole_group=True
         )
     await services.ledger.write(

@@ -13,7 +13,7 @@ COUNTS = ("comments", "accepted", "rejected", "repeat_rejections", "muted", "ser
 MEASURES = (*COUNTS, "tokens", "seconds")
 
 
-class Comment(BaseModel):
+class ReplayedFinding(BaseModel):
     kind: str
     place: str
     shown: bool
@@ -24,7 +24,7 @@ class Comment(BaseModel):
 class Step(BaseModel):
     """One change, reviewed in one arm."""
 
-    comments: list[Comment]
+    comments: list[ReplayedFinding]
     tokens: int
     seconds: float
     partial: bool

@@ -1,1 +1,1 @@
-"""The review pipeline: prompt, evidence, mutes, risk and feedback."""
+"""A review's stages, one to a file. `pipeline.py` calls them in order."""

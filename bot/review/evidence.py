@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from bot.diffs.secrets import redact, redactions
 from bot.kinds import KINDS, SEVERITIES
 from bot.review.findings import Finding, squeeze
-from bot.review.packing import Piece, Request, Target
-from bot.review.prompt import Claim
+from bot.review.model_pass.packing import Batch, Piece, Target
+from bot.review.model_pass.prompt import Claim
 
 _MEMORY_ID = re.compile(r"\bM\d+\b")
 _PRECEDENT = re.compile(
@@ -33,14 +33,14 @@ class Verified:
     finding: Finding
 
 
-def verify(claim: Claim, request: Request) -> Verified | None:
+def verify(claim: Claim, request: Batch) -> Verified | None:
     message, suggestion = _tidy(claim.message), _tidy(claim.suggestion)
     targets = _named(claim.path, request.supplied)
     spot = _locate(claim, [piece for piece in request.pieces if piece.target in targets])
     if spot is None or message is None:
         return None
     piece, at = spot
-    code = "\n".join(line.text for line in piece.target.sheet.lines[piece.start : piece.stop])
+    code = "\n".join(line.text for line in piece.target.view.lines[piece.start : piece.stop])
     supplied = {memory.id for memory in request.supplied[piece.target]}
     listed = [memory_id.strip().upper() for memory_id in claim.memory_ids or ()]
     # `M1` in a message may be a name in the code.
@@ -78,11 +78,11 @@ def _tidy(text: str | None) -> str | None:
 def _named(path: str | None, targets: Collection[Target]) -> list[Target]:
     name = (path or "").strip().strip('"').removeprefix("./")
     for spelling in (name, re.sub(r"^[ab]/", "", name)):
-        if exact := [target for target in targets if target.sheet.file.path == spelling]:
+        if exact := [target for target in targets if target.view.file.path == spelling]:
             return exact
     # Whatever the model calls a file with no name, the finding gets no path.
-    nameless = [target for target in targets if target.sheet.file.path is None]
-    shortened = [target for target in targets if (target.sheet.file.path or "").endswith(f"/{name}")]
+    nameless = [target for target in targets if target.view.file.path is None]
+    shortened = [target for target in targets if (target.view.file.path or "").endswith(f"/{name}")]
     return shortened if len(shortened) == 1 else nameless
 
 
@@ -93,7 +93,7 @@ def _locate(claim: Claim, pieces: list[Piece]) -> tuple[Piece, int] | None:
     best: tuple[tuple[bool, bool, bool, int], Piece, int] | None = None
     for piece in pieces:
         for at in range(piece.start, piece.stop):
-            line = piece.target.sheet.lines[at]
+            line = piece.target.view.lines[at]
             code = squeeze(line.text)
             whole = code in quotes
             if line.mark == "-" or not (whole or any(len(q) >= _MIN_FRAGMENT and q in code for q in quotes)):

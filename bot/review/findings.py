@@ -79,7 +79,7 @@ def worst_first(finding: Finding) -> tuple[int, bool, str, int]:
     return -rank(finding.severity), not finding.memory_ids, finding.path or "", finding.line or 0
 
 
-def digest(*parts: object) -> str:
+def short_hash(*parts: object) -> str:
     return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:20]
 
 
@@ -96,7 +96,7 @@ class Spotted:
     span: range
 
 
-class Sheet:
+class FileView:
     """A file's lines in one sequence, so that a position names a line."""
 
     def __init__(self, file: FileDiff) -> None:
@@ -121,6 +121,6 @@ class Sheet:
             "line": line.number,
             "language": file.language,
             "quote": line.text.strip()[:_MAX_QUOTE],
-            "place": digest(file.old_path if file.change == "renamed" else file.path, squeeze(line.text)),
-            "near": digest(*neighbours),
+            "place": short_hash(file.old_path if file.change == "renamed" else file.path, squeeze(line.text)),
+            "near": short_hash(*neighbours),
         }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.kinds import MUTABLE_KINDS, PROTECTED_KINDS, rank
-from bot.review.findings import Finding, Spotted, digest
+from bot.review.findings import Finding, Spotted, short_hash
 from bot.review.mutes import is_serious
 
 _FILLER = frozenset(
@@ -112,6 +112,6 @@ def _continues(old: Finding, new: Finding) -> bool:
 
 def group_key(finding: Finding) -> str:
     problem = finding.rule or sorted(_stems(finding.lesson or finding.message)) or finding.message
-    return digest(
+    return short_hash(
         problem, finding.kind, finding.severity, finding.memory_ids, finding.state, finding.language
     )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from bot.kinds import GUARDED_TOPICS, MUTABLE_KINDS
 from bot.memory.records import Memory
 from bot.review.findings import Finding
-from bot.review.topics import guarded_topic
+from bot.review.guard import guarded_topic
 
 _STRING = re.compile("|".join(f"{quote}[^{quote}]*{quote}" for quote in "\"'`"))
 _SECRET_NAME = re.compile(r"passw|secret|token(?!s|i[sz])|credential|(api|private).?key|card.?num|cvv", re.I)

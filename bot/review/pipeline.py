@@ -18,13 +18,14 @@ from bot.memory.catalog import Catalog
 from bot.memory.records import Memory
 from bot.memory.search.recall import Recall, Recaller
 from bot.model.client import Model
-from bot.review import coverage, prompt, records, saving
+from bot.review import coverage, records, saving
 from bot.review.checking import enforcers, run_checks
-from bot.review.findings import Finding, Sheet, Spotted, digest
+from bot.review.findings import FileView, Finding, Spotted, short_hash
 from bot.review.identity import merge
+from bot.review.model_pass import prompt
+from bot.review.model_pass.packing import Target
+from bot.review.model_pass.scheduler import Brief, Progress, Reader, Reading
 from bot.review.mutes import hidden_by, silencers
-from bot.review.packing import Target
-from bot.review.reader import Brief, Progress, Reader, Reading
 from bot.review.report import Report, Review
 from bot.store.ledger import Ledger
 from bot.store.tables import DiffRow
@@ -38,7 +39,7 @@ async def _quietly(_: str) -> None:
 
 @dataclass(frozen=True, slots=True)
 class _File:
-    sheet: Sheet
+    view: FileView
     enforcers: Sequence[Memory]
     checked: Sequence[Spotted]
 
@@ -91,23 +92,25 @@ class Reviewer:
         return await self.ledger.read(_load, review.number)
 
     async def _examine(self, review: Review, stored: DiffRow, progress: Progress) -> saving.Outcome:
-        order = review.order
+        request = review.request
         diff = await asyncio.to_thread(load_diff, stored.content)
-        known = await self.catalog.memories() if order.use_memory else {}
+        known = await self.catalog.memories() if request.use_memory else {}
         here = [
-            memory for memory in known.values() if memory.scope.covers_review(order.repo, order.conversation)
+            memory
+            for memory in known.values()
+            if memory.scope.covers_review(request.repo, request.conversation)
         ]
-        hiders = silencers(here, order.repo)
+        hiders = silencers(here, request.repo)
         readable = [file for file in diff.files if file.hunks and not file.skipped]
         files, recall = await asyncio.gather(
-            asyncio.to_thread(_check, [Sheet(file) for file in diff.files], enforcers(here)),
+            asyncio.to_thread(_check, [FileView(file) for file in diff.files], enforcers(here)),
             self._recall(review, readable),
         )
         recalled = dict(zip(map(id, readable), recall.by_file, strict=True))
         targets = {
-            file.sheet: Target(file.sheet, recalled[id(file.sheet.file)], file.checked)
+            file.view: Target(file.view, recalled[id(file.view.file)], file.checked)
             for file in files
-            if id(file.sheet.file) in recalled
+            if id(file.view.file) in recalled
         }
         reading = Reading()
         if self.model and targets:
@@ -120,7 +123,7 @@ class Reviewer:
         found = await asyncio.to_thread(
             _findings, files, reading, hiders, {m.id: m for m in here if m.guides}
         )
-        path_scoped = [m for m in here if m.scope.paths and m.scope.conversation == order.conversation]
+        path_scoped = [m for m in here if m.scope.paths and m.scope.conversation == request.conversation]
         return saving.Outcome(
             findings=[finding for findings in found for finding in findings],
             report=self._report(review, files, targets, found, recall, reading, known),
@@ -133,24 +136,24 @@ class Reviewer:
         )
 
     async def _recall(self, review: Review, files: Sequence[FileDiff]) -> Recall:
-        if review.order.use_memory:
-            return await self.recaller.recall(files, review.order.repo, review.order.conversation)
+        if review.request.use_memory:
+            return await self.recaller.recall(files, review.request.repo, review.request.conversation)
         return Recall(by_file=((),) * len(files), recalled=(), in_scope=0, other_repos=0, degraded=False)
 
     def _conditions(self, review: Review, memories: Sequence[Memory]) -> str:
         """Everything but the code that shapes the model's reply."""
         versions = [(memory.id, memory.version) for memory in memories if memory.type != "decision"]
-        return digest(
-            self.model and self.model.name, prompt.instructions(review.order.voice), sorted(versions)
+        return short_hash(
+            self.model and self.model.name, prompt.instructions(review.request.voice), sorted(versions)
         )
 
     def _report(
-        self, review: Review, files: Sequence[_File], targets: Mapping[Sheet, Target],
+        self, review: Review, files: Sequence[_File], targets: Mapping[FileView, Target],
         found: Sequence[Sequence[Finding]], recall: Recall, reading: Reading, known: Mapping[str, Memory],
     ) -> Report:  # fmt: skip
         reports = []
         for file, findings in zip(files, found, strict=True):
-            target = targets.get(file.sheet)
+            target = targets.get(file.view)
             ids = [memory.id for memory in target.memories] if target else []
             if target in reading.supplied:
                 ids = [key for key in ids if key in reading.supplied[target]]
@@ -159,7 +162,7 @@ class Reviewer:
             missed = reading.unread.get(target) if target else None
             reports.append(
                 coverage.file_report(
-                    file.sheet.file, file.enforcers, ids, has_model=bool(self.model), model_missed=missed
+                    file.view.file, file.enforcers, ids, has_model=bool(self.model), model_missed=missed
                 )
             )
         used = dict.fromkeys(key for report in reports for key in report.recalled)
@@ -168,7 +171,7 @@ class Reviewer:
         unchecked = [key for key in recalled if key not in applied and key in known and not known[key].rule]
         return Report(
             files=reports,
-            memory="off" if not review.order.use_memory else "degraded" if recall.degraded else "on",
+            memory="off" if not review.request.use_memory else "degraded" if recall.degraded else "on",
             in_scope=recall.in_scope,
             recalled=recalled,
             unchecked=[] if self.model else unchecked,
@@ -183,11 +186,11 @@ def _load(db: Session, number: int) -> tuple[Review, DiffRow | None]:
     return records.load_review(db, number), records.stored_diff(db, number)
 
 
-def _check(sheets: Sequence[Sheet], memories: Sequence[Memory]) -> list[_File]:
+def _check(views: Sequence[FileView], memories: Sequence[Memory]) -> list[_File]:
     files = []
-    for sheet in sheets:
-        covering = [m for m in memories if m.scope.covers_file(sheet.file.path, sheet.file.language)]
-        files.append(_File(sheet, covering, run_checks(sheet, covering)))
+    for view in views:
+        covering = [m for m in memories if m.scope.covers_file(view.file.path, view.file.language)]
+        files.append(_File(view, covering, run_checks(view, covering)))
     return files
 
 
@@ -195,23 +198,23 @@ def _findings(
     files: Sequence[_File], reading: Reading, hiders: Sequence[Memory], citable: Mapping[str, Memory]
 ) -> list[list[Finding]]:
     """Each file's findings, merged and marked as muted where a decision hides them."""
-    modelled: dict[Sheet, list[Spotted]] = defaultdict(list)
+    modelled: dict[FileView, list[Spotted]] = defaultdict(list)
     for item in reading.found:
-        sheet = item.piece.target.sheet
+        view = item.piece.target.view
         # Memory may have changed since an earlier attempt at this review read the hunk.
         cited = tuple(
             key
             for key in item.finding.memory_ids
-            if key in citable and citable[key].scope.covers_file(sheet.file.path, sheet.file.language)
+            if key in citable and citable[key].scope.covers_file(view.file.path, view.file.language)
         )
-        finding = replace(item.finding, memory_ids=cited, **sheet.anchor(item.at))
-        modelled[sheet].append(Spotted(finding, item.at, range(item.at, item.at + 1)))
+        finding = replace(item.finding, memory_ids=cited, **view.anchor(item.at))
+        modelled[view].append(Spotted(finding, item.at, range(item.at, item.at + 1)))
 
     def judged(finding: Finding) -> Finding:
         hider = hidden_by(finding, hiders, citable)
         return replace(finding, state="muted", muted_by=hider.id) if hider else finding
 
-    ordered = ((file, sorted(modelled[file.sheet], key=lambda spotted: spotted.at)) for file in files)
+    ordered = ((file, sorted(modelled[file.view], key=lambda spotted: spotted.at)) for file in files)
     return [[judged(finding) for finding in merge(file.checked, spotted)] for file, spotted in ordered]
 
 
@@ -221,5 +224,5 @@ def _checks_fired(files: Sequence[_File]) -> dict[int, bool]:
         memory.number: memory.id in fired
         for file in files
         for memory in file.enforcers
-        if memory.check and memory.check.language == file.sheet.file.language and not file.sheet.file.skipped
+        if memory.check and memory.check.language == file.view.file.language and not file.view.file.skipped
     }

@@ -14,7 +14,7 @@ from bot.kinds import Voice
 from bot.memory.records import Viewer
 from bot.memory.rows import number_in
 from bot.review.findings import Finding, worst_first
-from bot.review.report import Order, Report, Review, Status
+from bot.review.report import Report, Review, ReviewRequest, Status
 from bot.review.sources import Paste
 from bot.store.tables import DiffRow, FindingRow, ReviewRow
 
@@ -24,7 +24,7 @@ FINDING_COLUMNS = tuple(field.name for field in fields(Finding))
 def open_review(
     db: Session,
     source: Paste | Link,
-    order: Order,
+    request: ReviewRequest,
     ceiling: int,
     now: datetime,
     previous: Review | None = None,
@@ -32,7 +32,7 @@ def open_review(
     """Queue a review. A pull request joins its earlier reviews, and their thread if it is in this channel."""
     link = source if isinstance(source, Link) else None
     row = ReviewRow(
-        **asdict(order),
+        **asdict(request),
         label=source.label,
         link=asdict(link) if link else None,
         ceiling=ceiling,
@@ -42,8 +42,8 @@ def open_review(
         row.repo = link.repo
     if previous:
         row.subject, row.previous_id = previous.subject, previous.number
-    elif link and link.kind == "pull" and order.use_memory:
-        row.subject = f"{link.forge}:{link.label}:{order.conversation or ''}"
+    elif link and link.kind == "pull" and request.use_memory:
+        row.subject = f"{link.forge}:{link.label}:{request.conversation or ''}"
         _follow_earlier(db, row)
     db.add(row)
     db.flush()
@@ -77,7 +77,7 @@ def to_finding(row: FindingRow | Row[Any]) -> Finding:
 
 
 def to_review(row: ReviewRow, findings: Sequence[Finding] = ()) -> Review:
-    order = Order(
+    request = ReviewRequest(
         requester=row.requester,
         voice=cast(Voice, row.voice),
         repo=row.repo,
@@ -88,7 +88,7 @@ def to_review(row: ReviewRow, findings: Sequence[Finding] = ()) -> Review:
     )
     return Review(
         number=row.id,
-        order=order,
+        request=request,
         label=row.label,
         created_at=row.created_at,
         report=Report.model_validate(row.report),
@@ -168,7 +168,7 @@ def successor(db: Session, review: Review) -> int | None:
     """A later review of the same subject in the same thread."""
     later = select(func.max(ReviewRow.id)).where(
         ReviewRow.subject == review.subject,
-        ReviewRow.thread == review.order.thread,
+        ReviewRow.thread == review.request.thread,
         ReviewRow.id > review.number,
         ReviewRow.status != "refused",
     )

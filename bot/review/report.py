@@ -48,7 +48,7 @@ class Report(BaseModel):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Order:
+class ReviewRequest:
     """Who asked for a review, where, and how."""
 
     requester: str
@@ -63,7 +63,7 @@ class Order:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Review:
     number: int
-    order: Order
+    request: ReviewRequest
     label: str
     created_at: datetime
     report: Report
@@ -109,7 +109,7 @@ class Review:
             "status": self.status,
             "error": self.error,
             "source": self.label,
-            "repo": self.order.repo,
+            "repo": self.request.repo,
             "model": self.model,
             "risk": self.risk,
             "tokens": self.tokens,

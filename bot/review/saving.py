@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlmodel import Session, col, func, insert, or_, select, update
 
+from bot.memory.actors import name_of
 from bot.memory.forgetting import Forgotten
-from bot.memory.people import name_of
 from bot.memory.rows import forgotten_among
 from bot.review.findings import Finding
 from bot.review.identity import group_key, match_earlier
@@ -81,8 +81,10 @@ def _without_forgotten(
 ) -> list[Finding]:
     """Drop what rests on a memory that was forgotten while the review ran, and offer no forgotten lesson."""
     lessons = {finding.lesson for finding in findings if finding.lesson}
-    forgotten, order = Forgotten(db), review.order
-    unwanted = {lesson for lesson in lessons if forgotten.bars_lesson(lesson, order.repo, order.conversation)}
+    forgotten, request = Forgotten(db), review.request
+    unwanted = {
+        lesson for lesson in lessons if forgotten.bars_lesson(lesson, request.repo, request.conversation)
+    }
     if not (gone or unwanted):
         return list(findings)
     return [
@@ -132,13 +134,13 @@ def _rejections(db: Session, review: Review) -> dict[int, str]:
 
 
 def _history(db: Session, review: Review, topic: str) -> tuple[int, int]:
-    if not review.order.use_memory:
+    if not review.request.use_memory:
         return 0, 0
     conversation = col(FindingRow.conversation)
     shown_here = (
         FindingRow.topic == topic,
-        FindingRow.repo == review.order.repo,
-        or_(conversation.is_(None), conversation == review.order.conversation),
+        FindingRow.repo == review.request.repo,
+        or_(conversation.is_(None), conversation == review.request.conversation),
         col(FindingRow.first),
         FindingRow.state == "open",
         FindingRow.review_id != review.number,
@@ -156,7 +158,11 @@ def _history(db: Session, review: Review, topic: str) -> tuple[int, int]:
 
 
 def _columns(finding: Finding, review: Review) -> dict[str, Any]:
-    place = {"review_id": review.number, "repo": review.order.repo, "conversation": review.order.conversation}
+    place = {
+        "review_id": review.number,
+        "repo": review.request.repo,
+        "conversation": review.request.conversation,
+    }
     return {name: getattr(finding, name) for name in (*FINDING_COLUMNS, "topic")} | place
 
 

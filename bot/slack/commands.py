@@ -7,13 +7,16 @@ from collections.abc import Awaitable, Callable
 from bot.diffs.read import looks_like_code
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
+from bot.feedback import stats
 from bot.memory.drafts import clean_repo
-from bot.memory.imports import is_memory_file
-from bot.review import records, stats
-from bot.slack import answers, config, digest, explain, imports, reviewing, teach
+from bot.memory.imports.files import is_memory_file
+from bot.review import records
+from bot.slack import config
 from bot.slack.blocks import Message, code_block, context, escape, section
-from bot.slack.files import described
-from bot.slack.visit import Routes, Visit
+from bot.slack.connection.files import described
+from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.memories import answers, digest, imports, teach
+from bot.slack.reviews import details, requests
 
 routes = Routes()
 
@@ -43,37 +46,37 @@ _REMEMBER = re.compile(rf"{_POLITE}remember(?: that|:) ([^?]+)$", re.I)
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic")
 
 
-async def _help(visit: Visit, _: str) -> None:
-    await visit.answer(Message("How to use Precedent", [section(_HELP)]))
+async def _help(ctx: Interaction, _: str) -> None:
+    await ctx.answer(Message("How to use Precedent", [section(_HELP)]))
 
 
-async def _ask(visit: Visit, question: str) -> None:
+async def _ask(ctx: Interaction, question: str) -> None:
     if not question.strip():
         raise Refused("There is no question there. Try `/review ask what conventions have you learned?`.")
-    await visit.answer(await answers.answer(visit, unwrap(question)))
+    await ctx.answer(await answers.answer(ctx, unwrap(question)))
 
 
-async def _memory(visit: Visit, search: str) -> None:
-    await visit.answer(await answers.browse(visit, unwrap(search).removeprefix("list").strip()))
+async def _memory(ctx: Interaction, search: str) -> None:
+    await ctx.answer(await answers.browse(ctx, unwrap(search).removeprefix("list").strip()))
 
 
-async def _digest(visit: Visit, _: str) -> None:
-    await digest.show_now(visit)
+async def _digest(ctx: Interaction, _: str) -> None:
+    await digest.show_now(ctx)
 
 
-async def _stats(visit: Visit, repo: str) -> None:
+async def _stats(ctx: Interaction, repo: str) -> None:
     chosen = clean_repo(unwrap(repo))
-    visit.actor.require_repo(chosen)
-    figures = await visit.services.ledger.read(stats.collect, visit.actor.viewer, chosen)
+    ctx.actor.require_repo(chosen)
+    figures = await ctx.services.ledger.read(stats.collect, ctx.actor.viewer, chosen)
     blocks = [section(escape(figures.summary()))]
     blocks += [section(code_block(rows, 2800)) for rows in figures.tables(last_weeks=8)]
     blocks.append(
         context("A repeated rejection is of a kind that was already rejected in an earlier review.")
     )
-    await visit.answer(Message("Review statistics", blocks))
+    await ctx.answer(Message("Review statistics", blocks))
 
 
-_WORDS: dict[str, Callable[[Visit, str], Awaitable[None]]] = {
+_WORDS: dict[str, Callable[[Interaction, str], Awaitable[None]]] = {
     "help": _help,
     "ask": _ask,
     "teach": teach.teach_from_text,
@@ -85,7 +88,7 @@ _WORDS: dict[str, Callable[[Visit, str], Awaitable[None]]] = {
 }
 
 
-async def _run_subcommand(visit: Visit, text: str, is_code: bool) -> bool:
+async def _run_subcommand(ctx: Interaction, text: str, is_code: bool) -> bool:
     found = re.match(r"\s*([a-z]+):?(?:\s+(?![=(.])|$)", text, re.IGNORECASE)
     word, rest = (found[1].lower(), text[found.end() :]) if found else ("", "")
     # "Memory leaks: what do we do?" and "teach me about money" are questions, and must write nothing.
@@ -94,28 +97,28 @@ async def _run_subcommand(visit: Visit, text: str, is_code: bool) -> bool:
     )
     if word not in _WORDS or is_question or (is_code and word not in ("teach", "ask")):
         return False
-    await _WORDS[word](visit, rest)
+    await _WORDS[word](ctx, rest)
     return True
 
 
-async def _converse(visit: Visit, text: str) -> bool:
+async def _converse(ctx: Interaction, text: str) -> bool:
     """Answer the few everyday phrases that are neither a subcommand nor a question about memory."""
     said = text.strip()[:500]
     if _GREETING.match(said):
-        await _help(visit, "")
+        await _help(ctx, "")
     elif named := _ONE_MEMORY.match(said):
-        await visit.answer(await answers.one(visit, named[1]))
+        await ctx.answer(await answers.one(ctx, named[1]))
     elif lesson := _REMEMBER.match(text.strip()):
-        await teach.teach_from_text(visit, lesson[1])
+        await teach.teach_from_text(ctx, lesson[1])
     elif _WHY.match(said) or _AGAIN.match(said):
-        thread = visit.request.origin.thread or ""
-        latest = await visit.services.ledger.read(records.review_in_thread, visit.channel, thread)
+        thread = ctx.request.origin.thread or ""
+        latest = await ctx.services.ledger.read(records.review_in_thread, ctx.channel, thread)
         if latest is None and len(said.split()) <= 3:
             raise Refused("There is no review in this thread. Ask me that in the thread of one.")
         if latest is None:
             return False
-        review = await reviewing.clicked_review(visit, latest.id)
-        await (explain.why if _WHY.match(said) else reviewing.review_again)(visit, review)
+        review = await requests.clicked_review(ctx, latest.id)
+        await (details.why if _WHY.match(said) else requests.review_again)(ctx, review)
     else:
         return False
     return True
@@ -123,27 +126,27 @@ async def _converse(visit: Visit, text: str) -> bool:
 
 @routes.on("command")
 @routes.on("message")
-async def interpret(visit: Visit) -> None:
-    request = visit.request
+async def interpret(ctx: Interaction) -> None:
+    request = ctx.request
     is_code = await asyncio.to_thread(looks_like_code, request.text)
-    if not request.files and await _run_subcommand(visit, request.text, is_code):
+    if not request.files and await _run_subcommand(ctx, request.text, is_code):
         return
-    options, text = reviewing.split_options(re.sub(r"^\s*review\s+(?=--|—)", "", request.text))
+    options, text = requests.split_options(re.sub(r"^\s*review\s+(?=--|—)", "", request.text))
     is_code = await asyncio.to_thread(looks_like_code, text) if options else is_code
-    files = [await described(visit.desk.gateway, file) for file in request.files]
+    files = [await described(ctx.workspace.gateway, file) for file in request.files]
     guidelines = [file for file in files if is_memory_file(file.name)]
     for file in guidelines:
-        await imports.offer(visit, file, clean_repo(options.get("repo")))
+        await imports.offer(ctx, file, clean_repo(options.get("repo")))
     # A picture that comes with words only illustrates them.
     patches = [
         f for f in files if f not in guidelines and not (text.strip() and f.name.lower().endswith(_PICTURES))
     ]
-    if patches or is_code or visit.services.forges.find_links(text):
-        await reviewing.review_text(visit, text, patches, options)
-    elif not (guidelines or await _converse(visit, text)):
+    if patches or is_code or ctx.services.forges.find_links(text):
+        await requests.review_text(ctx, text, patches, options)
+    elif not (guidelines or await _converse(ctx, text)):
         # With nothing to review, a request for a review gets advice, and anything else is a question.
         asks = text.rstrip().endswith("?") or (request.route == "message" and "://" not in text)
         if options or _REVIEW.match(text) or not asks:
-            await reviewing.review_text(visit, text, [], options)
+            await requests.review_text(ctx, text, [], options)
         else:
-            await _ask(visit, text)
+            await _ask(ctx, text)

@@ -9,11 +9,11 @@ from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
 from bot.kinds import VOICES
 from bot.memory import policy
+from bot.memory.actors import name_of
 from bot.memory.drafts import clean_repo
-from bot.memory.people import name_of
 from bot.memory.policy import ChannelPolicy, TeamPolicy, parse_repos
 from bot.slack.blocks import Block, Message, divider, field, modal, section, select, text_box
-from bot.slack.visit import Routes, Visit
+from bot.slack.connection.interaction import Interaction, Routes
 
 routes = Routes()
 
@@ -37,10 +37,10 @@ def _repo_words(repos: list[str] | None) -> str | None:
 
 
 @routes.opens("/config")
-async def config_form(visit: Visit) -> Block:
-    here, team = await visit.services.ledger.read(_policies, visit.channel)
+async def config_form(ctx: Interaction) -> Block:
+    here, team = await ctx.services.ledger.read(_policies, ctx.channel)
     voices: dict[str, str] = {name: name.capitalize() for name in VOICES}
-    digest_here = (team.digest_channel or team.first_channel) == visit.channel
+    digest_here = (team.digest_channel or team.first_channel) == ctx.channel
     places = {"here": "In this conversation"} | ({} if digest_here else {"unchanged": "Where it goes now"})
     blocks = [
         field(
@@ -50,7 +50,9 @@ async def config_form(visit: Visit) -> Block:
             "Pastes here use its memories.",
         ),
         field(
-            "voice", "Voice", select("voice", "Voice", voices, here.voice or visit.services.settings.voice)
+            "voice",
+            "Voice",
+            select("voice", "Voice", voices, here.voice or ctx.services.settings.voice),
         ),
         field(
             "digest",
@@ -58,7 +60,7 @@ async def config_form(visit: Visit) -> Block:
             select("digest", "Digest", places, "here" if digest_here else "unchanged"),
         ),
     ]
-    if visit.is_admin:
+    if ctx.is_admin:
         hint = "Names such as acme/pay or acme/*, or `none`."
         blocks += [
             divider(),
@@ -85,43 +87,44 @@ async def config_form(visit: Visit) -> Block:
 
 
 @routes.on("config_form", repo=lambda fields: clean_repo(fields.get("repo")))
-async def save_form(visit: Visit) -> None:
-    fields = visit.request.fields
+async def save_form(ctx: Interaction) -> None:
+    fields = ctx.request.fields
     changes: dict[str, Any] = {name: fields[name] or None for name in ("repo", "voice") if name in fields}
     changes |= {name: parse_repos(fields[name]) for name in ("repos", "default_repos") if name in fields}
     changes |= {name: fields[name].split() for name in _PEOPLE if name in fields}
     await _save(
-        visit, changes | ({"digest_channel": visit.channel} if fields.get("digest") == "here" else {})
+        ctx,
+        changes | ({"digest_channel": ctx.channel} if fields.get("digest") == "here" else {}),
     )
 
 
-async def configure(visit: Visit, text: str) -> None:
+async def configure(ctx: Interaction, text: str) -> None:
     name, value = [*re.split(r"[\s=]+", unwrap(text).strip().lower(), maxsplit=1), ""][:2]
     if name in ("repo", "voice") and value:
-        await _save(visit, {name: None if value == "none" else value})
+        await _save(ctx, {name: None if value == "none" else value})
     elif name == "digest" and value == "here":
-        await _save(visit, {"digest_channel": visit.channel})
+        await _save(ctx, {"digest_channel": ctx.channel})
     elif name == "allow" and value:
-        await _save(visit, {"repos": parse_repos(value)})
+        await _save(ctx, {"repos": parse_repos(value)})
     else:
         raise Refused(_USAGE)
 
 
-async def _save(visit: Visit, changes: dict[str, Any]) -> None:
-    ledger, settings = visit.services.ledger, visit.services.settings
-    _, before = await ledger.read(_policies, visit.channel)
-    if "digest_channel" in changes and (before.digest_channel or before.first_channel) != visit.channel:
-        if visit.channel.startswith("D"):
+async def _save(ctx: Interaction, changes: dict[str, Any]) -> None:
+    ledger, settings = ctx.services.ledger, ctx.services.settings
+    _, before = await ledger.read(_policies, ctx.channel)
+    if "digest_channel" in changes and (before.digest_channel or before.first_channel) != ctx.channel:
+        if ctx.channel.startswith("D"):
             raise Refused("The team's digest cannot go to a direct message. Choose it in a channel.")
         # Posting also proves that the digest could be.
-        news = Message(f"{name_of(visit.actor.signature)} chose this channel for the memory digest.")
-        await visit.post(news, f"digest channel:{visit.request.key}")
-    await ledger.write(policy.configure, visit.channel, changes, visit.actor, visit.is_admin)
-    here, team = await ledger.read(_policies, visit.channel)
+        news = Message(f"{name_of(ctx.actor.signature)} chose this channel for the memory digest.")
+        await ctx.post(news, f"digest channel:{ctx.request.key}")
+    await ledger.write(policy.configure, ctx.channel, changes, ctx.actor, ctx.is_admin)
+    here, team = await ledger.read(_policies, ctx.channel)
     allowed = _repo_words(team.default_repos if here.repos is None else here.repos) or "all"
-    digest = "here" if (team.digest_channel or team.first_channel) == visit.channel else "elsewhere"
+    digest = "here" if (team.digest_channel or team.first_channel) == ctx.channel else "elsewhere"
     words = (
         f"Repository: {here.repo or 'none'}. Voice: "
         f"{here.voice or settings.voice}. Allowed repositories: {allowed}."
     )
-    await visit.answer(Message(f"Saved. {words} The digest goes {digest}."))
+    await ctx.answer(Message(f"Saved. {words} The digest goes {digest}."))

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from bot.feedback import stats
 from bot.jobs import health
 from bot.memory.listing import select_memories
 from bot.memory.records import TYPES, Memory
 from bot.memory.words import count, day
-from bot.review import stats
 from bot.review.report import Review
 from bot.slack.blocks import (
     Block,
@@ -25,9 +25,9 @@ from bot.slack.blocks import (
     section,
     select,
     text_box,
-)  # fmt: skip
-from bot.slack.memory_blocks import entry
-from bot.slack.visit import Routes, Visit
+)
+from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.memories.memory_blocks import entry
 
 routes = Routes()
 
@@ -77,12 +77,12 @@ def _recent(reviews: Sequence[tuple[Review, int]]) -> list[Block]:
     return [header("Recent reviews"), section("\n".join(lines))] if lines else []
 
 
-def _browser(visit: Visit, memories: Sequence[Memory], browser: _Browser) -> list[Block]:
+def _browser(ctx: Interaction, memories: Sequence[Memory], browser: _Browser) -> list[Block]:
     chosen = {
         name: None if value == _ANY else value
         for name, value in (("type_", browser.type), ("repo", browser.repo))
     }
-    found = select_memories(memories, visit.actor.viewer, search=browser.search, **chosen)[::-1]
+    found = select_memories(memories, ctx.actor.viewer, search=browser.search, **chosen)[::-1]
     page = Page(len(found), _PAGE, browser.page)
     repos = sorted({memory.scope.repo for memory in memories if memory.scope.repo})
     search = text_box(browser.search, "Words or an id, then Enter") | {"action_id": "home_search"}
@@ -117,8 +117,8 @@ def _browser(visit: Visit, memories: Sequence[Memory], browser: _Browser) -> lis
     return blocks + (page.controls("home_page") if found else [context("No memory matches.")])
 
 
-async def _publish(visit: Visit, browser: _Browser) -> None:
-    services, actor = visit.services, visit.actor
+async def _publish(ctx: Interaction, browser: _Browser) -> None:
+    services, actor = ctx.services, ctx.actor
     figures, reviews, known, parts = await asyncio.gather(
         services.ledger.read(stats.collect, actor.viewer),
         services.ledger.read(stats.recent, actor.viewer, actor.id, 5),
@@ -131,7 +131,11 @@ async def _publish(visit: Visit, browser: _Browser) -> None:
     )
     blocks = [context(f"Slack: connected · {status}")]
     if reviews or memories:
-        blocks += [*_overview(figures, memories), *_recent(reviews), *_browser(visit, memories, browser)]
+        blocks += [
+            *_overview(figures, memories),
+            *_recent(reviews),
+            *_browser(ctx, memories, browser),
+        ]
     else:
         blocks += [section(_START), *actions(button("Teach", "teach", style="primary"))]
     view = {
@@ -139,31 +143,34 @@ async def _publish(visit: Visit, browser: _Browser) -> None:
         "blocks": blocks,
         "private_metadata": browser.model_dump_json(exclude_defaults=True),
     }
-    await visit.desk.gateway.call("views_publish", user_id=visit.request.user, view=view)
+    await ctx.workspace.gateway.call("views_publish", user_id=ctx.request.user, view=view)
 
 
-def _current(visit: Visit) -> _Browser:
-    return _Browser.model_validate_json(visit.request.origin.home or "{}")
+def _current(ctx: Interaction) -> _Browser:
+    return _Browser.model_validate_json(ctx.request.origin.home or "{}")
 
 
 @routes.on("home")
-async def open_home(visit: Visit) -> None:
-    await _publish(visit, _Browser())
+async def open_home(ctx: Interaction) -> None:
+    await _publish(ctx, _Browser())
 
 
 @routes.paints("home")
-async def repaint_home(visit: Visit, _: str) -> None:
-    await _publish(visit, _current(visit))
+async def repaint_home(ctx: Interaction, _: str) -> None:
+    await _publish(ctx, _current(ctx))
 
 
 @routes.on("home_page")
-async def turn_page(visit: Visit) -> None:
-    await _publish(visit, _current(visit).model_copy(update={"page": int(visit.request.part(0))}))
+async def turn_page(ctx: Interaction) -> None:
+    await _publish(ctx, _current(ctx).model_copy(update={"page": int(ctx.request.part(0))}))
 
 
-async def _filter(visit: Visit) -> None:
-    change = {visit.request.route.removeprefix("home_"): visit.request.value.strip()[:150], "page": 0}
-    await _publish(visit, _current(visit).model_copy(update=change))
+async def _filter(ctx: Interaction) -> None:
+    change = {
+        ctx.request.route.removeprefix("home_"): ctx.request.value.strip()[:150],
+        "page": 0,
+    }
+    await _publish(ctx, _current(ctx).model_copy(update=change))
 
 
 routes.handlers |= dict.fromkeys(("home_search", "home_type", "home_repo"), _filter)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlmodel import Session, col, delete, select
 
 from bot.store.ledger import signal
-from bot.store.tables import DiffRow, JobRow, ReadingRow, ReviewRow
+from bot.store.tables import CachedReplyRow, DiffRow, JobRow, ReviewRow
 
 JOB_DAYS = 7
 """Slack redelivers an event for at most a day."""
@@ -18,7 +18,7 @@ def expire(db: Session, now: datetime, diff_days: int) -> None:
         ((col(ReviewRow.status) == "queued") & (col(ReviewRow.created_at) > now - timedelta(days=1)))
         | (col(ReviewRow.resume_at) > now)
     )
-    for table in (ReadingRow, DiffRow):
+    for table in (CachedReplyRow, DiffRow):
         old = delete(table).where(col(table.created_at) < cutoff, col(table.review_id).not_in(under_way))
         if db.exec(old).rowcount:
             signal(db, "erased")

@@ -136,7 +136,7 @@ class DiffRow(SQLModel, table=True):
     created_at: datetime = Field(sa_type=Moment, index=True)
 
 
-class ReadingRow(SQLModel, table=True):
+class CachedReplyRow(SQLModel, table=True):
     """What the model said about a run of lines in a hunk, so that it is asked only once."""
 
     __tablename__ = "reading"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import psutil
 
-from bot.memory.search.embedded import EmbeddedServer
-from bot.memory.search.launch import Launch
+from bot.memory.hindsight.embedded.launch import Launch
+from bot.memory.hindsight.embedded.server import EmbeddedServer
 from tests.fakes.waiting import wait_for
 from tests.harness.changes import printing
 from tests.harness.processes import run_command

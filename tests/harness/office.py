@@ -4,14 +4,15 @@ import os
 from contextlib import asynccontextmanager
 from unittest.mock import patch
 
+from bot.feedback import deciding
+from bot.feedback.verdicts import Verdict
 from bot.memory import editing
+from bot.memory.actors import Actor
 from bot.memory.drafts import Draft
-from bot.memory.people import Actor
 from bot.memory.records import Scope, Viewer
-from bot.review import feedback, records
-from bot.review.report import Order
+from bot.review import records
+from bot.review.report import ReviewRequest
 from bot.review.sources import read_paste
-from bot.review.verdicts import Verdict
 from bot.settings import Settings
 from bot.wiring import open_services
 
@@ -38,7 +39,7 @@ class Office:
     async def queue(self, source, *, repo=REPO, voice="pragmatic", **order):
         is_link = "\n" not in source
         read = self.services.forges.parse_link(source) if is_link else await read_paste(source, "paste")
-        wanted = Order(requester=ADA.signature, voice=voice, repo=repo, **order)
+        wanted = ReviewRequest(requester=ADA.signature, voice=voice, repo=repo, **order)
         ceiling = self.services.settings.review_tokens
         return await self.ledger.write(records.open_review, read, wanted, ceiling, self.clock.now())
 
@@ -69,7 +70,7 @@ class Office:
         await self.services.indexer.sync()
 
     async def _decide(self, finding, verdict, by=ADA, whole_group=False):
-        return await feedback.decide(
+        return await deciding.decide(
             self.ledger,
             self.services.twins,
             finding.id,

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import psycopg
 
-from bot.memory.search.launch import Launch
-from bot.memory.search.postgres import Postgres, new_folder
+from bot.memory.hindsight.embedded.launch import Launch
+from bot.memory.hindsight.embedded.postgres import Postgres, new_folder
 
 
 @contextmanager

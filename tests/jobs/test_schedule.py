@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.errors import Refused
-from bot.jobs import inbox
 from bot.jobs.digests import DigestJobs, queue_if_due
 from bot.jobs.schedule import digest_trigger
 from bot.jobs.timers import start_timers
 from bot.memory import policy
+from bot.store import inbox
 from tests.harness.office import ADA, inside
 
 FRIDAY = datetime(2026, 3, 27, 12, tzinfo=UTC)

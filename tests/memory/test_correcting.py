@@ -7,11 +7,12 @@ from sqlmodel import SQLModel
 
 from bot.checks.types import Check
 from bot.errors import Conflict, NotAllowed, Refused
-from bot.memory import editing, forgetting, importing
-from bot.memory.dossier import all_dossiers, dossier
-from bot.memory.imports import read_import
+from bot.memory import editing, forgetting
+from bot.memory.actors import Actor
+from bot.memory.details import all_details, details_of
+from bot.memory.imports import plans
+from bot.memory.imports.files import read_import
 from bot.memory.listing import as_markdown
-from bot.memory.people import Actor
 from bot.memory.records import Scope, Viewer
 from tests.harness.changes import added, claim, printing, saying
 from tests.harness.office import ADA, GRACE, inside
@@ -22,7 +23,7 @@ pytestmark = pytest.mark.usefixtures("either_database")
 
 async def bring_in(office, text, name="AGENTS.md", by=ADA, **options):
     return await office.change(
-        importing.apply, read_import(text.encode(), name, Scope(), **options), restore=True, by=by
+        plans.apply, read_import(text.encode(), name, Scope(), **options), restore=True, by=by
     )
 
 
@@ -31,7 +32,7 @@ async def texts(office):
 
 
 async def exported(office):
-    return [file.as_json() for file in await office.ledger.read(all_dossiers, Viewer(all_private=True))]
+    return [file.as_json() for file in await office.ledger.read(all_details, Viewer(all_private=True))]
 
 
 def every_row(db):
@@ -43,7 +44,7 @@ async def test_an_edit_keeps_its_history_and_a_rival_edit_is_refused(office):
     await office.change(editing.edit, "M1", "Store UTC.", version=1, by=GRACE)
     with pytest.raises(Conflict, match=r"Store UTC\."):
         await office.change(editing.edit, "M1", "Use local time.", version=1)
-    edit = (await office.ledger.read(dossier, "M1", ADA)).history[-1]
+    edit = (await office.ledger.read(details_of, "M1", ADA)).history[-1]
     assert (edit.person, edit.before, edit.after) == (GRACE.signature, "Use UTC.", "Store UTC.")
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.memory.guidelines import Guideline, read_guidelines
+from bot.memory.guidelines.markdown import Guideline, read_guidelines
 
 AGENTS = """\
 # Harbour

@@ -4,10 +4,10 @@ import pytest
 
 from bot.checks.types import Check
 from bot.errors import Refused
+from bot.feedback import deciding, stats
 from bot.memory import editing, forgetting, teaching
-from bot.memory.dossier import dossier
+from bot.memory.details import details_of
 from bot.memory.records import Viewer
-from bot.review import feedback, stats
 from tests.harness.changes import added, claim, evaluating, printing, prompt_of, saying
 from tests.harness.office import ADA, GRACE, inside
 
@@ -60,12 +60,12 @@ async def test_undo_takes_back_what_was_created_unless_someone_else_now_vouches_
     finding = await found(office)
     await office.accept(finding)
     await office.accept(finding, by=GRACE)
-    await office.change(feedback.undo, finding.id)
+    await office.change(deciding.undo, finding.id)
     assert (await office.memories())["M1"].author == GRACE.signature
-    await office.change(feedback.undo, finding.id, by=GRACE)
+    await office.change(deciding.undo, finding.id, by=GRACE)
     assert await office.memories() == {}
     with pytest.raises(Refused, match="no verdict"):
-        await office.change(feedback.undo, finding.id)
+        await office.change(deciding.undo, finding.id)
     assert (await office.accept(await found(office))).created.type == "convention"
 
 
@@ -76,10 +76,10 @@ async def test_a_changed_verdict_puts_back_the_confirmation_and_the_count_agains
     await office.accept(finding)
     await office.reject(finding)
     await office.reject(finding)
-    file = await office.ledger.read(dossier, "M1", ADA)
+    file = await office.ledger.read(details_of, "M1", ADA)
     assert (file.memory.confirmed_at, file.use.times_rejected) == (taught.confirmed_at, 1)
-    await office.change(feedback.undo, finding.id)
-    assert (await office.ledger.read(dossier, "M1", ADA)).use.times_rejected == 0
+    await office.change(deciding.undo, finding.id)
+    assert (await office.ledger.read(details_of, "M1", ADA)).use.times_rejected == 0
 
 
 async def test_a_mute_takes_two_different_findings_with_one_repository_and_reason(office):
@@ -108,7 +108,7 @@ async def test_undoing_either_rejection_lifts_the_mute(office):
     first = await found(office)
     await office.reject(first)
     await office.reject(await found(office), by=GRACE)
-    await office.change(feedback.undo, first.id)
+    await office.change(deciding.undo, first.id)
     assert (await found(office)).state == "open"
 
 
@@ -208,7 +208,7 @@ async def test_undo_of_one_finding_leaves_the_rest_of_its_group(office):
     first, second = (await office.review(added("a.py", "print(1)", "print(2)"))).findings
     await office.reject(first, note="Fine here.")
     await office.reject(second, "other")
-    await office.change(feedback.undo, second.id)
+    await office.change(deciding.undo, second.id)
     assert list(await office.memories()) == ["M1"]
 
 
@@ -241,7 +241,7 @@ async def test_sharing_an_exception_shares_nothing_of_the_private_finding(office
         await found(office, printing("globex.py"), conversation="G1"), note="Fine.", paths=(), by=author
     )
     await office.change(editing.share, "M1", by=author)
-    assert "globex" not in str((await office.ledger.read(dossier, "M1", GRACE)).as_json())
+    assert "globex" not in str((await office.ledger.read(details_of, "M1", GRACE)).as_json())
 
 
 @pytest.mark.parametrize("place", [{"conversation": "G1"}, {"repo": "acme/web"}])

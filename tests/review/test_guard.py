@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.app.publishing import without_memory
 from bot.kinds import KINDS, MUTABLE_KINDS, PROTECTED_KINDS, SEVERITIES
 from bot.memory.records import Memory, Scope
 from bot.review.findings import Finding
 from bot.review.mutes import hidden_by
-from bot.review.publishing import without_memory
 from bot.review.risk import risk
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

@@ -1,7 +1,7 @@
 """What a review must not give away: team memory, private findings and forgotten text."""
 
+from bot.app import publishing
 from bot.memory import forgetting
-from bot.review import publishing
 from tests.harness.changes import added, claim, flagging, printing
 from tests.harness.processes import files_holding
 

@@ -7,7 +7,7 @@ import pytest
 
 from bot.kinds import VOICES
 from bot.model.tokens import estimate_prompt
-from bot.review import prompt
+from bot.review.model_pass import prompt
 from tests.fakes.clock import SimulatedClock
 from tests.fakes.groq import FREE, PAID
 from tests.harness.changes import added, changed, evaluating, filler, flagging, prompt_of, shown_lines

@@ -6,7 +6,7 @@ from benchmarks.guard import is_clearly_protected, read_rows
 from bot.checks.builtin import CHECKED_LANGUAGES
 from bot.checks.catalogue import entries_for
 from bot.kinds import GUARDED_TOPICS, MUTABLE_KINDS
-from bot.review.topics import guarded_topic
+from bot.review.guard import guarded_topic
 from tests.outside import shared
 
 SERIOUS = {

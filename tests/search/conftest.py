@@ -1,6 +1,6 @@
 import pytest
 
-from bot.memory.search.index import Index
+from bot.memory.hindsight.index import Index
 from bot.store.ledger import Ledger, sqlite_url
 from tests.search.team import Team
 

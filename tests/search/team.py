@@ -6,12 +6,12 @@ from bot.clock import Clock
 from bot.diffs.languages import language_of
 from bot.diffs.types import FileDiff, Hunk, Line
 from bot.memory import editing, forgetting
+from bot.memory.actors import Actor
 from bot.memory.catalog import Catalog
 from bot.memory.drafts import Draft
-from bot.memory.people import Actor
+from bot.memory.hindsight.documents import Candidates, stamp
+from bot.memory.hindsight.indexer import Indexer
 from bot.memory.records import Scope, Viewer
-from bot.memory.search.documents import Candidates, stamp
-from bot.memory.search.indexer import Indexer
 from bot.memory.search.questions import Questions
 from bot.memory.search.recall import Recaller
 from bot.memory.search.thresholds import Thresholds

@@ -16,15 +16,15 @@ import psycopg
 import pytest
 
 from bot.errors import Unavailable
-from bot.memory.search import processes
-from bot.memory.search.embedded import EmbeddedServer
-from bot.memory.search.launch import Launch
-from bot.memory.search.postgres import Postgres
+from bot.memory.hindsight.embedded import processes
+from bot.memory.hindsight.embedded.launch import Launch
+from bot.memory.hindsight.embedded.postgres import Postgres
+from bot.memory.hindsight.embedded.server import EmbeddedServer
 from tests.search.team import LOGGING, TIMEOUTS, eventually
 
 STARTER = """
 import asyncio, pathlib, sys
-from bot.memory.search.embedded import EmbeddedServer
+from bot.memory.hindsight.embedded.server import EmbeddedServer
 asyncio.run(EmbeddedServer(pathlib.Path(sys.argv[1]), print).ensure())
 """
 

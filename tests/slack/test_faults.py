@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from bot.kinds import MUTABLE_KINDS
-from bot.memory.search.processes import free_port
-from bot.slack.payloads import Origin, Request
+from bot.memory.hindsight.embedded.processes import free_port
+from bot.slack.connection.payloads import Origin, Request
 from tests.harness.changes import printing
 from tests.harness.crashes import crash_and_count
 from tests.harness.processes import Bot

@@ -8,7 +8,7 @@ import yaml
 from jsonschema import validate
 
 from bot.clock import Clock
-from bot.slack.gateway import SCOPES
+from bot.slack.connection.gateway import SCOPES
 from bot.store import state
 from tests.fakes.emulator import Emulator
 from tests.harness.changes import claim, evaluating, printing, saying

@@ -8,12 +8,13 @@ from pathlib import Path
 import pytest
 
 from bot.diffs.stored import load_diff
-from bot.jobs import inbox
-from bot.memory import importing
-from bot.memory.imports import read_import
+from bot.feedback import deciding
+from bot.memory.imports import plans
+from bot.memory.imports.files import read_import
 from bot.memory.records import Scope
-from bot.review import feedback, records
-from bot.slack.payloads import Request
+from bot.review import records
+from bot.slack.connection.payloads import Request
+from bot.store import inbox
 from tests.harness.changes import added, printing
 from tests.store.write_ledger import GUIDELINES, LEDGERS, contents
 
@@ -55,6 +56,6 @@ async def test_a_released_ledger_opens_whole_and_goes_on_working(release, office
         (("M1",), "M6"),
     ]
     for file in (GUIDELINES, read_import(b'{"text": "Forgotten."}', "old.jsonl", Scope())):
-        assert (await office.change(importing.apply, file, restore=True)).changes == 0
-    await office.change(feedback.undo, "F1")
+        assert (await office.change(plans.apply, file, restore=True)).changes == 0
+    await office.change(deciding.undo, "F1")
     assert "M1" not in await office.memories()

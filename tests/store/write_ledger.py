@@ -12,13 +12,14 @@ from pathlib import Path
 
 from benchmarks.rig import install, instant_model
 from bot.checks.types import Check
-from bot.jobs import inbox
-from bot.memory import editing, forgetting, importing, policy
-from bot.memory.dossier import all_dossiers
-from bot.memory.imports import read_import
+from bot.memory import editing, forgetting, policy
+from bot.memory.details import all_details
+from bot.memory.imports import plans
+from bot.memory.imports.files import read_import
 from bot.memory.records import Scope, Viewer
 from bot.review import records
-from bot.slack.payloads import Origin, Request
+from bot.slack.connection.payloads import Origin, Request
+from bot.store import inbox
 from bot.store.tables import PostRow
 from tests.fakes.clock import SimulatedClock
 from tests.fakes.forges import FakeGitHub
@@ -33,7 +34,7 @@ GUIDELINES = read_import(b"- Always write tests.\n", "AGENTS.md", Scope())
 def contents(db, reviews):
     """What a user can see of a ledger."""
     seen = {
-        "memories": [file.as_json() for file in all_dossiers(db, Viewer(all_private=True))],
+        "memories": [file.as_json() for file in all_details(db, Viewer(all_private=True))],
         "reviews": [records.load_review(db, number + 1).as_json() for number in range(reviews)],
         "policies": [policy.team(db).model_dump(), policy.channel(db, "C1").model_dump()],
     }
@@ -49,7 +50,7 @@ async def fill(office, github):
     )
     await office.change(editing.edit, "M3", "Inject the clock ☂.", by=GRACE)
     await office.teach("Ours alone.", "incident", by=inside("G1"))
-    await office.change(importing.apply, GUIDELINES, restore=True)
+    await office.change(plans.apply, GUIDELINES, restore=True)
     await office.reject(
         (await office.review(printing("scripts/a.py"))).findings[0], "other", "Fine in scripts."
     )

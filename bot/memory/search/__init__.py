@@ -1,1 +1,1 @@
-"""Finding memories: Hindsight ranks, and the ledger decides what exists and applies."""
+"""Ranking memories for a file, answering questions, and finding near-duplicates."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.diffs.types import FileDiff
+from bot.memory.search.bm25 import saturated
 from bot.memory.search.constructs import code_topics, path_topics, subjects
-from bot.memory.search.lexicon import saturated
 from bot.memory.search.words import content_words, stem
 
 _PROSE = ("markdown", "text")

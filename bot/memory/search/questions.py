@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 from bot.diffs.languages import language_of
 from bot.errors import NotAllowed, Unavailable
+from bot.memory.actors import not_allowed
 from bot.memory.catalog import Catalog
-from bot.memory.people import not_allowed
+from bot.memory.hindsight.documents import Candidates, content
+from bot.memory.hindsight.index import Index
 from bot.memory.records import Memory, Viewer
 from bot.memory.search.asking import Asked, read_question
-from bot.memory.search.documents import Candidates, content
+from bot.memory.search.bm25 import term_counts
 from bot.memory.search.glossary import related, spelled_out
-from bot.memory.search.index import Index
-from bot.memory.search.lexicon import term_counts
 from bot.memory.search.overlap import paths_overlap
 from bot.memory.search.thresholds import Thresholds
 from bot.memory.search.words import terms

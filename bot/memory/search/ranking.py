@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.diffs.types import FileDiff
+from bot.memory.hindsight.documents import Candidates, content
 from bot.memory.records import Memory, Scope
-from bot.memory.search.documents import Candidates, content
+from bot.memory.search.bm25 import BM25, Scores
 from bot.memory.search.file_query import FileQuery
-from bot.memory.search.lexicon import Lexicon, Scores
 
 BEST = 10
 _WORD_WEIGHT = 0.8
@@ -35,7 +35,7 @@ class Pool:
 
     def __init__(self, memories: Sequence[Memory]) -> None:
         self.memories = memories
-        self._lexicon = Lexicon([content(memory) for memory in memories])
+        self._bm25 = BM25([content(memory) for memory in memories])
         self._place = {memory.id: place for place, memory in enumerate(memories)}
         self._indexed = np.array([memory.indexed for memory in memories], dtype=bool)
         self._general: dict[str | None, _General] = {}
@@ -54,13 +54,13 @@ class Pool:
     def choose(
         self, language: str | None, path_scoped: list[int], query: FileQuery, cosines: Mapping[str, float]
     ) -> tuple[Memory, ...]:
-        general, lexical = self._for(language), self._lexicon.bm25(query.weights)
+        general, lexical = self._for(language), self._bm25.scores(query.weights)
         semantic = np.full(len(self.memories), np.nan)
         for memory_id, cosine in cosines.items():
             semantic[self._place[memory_id]] = cosine
         places = general.places
         scores = _fuse(lexical[places], semantic[places], self._indexed[places])
-        scores -= _ABSENCE_WEIGHT * _standard(self._lexicon.bm25(query.absent)[places])
+        scores -= _ABSENCE_WEIGHT * _standard(self._bm25.scores(query.absent)[places])
         best = places[np.argsort(-scores, kind="stable")[:BEST]].tolist()
         # Mid-list, where a token budget does not cut them and they displace no clear match.
         best[BEST // 2 : BEST // 2] = [place for place in general.waiting if place not in best]

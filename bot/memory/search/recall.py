@@ -9,10 +9,10 @@ from itertools import zip_longest
 from bot.diffs.types import FileDiff
 from bot.errors import Unavailable
 from bot.memory.catalog import Catalog
+from bot.memory.hindsight.documents import Candidates
+from bot.memory.hindsight.index import SEARCH_SECONDS, Index
 from bot.memory.records import Memory
-from bot.memory.search.documents import Candidates
 from bot.memory.search.file_query import FileQuery, file_query
-from bot.memory.search.index import SEARCH_SECONDS, Index
 from bot.memory.search.ranking import BEST, Pool
 
 _MOST_SEARCHES = 32

@@ -8,11 +8,11 @@ import numpy as np
 
 from bot.errors import Unavailable
 from bot.memory.catalog import Catalog
+from bot.memory.hindsight.documents import Candidates
+from bot.memory.hindsight.index import Index
 from bot.memory.records import Memory, Scope, Viewer
 from bot.memory.rows import wording
-from bot.memory.search.documents import Candidates
-from bot.memory.search.index import Index
-from bot.memory.search.lexicon import Lexicon
+from bot.memory.search.bm25 import BM25
 from bot.memory.search.overlap import scopes_overlap
 from bot.memory.search.thresholds import Thresholds
 
@@ -86,7 +86,7 @@ def _overlapping(memories: Sequence[Memory], scope: Scope) -> Candidates:
 
 
 def _same_words(text: str, memories: Sequence[Memory]) -> dict[str, float]:
-    closeness, exact = Lexicon([memory.text for memory in memories]).closeness(text), wording(text)
+    closeness, exact = BM25([memory.text for memory in memories]).closeness(text), wording(text)
     return {
         memory.id: 1.0 if wording(memory.text) == exact else float(score)
         for memory, score in zip(memories, closeness, strict=True)
@@ -96,14 +96,14 @@ def _same_words(text: str, memories: Sequence[Memory]) -> dict[str, float]:
 
 def _pairs_by_words(memories: Sequence[Memory]) -> tuple[_Pairs, list[int]]:
     """The clear pairs, and the memories that have any neighbour in scope, likeliest to have a twin first."""
-    lexicon = Lexicon([memory.text for memory in memories])
+    bm25 = BM25([memory.text for memory in memories])
     numbers = {scope: number for number, scope in enumerate({memory.scope for memory in memories})}
     scope_of = np.array([numbers[memory.scope] for memory in memories], dtype=np.intp)
     overlaps = {scope: np.array([scopes_overlap(scope, other) for other in numbers]) for scope in numbers}
     found: _Pairs = {}
     nearest: dict[int, float] = {}
     for place, memory in enumerate(memories):
-        closeness = np.where(overlaps[memory.scope][scope_of], lexicon.closeness(memory.text), -1.0)
+        closeness = np.where(overlaps[memory.scope][scope_of], bm25.closeness(memory.text), -1.0)
         closeness[place] = -1.0
         if (best := float(closeness.max())) >= 0:
             nearest[place] = best

@@ -1,0 +1,188 @@
+"""Commands that change stored memories."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from bot.cli import install
+from bot.cli.checkout import git, origin_repo
+from bot.cli.display import show_memory
+from bot.cli.seeds import seeds
+from bot.cli.terminal import Terminal
+from bot.errors import Refused
+from bot.feedback.check_proposals import propose
+from bot.memory import editing, forgetting
+from bot.memory.details import details_of, memory_json
+from bot.memory.drafts import clean_repo, make_check
+from bot.memory.imports import plans
+from bot.memory.imports.files import RECORD_SUFFIXES, ImportFile, read_import
+from bot.memory.records import Memory, Scope
+from bot.memory.words import count, gone_words
+from bot.review.findings import short_hash
+
+_MOST_IMPORT_BYTES = 200 * 2**20
+_DONE = {
+    "keep": "Kept",
+    "snooze": "Snoozed",
+    "pin": "Pinned",
+    "unpin": "Unpinned",
+    "disable": "Disabled",
+    "enable": "Enabled",
+}
+
+
+async def _change(
+    terminal: Terminal, memory_id: str, how: Callable[..., Memory], verb: str, include_private: bool
+) -> None:
+    async with install.opened(terminal) as services:
+        actor = install.operator(include_private)
+        memory = await services.ledger.write(
+            lambda db: how(db, memory_id, actor=actor, now=services.clock.now())
+        )
+        terminal.emit(memory_json(memory))
+        show_memory(terminal, memory, f"{verb} {memory.id}")
+        if not memory.indexed:
+            await install.index_changes(terminal, services)
+
+
+async def edit_memory(
+    terminal: Terminal,
+    memory_id: str,
+    text: str,
+    rationale: str | None,
+    version: int | None,
+    include_private: bool,
+) -> None:
+    how = partial(editing.edit, text=text, rationale=rationale, version=version)
+    await _change(terminal, memory_id, how, "Edited", include_private)
+
+
+async def rescope_memory(
+    terminal: Terminal,
+    memory_id: str,
+    repo: str | None,
+    paths: Sequence[str],
+    language: str | None,
+    include_private: bool,
+) -> None:
+    how = partial(editing.rescope, scope=Scope(repo, tuple(paths), language))
+    await _change(terminal, memory_id, how, "Rescoped", include_private)
+
+
+async def mark_memory(terminal: Terminal, memory_id: str, mark: str, include_private: bool) -> None:
+    await _change(terminal, memory_id, editing.MARKS[mark], _DONE[mark], include_private)
+
+
+async def set_check(
+    terminal: Terminal,
+    memory_id: str,
+    pattern: str | None,
+    unless: str | None,
+    language: str | None,
+    yes: bool,
+) -> None:
+    """An empty pattern removes the check. With none at all, the model drafts one."""
+    async with install.opened(terminal) as services:
+        memory = (await services.ledger.read(details_of, memory_id, install.operator())).memory
+        check = make_check(pattern, unless, language or memory.scope.language)
+        if pattern is None:
+            proposal = await propose(services.ledger, services.model, memory.id, install.operator())
+            check = proposal.check
+            excuse = f" unless it has `{check.unless}`" if check.unless else ""
+            terminal.note(
+                f"Drafted `{check.pattern}`{excuse}. "
+                f"It matches the offending code, not the fix. {proposal.record}"
+            )
+            if not (yes or (terminal.interactive and terminal.confirm("Use this check?"))):
+                return terminal.note("Nothing was saved. Give the pattern, or --yes, to save it.")
+    return await _change(
+        terminal, memory.id, partial(editing.set_check, check=check), "Updated", include_private=False
+    )
+
+
+async def forget_memory(terminal: Terminal, memory_id: str, yes: bool, include_private: bool) -> None:
+    async with install.opened(terminal) as services:
+        actor = install.operator(include_private)
+        memory = (await services.ledger.read(details_of, memory_id, actor)).memory
+        if not (yes or terminal.interactive):
+            raise Refused(f"Forgetting {memory.id} cannot be undone. Add --yes to go ahead.")
+        if not yes:
+            show_memory(terminal, memory)
+            if not terminal.confirm("Erase it for good?"):
+                return terminal.say("Nothing was forgotten.")
+        await services.ledger.write(forgetting.forget, memory.id, actor, services.clock.now())
+        terminal.emit({"id": memory.id, "forgotten": True})
+        terminal.say(gone_words(memory.id))
+        return await install.index_changes(terminal, services)
+
+
+def _read_import(path: Path, repo: str | None, team_wide: bool) -> ImportFile:
+    try:
+        with sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream:
+            data = stream.read(_MOST_IMPORT_BYTES + 1)
+    except OSError as error:
+        raise Refused(f"{path} cannot be read ({error.strerror}). Check the path.") from None
+    if len(data) > _MOST_IMPORT_BYTES:
+        raise Refused(f"{path} is larger than 200 MB. Import it in parts.")
+    if str(path) == "-":
+        return replace(read_import(data, "standard input", Scope(repo)), key=None)
+    # In a repository, a file is the same file in every clone. Elsewhere only its folder can tell.
+    folder = str(path.resolve().parent)
+    inside = git("-C", folder, "rev-parse", "--show-prefix")
+    remote = origin_repo(folder)
+    if remote:
+        location = f"{remote}/{inside}"
+    elif repo and inside is not None:
+        location = inside
+    else:
+        location = short_hash(folder)
+    scope = Scope(repo)
+    if not (team_wide or path.suffix.lower() in RECORD_SUFFIXES):
+        # Agents apply such a file to its own folder, so a nested one is about that folder.
+        nested = inside and path.name in ("AGENTS.md", "CLAUDE.md") and not inside.startswith(".")
+        scope = Scope(repo or remote, (f"{inside}**",) if nested else ())
+    return read_import(data, path.name, scope, location=location)
+
+
+async def import_file(
+    terminal: Terminal,
+    path: Path | None,
+    starter: bool,
+    repo: str | None,
+    team_wide: bool,
+    dry_run: bool,
+    yes: bool,
+) -> None:
+    if bool(path) == starter:
+        raise Refused("Name one file to import, or use --starter for the synthetic starter memories.")
+    file = _read_import(path or seeds() / "memories.jsonl", clean_repo(repo), team_wide)
+    async with install.opened(terminal) as services:
+        actor = install.operator(include_private=True)
+        tell: Callable[[str], None] = terminal.note if terminal.as_json else terminal.say
+        asks = terminal.interactive and not yes
+        if dry_run or asks or file.key:
+            plan = await services.ledger.read(plans.plan, file, actor)
+            changes = plan.preview()
+            for line in changes:
+                tell(line)
+            if dry_run:
+                terminal.emit({"summary": plan.summary(), "changes": changes})
+            if dry_run or (asks and plan.changes and not terminal.confirm(f"{plan.summary()}. Save?")):
+                return terminal.note(f"Nothing was saved: {plan.summary()}.")
+        plan = await services.ledger.write(plans.apply, file, actor, services.clock.now(), restore=True)
+        for memory in plan.saved:
+            terminal.emit(memory_json(memory))
+        tell(f"Imported: {plan.summary()}.")
+        return await install.index_changes(terminal, services)
+
+
+async def update_index(terminal: Terminal, from_scratch: bool) -> None:
+    async with install.opened(terminal) as services:
+        await services.index.start()
+        update = services.indexer.rebuild if from_scratch else services.indexer.sync
+        await update(install.indexing_progress(terminal))
+        indexed = await services.index.count()
+    terminal.emit({"indexed": indexed})
+    terminal.say(f"Hindsight now holds {count(indexed, 'memory', 'memories')}.")

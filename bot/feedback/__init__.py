@@ -1,0 +1,1 @@
+"""Verdicts on findings, and what they teach."""

@@ -1,0 +1,1 @@
+"""Reading the rules out of guideline files."""

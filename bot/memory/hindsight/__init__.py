@@ -1,0 +1,1 @@
+"""Hindsight's client, and keeping its index in step with the ledger."""

@@ -1,0 +1,1 @@
+"""Running a Hindsight and its PostgreSQL on this machine."""

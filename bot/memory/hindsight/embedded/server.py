@@ -1,0 +1,257 @@
+"""The Hindsight server that Precedent starts for itself, one for each data folder."""
+
+import asyncio
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import httpx
+import psutil
+
+from bot.errors import Unavailable
+from bot.memory.hindsight.embedded import processes
+from bot.memory.hindsight.embedded.environment import hindsight_environment
+from bot.memory.hindsight.embedded.launch import Launch, private
+from bot.memory.hindsight.embedded.postgres import DatabaseFailed, Postgres, new_folder, remove_abandoned
+
+_START_SECONDS = 300
+"""The first start downloads the embedding model."""
+_HUNG_SECONDS = 10
+_PROGRESS_SECONDS = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    url: str
+    key: str | None = field(repr=False)
+
+
+class _StartFailed(Exception):
+    pass
+
+
+class EmbeddedServer:
+    def __init__(self, home: Path, announce: Callable[[str], None]) -> None:
+        self._folder = home.resolve() / "search"
+        self._record = self._folder / "server.json"
+        self.log = self._folder / "hindsight.log"
+        self._announce = announce
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def endpoint(self) -> Endpoint | None:
+        try:
+            launch = Launch.read(self._record)
+        except OSError:
+            return None
+        return _endpoint(launch) if launch and launch.process() else None
+
+    def has_crashed(self) -> bool:
+        """It was serving since the machine started, and nobody stopped it."""
+        with suppress(OSError):
+            launch = Launch.read(self._record)
+            if launch and launch.ready and not launch.process():
+                return self._record.stat().st_mtime > psutil.boot_time()
+        return False
+
+    async def ensure(self) -> Endpoint:
+        """Start the server unless it is running and answers."""
+        with suppress(OSError):
+            launch = Launch.read(self._record)
+            if launch and launch.ready and _is_whole(launch) and await _answers(launch):
+                return _endpoint(launch)
+        async with self._turn():
+            launch = Launch.read(self._record)
+            if launch and await self._recovers(launch):
+                return _endpoint(launch)
+            return await self._restart(launch)
+
+    async def repair(self) -> bool:
+        """Replace the database if it cannot be read, which `ensure` does not notice while it runs."""
+        async with self._turn():
+            launch = Launch.read(self._record)
+            if launch is None or not launch.process():
+                return False
+            try:
+                await asyncio.to_thread(_postgres(launch).check, launch.password)
+            except DatabaseFailed:
+                await self._restart(launch)
+                return True
+            return False
+
+    async def stop(self) -> bool:
+        """Whether anything was running."""
+        if not self._folder.exists():
+            return False
+        async with self._turn():
+            return await asyncio.to_thread(self._halt)
+
+    async def destroy(self) -> None:
+        await self.stop()
+        await asyncio.to_thread(self._discard)
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """One process at a time starts or stops the server. The kernel frees a dead holder's lock."""
+        from filelock import FileLock, Timeout  # Off the path of a command that finds the server up.
+
+        lock = FileLock(self._folder / "lock", mode=0o600, thread_local=False)
+        try:
+            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            for tenths in range(_START_SECONDS * 10):
+                with suppress(Timeout):
+                    lock.acquire(blocking=False)
+                    break
+                if tenths == 10:
+                    self._announce("Waiting for another command, which is starting memory search.")
+                await asyncio.sleep(0.1)
+            else:
+                raise _StartFailed("another command has been starting it for too long")
+            yield
+        except (_StartFailed, DatabaseFailed, OSError, psutil.AccessDenied) as error:
+            raise Unavailable(
+                f"The embedded memory search failed: {error}. Its log is {self.log}. Fix the cause and "
+                "try again, or set HINDSIGHT_URL to use another Hindsight."
+            ) from error
+        finally:
+            lock.release()
+
+    async def _recovers(self, launch: Launch) -> bool:
+        """Give a busy server time to answer, and one whose starter died time to finish starting."""
+        process = launch.process()
+        if process is None or not _is_whole(launch):
+            return False
+        if launch.ready and await _answers(launch):
+            return True
+        parts = await asyncio.to_thread(_postgres(launch).processes)
+        if not parts or any(processes.status(part) == psutil.STATUS_STOPPED for part in (process, *parts)):
+            return False
+        try:
+            await self._await_ready(launch, _HUNG_SECONDS if launch.ready else _START_SECONDS)
+        except _StartFailed:
+            return False
+        return True
+
+    async def _restart(self, previous: Launch | None) -> Endpoint:
+        self._announce(
+            "Starting memory search (Hindsight). This takes about 20 seconds."
+            if previous
+            else "Starting memory search (Hindsight). The first start may download a 90 MB model."
+        )
+        await asyncio.to_thread(self._halt)
+        if previous and _postgres(previous).exists():
+            try:
+                return await self._start(Launch(previous.path, previous.database, previous.password))
+            except (_StartFailed, DatabaseFailed):
+                self._announce(
+                    "The search index cannot be opened. Making a new one, to fill from the ledger."
+                )
+        await asyncio.to_thread(self._discard)
+        return await self._start(Launch(str(self._record), str(new_folder(self._record))))
+
+    async def _start(self, launch: Launch) -> Endpoint:
+        try:
+            launch = await self._spawn(launch)
+            await self._await_ready(launch, _START_SECONDS)
+        except (_StartFailed, DatabaseFailed, OSError) as error:
+            await asyncio.to_thread(self._halt)
+            raise _StartFailed(f"{error}{self._last_words()}") from error
+        self._announce("Memory search is ready. It stays up until you run `precedent stop`.")
+        return _endpoint(launch)
+
+    async def _spawn(self, launch: Launch) -> Launch:
+        # Recorded first, so that whoever comes after a crash finds what was started.
+        launch.write()
+        with open(self.log, "wb", opener=private) as log:
+            database_url = await asyncio.to_thread(_postgres(launch).start, launch, log)
+            launch = replace(launch, port=processes.free_port())
+            self._child = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "bot.memory.hindsight.embedded.host",
+                    launch.path,
+                    launch.run,
+                    launch.database,
+                ],
+                env=hindsight_environment(launch, database_url),
+                cwd=self._folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        launch = replace(launch, pid=self._child.pid)
+        launch.write()
+        return launch
+
+    async def _await_ready(self, launch: Launch, seconds: float) -> None:
+        began, reports = time.monotonic(), 1
+        while not await _answers(launch):
+            await asyncio.sleep(0.25)
+            waited = time.monotonic() - began
+            if not launch.process():
+                raise _StartFailed("Hindsight exited")
+            if waited > seconds:
+                raise _StartFailed(f"Hindsight did not answer within {seconds} seconds")
+            if waited > reports * _PROGRESS_SECONDS:
+                self._announce(f"Memory search is still starting ({waited:.0f} s).")
+                reports += 1
+        _postgres(launch).note_migrated()
+        replace(launch, ready=True).write()
+
+    def _halt(self) -> bool:
+        launch = Launch.read(self._record)
+        if launch is None:
+            remove_abandoned(self._record)
+            return False
+        # Hindsight keeps nothing outside its database, so it needs no time to finish.
+        if process := launch.process():
+            processes.kill([process])
+        if self._child:
+            self._child.poll()
+        with suppress(OSError):  # Stopping must work on a full disk too.
+            replace(launch, ready=False).write()
+        return _postgres(launch).stop() or process is not None
+
+    def _discard(self) -> None:
+        self._record.unlink(missing_ok=True)
+        remove_abandoned(self._record)
+
+    def _last_words(self) -> str:
+        try:
+            lines = self.log.read_text(errors="replace").splitlines()
+        except OSError:
+            return ""
+        errors = [line.strip() for line in lines if "Error" in line or "error" in line]
+        return f" ({errors[-1][:300]})" if errors else ""
+
+
+def _postgres(launch: Launch) -> Postgres:
+    return Postgres(Path(launch.database))
+
+
+def _is_whole(launch: Launch) -> bool:
+    """PostgreSQL answers from open files for a while after its folder is deleted."""
+    return launch.process() is not None and _postgres(launch).exists()
+
+
+def _endpoint(launch: Launch) -> Endpoint:
+    return Endpoint(f"http://{processes.LOOPBACK}:{launch.port}", launch.key)
+
+
+async def _answers(launch: Launch) -> bool:
+    """Hindsight's health check includes its database."""
+    # Plain HTTP on loopback needs no proxy, and no certificates, which are slow to load.
+    async with httpx.AsyncClient(trust_env=False, verify=False, timeout=1.5) as client:
+        try:
+            return (await client.get(f"{_endpoint(launch).url}/health")).is_success
+        except httpx.HTTPError:
+            return False

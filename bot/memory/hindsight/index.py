@@ -1,0 +1,240 @@
+"""This ledger's Hindsight bank.
+
+Reads are plain HTTP: every review makes one, and cannot afford the import of Hindsight's client.
+"""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel
+
+from bot.errors import Unavailable
+from bot.memory.hindsight.documents import Candidates, document, stamp
+from bot.memory.hindsight.embedded.processes import LOOPBACK
+from bot.memory.hindsight.embedded.server import EmbeddedServer, Endpoint
+from bot.memory.hindsight.replies import DocumentPage, HealthReply, Hit, Hits
+from bot.memory.hindsight.writer import HindsightError, Writer, load_client
+from bot.memory.records import Memory
+from bot.store.ledger import Ledger
+
+SEARCH_SECONDS = 1.8
+_PATIENT_SECONDS = 15.0
+_BREAKER_SECONDS = 10.0
+_KNOCK_SECONDS = 0.25
+_MOST_HITS = 100
+"""What Hindsight's low budget gives."""
+_PAGE = 1000
+_LONGEST_QUERY = 1500
+
+_Reply = TypeVar("_Reply", bound=BaseModel)
+
+
+class Rejected(Unavailable):
+    """Hindsight is up, but will not take these documents."""
+
+
+class Index:
+    def __init__(
+        self, ledger: Ledger, *, url: str | None, api_key: str | None, server: EmbeddedServer | None
+    ) -> None:
+        self.bank = f"precedent-{ledger.identity}"
+        self.doubted = False
+        """Something suggested that the bank differs from the ledger. The next sync compares them."""
+        self._remote = Endpoint(url.rstrip("/"), api_key) if url else None
+        self._server = None if url else server
+        self._http: httpx.AsyncClient | None = None
+        self._writer: Writer | None = None
+        self._wary_until = 0.0
+        self._faulted = False
+
+    async def start(self) -> None:
+        if self._server:
+            await self._server.ensure()
+            self._wary_until = 0.0
+
+    async def repair(self) -> bool:
+        """After an internal error, have the embedded server check its database. Whether it was mended."""
+        faulted, self._faulted = self._faulted, False
+        return bool(faulted and self._server and await self._server.repair())
+
+    async def healthy(self) -> bool:
+        try:
+            await self.count()
+        except Unavailable:
+            return False
+        return True
+
+    async def similar(
+        self, query: str, among: Candidates, seconds: float = SEARCH_SECONDS
+    ) -> dict[str, float]:
+        """The cosines of the nearest candidates, by id. Raises `Unavailable` if they cannot be trusted."""
+        hits = await self._recall(self.bank, query, among.shelves, seconds)
+        cosines: dict[str, float] = {}
+        for hit in hits:
+            memory = among.by_id.get(hit.document_id or "")
+            if memory is None or hit.cosine is None:
+                continue
+            if hit.stamp == stamp(memory):
+                cosines[memory.id] = max(hit.cosine, cosines.get(memory.id, -1.0))
+            elif memory.indexed:
+                self.doubted = True
+        if len(hits) < _MOST_HITS and (lost := among.indexed - {hit.document_id for hit in hits}):
+            self.doubted = True
+            if len(lost) * 2 > len(among.indexed):
+                raise Unavailable("Memory search has lost its index, which is being rebuilt. Try again soon.")
+        return cosines
+
+    async def count(self) -> int:
+        page = await self._read(DocumentPage, f"{_path(self.bank)}/documents?limit=1", SEARCH_SECONDS)
+        return page.total if page else 0
+
+    async def stamps(self) -> dict[str, str | None]:
+        """Every document in the bank, by id."""
+        found: dict[str, str | None] = {}
+        offset = 0
+        while True:
+            path = f"{_path(self.bank)}/documents?limit={_PAGE}&offset={offset}"
+            page = await self._read(DocumentPage, path, _PATIENT_SECONDS)
+            if page is None or not page.items:
+                return found
+            found |= {item.id: item.stamp for item in page.items}
+            offset += len(page.items)
+
+    async def retain(self, memories: Sequence[Memory]) -> None:
+        async with self._writing() as writer:
+            await writer.retain(self.bank, [document(memory) for memory in memories])
+
+    async def delete(self, ids: Sequence[str]) -> None:
+        async with self._writing() as writer:
+            for memory_id in ids:
+                await writer.delete(self.bank, memory_id)
+
+    async def drop(self) -> None:
+        await self.count()
+        async with self._writing() as writer:
+            await writer.drop(self.bank)
+
+    async def probe(self) -> None:
+        """Store a sentence and find it again, in a bank that is thrown away."""
+        await self.count()
+        bank, text = f"{self.bank}-probe-{secrets.token_hex(4)}", "Precedent checks that search works."
+        async with self._writing() as writer:
+            await writer.retain(bank, [{"content": text, "document_id": "probe", "tags": ["probe"]}])
+            try:
+                hits = await self._recall(bank, text, ["probe"], _PATIENT_SECONDS)
+            finally:
+                await writer.drop(bank)
+        if not any(hit.document_id == "probe" and hit.cosine is not None for hit in hits):
+            raise self._explain(HindsightError("it did not find a sentence that it had just stored"))
+
+    async def aclose(self) -> None:
+        if self._http:
+            await self._http.aclose()
+        if self._writer:
+            await self._writer.aclose()
+        self._http = self._writer = None
+
+    async def _recall(self, bank: str, query: str, tags: list[str], seconds: float) -> list[Hit]:
+        # A request cannot carry half a surrogate pair, nor PostgreSQL a null.
+        query = query[:_LONGEST_QUERY].encode(errors="ignore").decode().replace("\0", " ")
+        body = {
+            # Hindsight refuses a query with no word.
+            "query": query if any(letter.isalnum() for letter in query) else "code",
+            "tags": tags,
+            "tags_match": "any_strict",
+            "types": ["world"],
+            "budget": "low",
+            "max_tokens": 1_000_000,
+            "include": {"entities": None},
+            # Code scores far below the default floor against its own rule.
+            "min_scores": {"semantic": -1.0},
+        }
+        reply = await self._read(Hits, f"{_path(bank)}/memories/recall", seconds, body)
+        return reply.results if reply else []
+
+    async def _read(
+        self, shape: type[_Reply], path: str, seconds: float, body: dict[str, Any] | None = None
+    ) -> _Reply | None:
+        """None for a bank that does not exist."""
+        try:
+            # The breaker: a server that has just hung gets the full wait only if it answers a knock.
+            if time.monotonic() < self._wary_until:
+                await self._request(HealthReply, "/health", _KNOCK_SECONDS)
+                self._wary_until, seconds = 0.0, max(seconds - _KNOCK_SECONDS, _KNOCK_SECONDS)
+            return await self._request(shape, path, seconds, body)
+        except HindsightError as failure:
+            raise self._explain(failure) from None
+
+    async def _request(
+        self, shape: type[_Reply], path: str, seconds: float, body: dict[str, Any] | None = None
+    ) -> _Reply | None:
+        endpoint = self._endpoint()
+        headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+        try:
+            client = self._client(endpoint)
+            async with asyncio.timeout(seconds):
+                response = await client.request(
+                    "POST" if body else "GET", endpoint.url + path, json=body, headers=headers
+                )
+        except TimeoutError:
+            if time.monotonic() >= self._wary_until:
+                self._wary_until = time.monotonic() + _BREAKER_SECONDS
+            raise HindsightError("it did not answer in time") from None
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
+            raise HindsightError("it cannot be reached") from None
+        # A 404 that does not name the bank comes from a wrong address.
+        if response.status_code == 404 and self.bank in response.text and "not found" in response.text:
+            return None
+        if not response.is_success:
+            raise HindsightError(f"it answered {response.status_code}", response.status_code)
+        try:
+            return shape.model_validate_json(response.content)
+        except ValueError:
+            raise HindsightError("its answer is not Hindsight's") from None
+
+    @asynccontextmanager
+    async def _writing(self) -> AsyncIterator[Writer]:
+        try:
+            await load_client()
+            endpoint, stale = self._endpoint(), self._writer
+            if self._writer is None or self._writer.endpoint != endpoint:
+                self._writer = Writer(endpoint)
+                if stale:
+                    await stale.aclose()
+            yield self._writer
+        except HindsightError as failure:
+            # A write that was given up on may still land.
+            self.doubted = True
+            raise self._explain(failure) from None
+
+    def _endpoint(self) -> Endpoint:
+        if endpoint := self._remote or (self._server and self._server.endpoint()):
+            return endpoint
+        raise HindsightError("it is not running")
+
+    def _client(self, endpoint: Endpoint) -> httpx.AsyncClient:
+        if self._http is None:
+            # Plain HTTP on loopback needs no proxy, and no certificates, which are slow to load.
+            remote = not endpoint.url.startswith(f"http://{LOOPBACK}:")
+            self._http = httpx.AsyncClient(trust_env=remote, verify=remote, timeout=None)
+        return self._http
+
+    def _explain(self, failure: HindsightError) -> Unavailable:
+        self._faulted |= (failure.status or 0) >= 500
+        if self._server:
+            fix = f"Run `precedent stop`, then `precedent doctor`. Its log is {self._server.log}."
+        elif failure.status in (401, 403):
+            fix = "Check HINDSIGHT_API_KEY."
+        else:
+            fix = "Check that Hindsight is running at HINDSIGHT_URL."
+        kind = Rejected if failure.status in (400, 413, 422) else Unavailable
+        return kind(f"Memory search is down: {failure}. {fix}")
+
+
+def _path(bank: str) -> str:
+    return f"/v1/default/banks/{bank}"

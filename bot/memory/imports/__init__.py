@@ -1,0 +1,1 @@
+"""Importing memories: reading a file, then planning and applying its changes."""

@@ -1,0 +1,1 @@
+"""What every Slack feature shares: payloads in, calls out, and who is asking."""

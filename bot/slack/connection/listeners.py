@@ -1,0 +1,128 @@
+"""Bolt's listeners. Each writes its request to disk, and only then lets Slack have the ack."""
+
+import asyncio
+import logging
+import re
+from typing import Any
+
+from slack_bolt import BoltResponse
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.errors import Refused, Unavailable
+from bot.jobs.inbox import Inbox
+from bot.slack.blocks import Message, clip
+from bot.slack.connection import payloads
+from bot.slack.connection.dispatch import Dispatcher
+from bot.slack.connection.payloads import Request
+from bot.store.inbox import Job
+
+_log = logging.getLogger(__name__)
+_Body = dict[str, Any]
+
+_ANYTHING = re.compile(".*")
+_ACK_SECONDS = 2.2
+_NOT_RECORDED = (
+    "I could not write that down, because the ledger is locked, full or unreachable. "
+    "If nothing follows in a minute, try again or tell an admin."
+)
+
+
+class Listeners:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._workspace = dispatcher, dispatcher.workspace
+        self._inbox = Inbox(self._workspace.services)
+        self._asides: set[asyncio.Task[None]] = set()
+
+    def app(self) -> AsyncApp:
+        gateway = self._workspace.gateway
+
+        async def authorize() -> AuthorizeResult:
+            return AuthorizeResult(
+                enterprise_id=gateway.enterprise,
+                team_id=gateway.team,
+                bot_user_id=gateway.bot_user,
+                bot_token=gateway.client.token,
+            )
+
+        # By default Bolt acks an event before its listener has run.
+        app = AsyncApp(
+            client=gateway.client,
+            authorize=authorize,
+            process_before_response=True,
+            request_verification_enabled=False,
+            logger=_bolt_logger(),
+        )
+        app.command(_ANYTHING)(self._command)
+        app.action(_ANYTHING)(self._action)
+        app.message_shortcut(_ANYTHING)(self._shortcut)
+        app.view_submission(_ANYTHING)(self._submission)
+        app.event(_ANYTHING)(self._event)
+        return app
+
+    async def _command(self, ack: AsyncAck, body: _Body) -> None:
+        if await self._take(payloads.from_command(body), body):
+            await ack()
+        else:
+            await ack(text=_NOT_RECORDED, response_type="ephemeral")
+
+    async def _action(self, ack: AsyncAck, body: _Body) -> None:
+        await self._take_or_tell(payloads.from_action(body), body)
+        await ack()
+
+    async def _shortcut(self, ack: AsyncAck, body: _Body) -> None:
+        await self._take_or_tell(payloads.from_shortcut(body, self._workspace.gateway.bot_user), body)
+        await ack()
+
+    async def _submission(self, ack: AsyncAck, body: _Body) -> None:
+        request = payloads.from_submission(body)
+        errors = {}
+        for name, check in self._workspace.routes.checks.get(request.route, {}).items():
+            try:
+                check(request.fields)
+            except Refused as error:
+                errors[name] = clip(str(error), 500)
+        if not errors and not await self._take(request, body):
+            errors = {next(iter(request.fields), ""): _NOT_RECORDED}
+        await (ack(response_action="errors", errors=errors) if errors else ack())
+
+    async def _event(self, body: _Body) -> BoltResponse | None:
+        request = None
+        if body["event"]["type"] in ("app_mention", "message"):
+            request = payloads.from_message(body, self._workspace.gateway.bot_user)
+        elif body["event"]["type"] == "app_home_opened":
+            request = payloads.from_home(body)
+        # With no ack, Slack delivers the event again.
+        return BoltResponse(status=503) if request and not await self._take_or_tell(request, body) else None
+
+    async def _take_or_tell(self, request: Request, body: _Body) -> bool:
+        taken = await self._take(request, body)
+        if not taken and request.route != "home":
+            self._aside(asyncio.create_task(self._workspace.tell(request, Message(_NOT_RECORDED))))
+        return taken
+
+    async def _take(self, request: Request, body: _Body) -> bool:
+        if request.route in self._workspace.routes.openers:
+            self._aside(asyncio.create_task(self._dispatcher.open_modal(request, body.get("trigger_id", ""))))
+            return True
+        try:
+            async with asyncio.timeout(_ACK_SECONDS):
+                await self._inbox.submit(Job(request.key, "request", request.user, request.model_dump()))
+        except (Unavailable, TimeoutError) as error:
+            _log.error(
+                "a request could not be recorded: %s", str(error) or "the ledger did not answer in time"
+            )
+            return False
+        return True
+
+    def _aside(self, task: asyncio.Task[None]) -> None:
+        """The loop keeps only weak references to tasks."""
+        self._asides.add(task)
+        task.add_done_callback(self._asides.discard)
+
+
+def _bolt_logger() -> logging.Logger:
+    # Bolt's warnings are about settings that we pass on purpose, or quote whole payloads.
+    logger = logging.getLogger("slack_bolt")
+    logger.setLevel(logging.ERROR)
+    return logger

@@ -1,0 +1,1 @@
+"""Memories in Slack: teaching, asking, correcting, importing and the digest."""

@@ -1,0 +1,251 @@
+"""Looking after one memory: its confirmation card, its sheet, and every button that changes it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+
+from sqlmodel import Session
+
+from bot.diffs.languages import canonical_language
+from bot.feedback.check_proposals import can_become_check
+from bot.memory import editing, forgetting, teaching
+from bot.memory.actors import name_of
+from bot.memory.details import MemoryDetails, details_of
+from bot.memory.drafts import clean_note, clean_paths, clean_repo, clean_text
+from bot.memory.records import Memory, Scope
+from bot.memory.words import day, gone_words
+from bot.slack.blocks import (
+    Block,
+    Message,
+    actions,
+    button,
+    clip,
+    code,
+    context,
+    divider,
+    field,
+    modal,
+    plain,
+    section,
+    text_box,
+)
+from bot.slack.connection.gateway import SlackRefused
+from bot.slack.connection.interaction import FieldCheck, Interaction, Routes
+from bot.slack.connection.payloads import metadata
+from bot.slack.memories.memory_blocks import about, act, entry, forget_button, share_button
+
+routes = Routes()
+
+_HISTORY_SHOWN = 15
+
+
+def split_paths(text: str) -> tuple[str, ...]:
+    return tuple(glob.strip() for glob in text.replace("\n", ",").split(",") if glob.strip())
+
+
+def scope_fields(scope: Scope) -> list[Block]:
+    return [
+        field("repo", "Repository", text_box(scope.repo, "acme/pay"), "Empty means the whole team."),
+        field(
+            "paths",
+            "Paths",
+            text_box(", ".join(scope.paths), "src/webhooks/**"),
+            "As in .gitignore, with commas between.",
+        ),
+        field("language", "Language", text_box(scope.language, "python")),
+    ]
+
+
+def entered_scope(fields: Mapping[str, str], conversation: str | None) -> Scope:
+    return Scope(
+        fields.get("repo"), split_paths(fields.get("paths", "")), fields.get("language"), conversation
+    )
+
+
+SCOPE_CHECKS: dict[str, FieldCheck] = {
+    "repo": lambda fields: clean_repo(fields.get("repo")),
+    "paths": lambda fields: clean_paths(split_paths(fields.get("paths", ""))),
+    "language": lambda fields: (
+        fields.get("language", "").strip() and canonical_language(fields["language"].strip())
+    ),
+}
+TEXT_CHECKS: dict[str, FieldCheck] = {
+    "text": lambda fields: clean_text(fields.get("text", "")),
+    "rationale": lambda fields: clean_note(fields.get("rationale")),
+}
+
+
+def card_key(memory_id: str) -> str:
+    return f"card:{memory_id}"
+
+
+def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as") -> Message:
+    surface = f"card:{memory.id}"
+    blocks = entry(memory, lead=f"{verb} {memory.id}", limit=2900)
+    if memory.type == "mute":
+        blocks.append(
+            context("Muted findings are still counted and one click away. Serious ones are never muted.")
+        )
+    blocks += actions(
+        act("Edit", "edit", memory, surface) if memory.type != "mute" else None,
+        act("Undo", "withdraw", memory, surface) if verb == "Remembered as" else None,
+        share_button(memory, surface),
+    )
+    if twin:
+        pair = f"{memory.id}|{twin.id}"
+        blocks += [divider(), *entry(twin, lead=f"This is close to {twin.id}")]
+        blocks += actions(
+            button(f"Confirm {twin.id} instead", "twin#confirm", f"{pair}|confirm"),
+            button(f"Replace {twin.id}", "twin#replace", f"{pair}|replace")
+            if teaching.can_replace(memory, twin)
+            else None,
+            button("Keep both", "twin#both", f"{pair}|both"),
+        )
+    return Message(f"{verb} {memory.id}: {memory.text}", blocks)
+
+
+@routes.paints("card")
+async def repaint_card(ctx: Interaction, memory_id: str) -> None:
+    memory = (await ctx.services.catalog.memories()).get(memory_id)
+    await ctx.replace(card(memory) if memory else Message(gone_words(memory_id)))
+
+
+def _sheet(file: MemoryDetails) -> Block:
+    memory, surface = file.memory, f"sheet:{file.memory.id}"
+    blocks = [section(plain(memory.text)), about(memory)]
+    if memory.rationale:
+        blocks.append(section(plain(f"Why: {memory.rationale}")))
+    if check := memory.check:
+        blocks.append(
+            section(
+                f"Check: {code(check.pattern, 500)}"
+                + (f" unless it has {code(check.unless)}" if check.unless else "")
+            )
+        )
+    blocks.append(context(file.use_words()))
+    blocks += actions(
+        act("Edit", "edit", memory, surface),
+        act("Scope", "scope", memory, surface),
+        act("Unpin", "unpin", memory, surface) if memory.pinned else act("Pin", "pin", memory, surface),
+        act("Enable", "enable", memory, surface)
+        if memory.disabled
+        else act("Disable", "disable", memory, surface),
+        act("Edit check" if memory.check else "Add a check", "write_check", memory, surface)
+        if memory.check or can_become_check(memory)
+        else None,
+        share_button(memory, surface),
+        forget_button(memory, surface),
+    )
+    older = len(file.history) - _HISTORY_SHOWN
+    blocks += [
+        divider(),
+        section(f"*History* (and {older} older, in `precedent memory show`)" if older > 0 else "*History*"),
+    ]
+    for event in reversed(file.history[-_HISTORY_SHOWN:]):
+        lines = [f"{day(event.at)}, {event.at:%H:%M} UTC · {name_of(event.person)} · {event.action}"]
+        lines += [
+            f"{name}: {clip(text, 400)}"
+            for name, text in (("Before", event.before), ("After", event.after))
+            if text
+        ]
+        blocks.append(context(plain("\n".join(lines))))
+    return modal(f"Memory {memory.id}", blocks)
+
+
+async def clicked_memory(ctx: Interaction) -> MemoryDetails:
+    return await ctx.services.ledger.read(details_of, ctx.request.part(0), ctx.actor)
+
+
+@routes.opens("sheet")
+async def open_sheet(ctx: Interaction) -> Block:
+    return _sheet(await clicked_memory(ctx))
+
+
+@routes.paints("sheet")
+async def repaint_sheet(ctx: Interaction, memory_id: str) -> None:
+    origin = ctx.request.origin
+    if memory_id in await ctx.services.catalog.memories():
+        view = _sheet(await clicked_memory(ctx))
+    else:
+        view = modal(f"Memory {memory_id}", [section(gone_words(memory_id))])
+    # The person may have closed it by now.
+    with suppress(SlackRefused):
+        view |= {"private_metadata": metadata(ctx.request)}
+        await ctx.workspace.gateway.call("views_update", view_id=origin.modal, view=view)
+    if origin.home is not None:
+        await ctx.repaint("home")
+
+
+async def change(ctx: Interaction, how: Callable[[Session, str], object]) -> None:
+    """Apply a change to the memory that a button names, then redraw the surface that it names."""
+
+    def apply(db: Session) -> None:
+        how(db, ctx.request.part(0))
+
+    await ctx.once("change", apply)
+    await ctx.repaint(ctx.request.part(1))
+
+
+_SIMPLE: dict[str, Callable[..., object]] = {
+    **editing.MARKS,
+    "share": editing.share,
+    "forget": forgetting.forget,
+    "withdraw": teaching.withdraw,
+}
+
+
+async def _one_click(ctx: Interaction) -> None:
+    removes = ctx.request.route in ("forget", "withdraw")
+    if removes and ctx.request.part(0) not in await ctx.services.catalog.memories():
+        await ctx.repaint(ctx.request.part(1))
+        return
+    await change(ctx, partial(_SIMPLE[ctx.request.route], actor=ctx.actor, now=ctx.now))
+
+
+routes.handlers |= dict.fromkeys(_SIMPLE, _one_click)
+
+
+async def _editable(ctx: Interaction) -> Memory:
+    """A form shows the memory as it is now, and carries that version back to catch a rival edit."""
+    memory = (await clicked_memory(ctx)).memory
+    ctx.actor.require_change(memory)
+    ctx.request.value = f"{memory.id}|{ctx.request.part(1)}|{memory.version}"
+    return memory
+
+
+@routes.opens("edit")
+async def edit_form(ctx: Interaction) -> Block:
+    memory = await _editable(ctx)
+    blocks = [
+        field("text", "Memory", text_box(memory.text, multiline=True), required=True),
+        field("rationale", "Why", text_box(memory.rationale, multiline=True)),
+        about(memory),
+    ]
+    return modal(f"Edit {memory.id}", blocks, "edit_form", "Save")
+
+
+@routes.on("edit_form", **TEXT_CHECKS)
+async def edit(ctx: Interaction) -> None:
+    fields, version = ctx.request.fields, int(ctx.request.part(2))
+    rewrite = partial(editing.edit, text=fields["text"], rationale=fields.get("rationale"), version=version)
+    await change(ctx, partial(rewrite, actor=ctx.actor, now=ctx.now))
+
+
+@routes.opens("scope")
+async def scope_form(ctx: Interaction) -> Block:
+    memory = await _editable(ctx)
+    return modal(
+        f"Scope of {memory.id}",
+        [context(plain(memory.text, 300)), *scope_fields(memory.scope)],
+        "scope_form",
+        "Save",
+    )
+
+
+@routes.on("scope_form", **SCOPE_CHECKS)
+async def rescope(ctx: Interaction) -> None:
+    scope, version = entered_scope(ctx.request.fields, None), int(ctx.request.part(2))
+    await change(
+        ctx,
+        partial(editing.rescope, scope=scope, actor=ctx.actor, now=ctx.now, version=version),
+    )

@@ -1,0 +1,85 @@
+"""Importing a file that was sent to the bot: a preview, then a person's Save."""
+
+import asyncio
+import json
+
+from sqlmodel import Session
+
+from bot.errors import Refused
+from bot.memory import policy
+from bot.memory.actors import name_of
+from bot.memory.imports import plans
+from bot.memory.imports.files import ImportFile, read_import
+from bot.memory.records import Scope
+from bot.slack.blocks import Message, Page, actions, button, escape, plain, section
+from bot.slack.connection.files import described, download
+from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.connection.payloads import Attachment
+
+routes = Routes()
+
+_PAGE = 12
+
+
+async def _read(ctx: Interaction, file: Attachment, repo: str | None) -> ImportFile:
+    """The file is fetched again for each step, so no copy of it waits in the ledger."""
+    ctx.actor.require_import()
+    scope = Scope(repo, conversation=ctx.actor.viewer.conversation)
+    data = await download(ctx.workspace.gateway, file)
+    return await asyncio.to_thread(read_import, data, file.name, scope, location="" if repo else ctx.channel)
+
+
+async def _preview(ctx: Interaction, file: Attachment, repo: str | None, wanted: int) -> Message:
+    plan = await ctx.services.ledger.read(plans.plan, await _read(ctx, file, repo), ctx.actor)
+    if not plan.changes:
+        return Message(f"{file.name} changes nothing: {plan.summary()}.")
+    place = (repo or "the whole team") + (", only here" if ctx.actor.viewer.conversation else "")
+    heading = f"{file.name} for {place}: {plan.summary()}. Nothing is saved yet."
+    value = json.dumps([file.id, repo])
+    page = Page(plan.changes, _PAGE, wanted)
+    lines = [section(plain(line, 600)) for line in plan.preview()[page.span]]
+    choices = actions(button("Save", "import", value, "primary"), button("Cancel", "import_cancel"))
+    return Message(
+        heading, [section(escape(heading)), *lines, *page.controls("import_page", value), *choices]
+    )
+
+
+async def offer(ctx: Interaction, file: Attachment, repo: str | None) -> None:
+    repo = repo or (await ctx.services.ledger.read(policy.channel, ctx.channel)).repo
+    await ctx.answer(await _preview(ctx, file, repo, 0), file.id)
+
+
+async def _clicked(ctx: Interaction, value: str) -> tuple[Attachment, str | None]:
+    file_id, repo = json.loads(value)
+    try:
+        return await described(ctx.workspace.gateway, Attachment(id=file_id)), repo
+    except Refused as error:
+        raise Refused(
+            "Slack no longer gives me that file, so nothing was imported. Send it again."
+        ) from error
+
+
+@routes.on("import_page")
+async def turn_page(ctx: Interaction) -> None:
+    page, _, value = ctx.request.value.partition("|")
+    await ctx.replace(await _preview(ctx, *await _clicked(ctx, value), int(page)))
+
+
+@routes.on("import")
+async def save(ctx: Interaction) -> None:
+    file, repo = await _clicked(ctx, ctx.request.value)
+    content = await _read(ctx, file, repo)
+    plan = await ctx.once("import", lambda db: _apply(db, content, ctx))
+    if plan:
+        await ctx.replace(Message(f"{name_of(ctx.actor.signature)} imported {file.name}: {plan}."))
+
+
+def _apply(db: Session, content: ImportFile, ctx: Interaction) -> str | None:
+    plan = plans.apply(db, content, ctx.actor, ctx.now, restore=False)
+    # After a double click, the first one's summary stands.
+    return plan.summary() if plan.changes else None
+
+
+@routes.on("import_cancel")
+async def cancel(ctx: Interaction) -> None:
+    await ctx.replace(Message("Nothing was imported."))

@@ -1,0 +1,1 @@
+"""Reviews in Slack: asking for one, its thread, and verdicts."""

@@ -1,0 +1,88 @@
+"""A finding's message: place, problem, fix and source, then what people decided."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from bot.feedback.check_proposals import can_become_check
+from bot.feedback.verdicts import REASON_WORDS, STILL_RAISED, Standing
+from bot.memory.actors import id_of, name_of
+from bot.memory.records import Memory
+from bot.memory.words import citation, count, scope_words, type_words
+from bot.review.findings import Finding
+from bot.review.mutes import is_serious
+from bot.slack.blocks import (
+    Block,
+    Message,
+    actions,
+    button,
+    code_block,
+    context,
+    escape,
+    link,
+    listed,
+    plain,
+    section,
+)
+from bot.slack.memories.memory_blocks import act, share_button
+
+_PLACES = 8
+_CITATIONS = 3
+_VERDICTS = 3
+
+
+def finding_message(
+    group: Sequence[Finding], verdicts: Sequence[Standing], memories: Mapping[str, Memory],
+    url_of: Callable[[Finding], str | None],
+) -> Message:  # fmt: skip
+    first, *others = group
+    cited = [memories[key] for key in first.memory_ids if key in memories]
+    lines = [f"*{first.severity.capitalize()}* · {link(url_of(first), first.where)} · {first.kind}"]
+    lines += [escape(first.message, 1200), code_block(first.quote, 400) if first.quote.strip("`") else ""]
+    lines += [f"*Fix:* {escape(first.suggestion, 700)}"] if first.suggestion else []
+    blocks = [section("\n".join(filter(None, lines)))]
+    if others:
+        places = ", ".join(link(url_of(other), other.where, 80) for other in others[:_PLACES])
+        rest = f" and {len(others) - _PLACES:,} more" if len(others) > _PLACES else ""
+        blocks.append(context(f"Also in {count(len(others), 'other place')}: {places}{rest}"))
+    blocks += [context(plain(citation(memory, first.message), 500)) for memory in cited[:_CITATIONS]]
+    if first.lesson and not cited and not any(each.verdict.verdict == "accept" for each in verdicts):
+        blocks.append(context(plain(f'Accept remembers: "{first.lesson}"')))
+    source = "found by a check" if first.origin == "check" else "found by the model"
+    blocks.append(context(" · ".join(filter(None, [first.id, source, first.history]))))
+    blocks += actions(
+        button("Accept", "accept", first.id, None if verdicts else "primary"),
+        button("Reject", "reject", first.id),
+        button("Not relevant", "not_relevant", first.id),
+        button("Teach", "teach", first.id),
+    )
+    if len(verdicts) > _VERDICTS:
+        earlier = [f"{name_of(each.person)} {each.verdict.verdict}ed" for each in verdicts[:-_VERDICTS]]
+        blocks.append(context(plain(f"Earlier: {listed(earlier, 10)}")))
+    for standing in verdicts[-_VERDICTS:]:
+        blocks += _decision(standing, first)
+    return Message(f"{first.severity.capitalize()}, {first.where}: {first.message}", blocks)
+
+
+def _decision(standing: Standing, finding: Finding) -> list[Block]:
+    verdict, effect, surface = standing.verdict, standing.effect, f"finding:{finding.id}"
+    reason = f" ({REASON_WORDS[verdict.reason]})" if verdict.reason not in (None, "other") else ""
+    words = f"{verdict.verdict.capitalize()}ed by {name_of(standing.person)}{reason}."
+    undo = button("Undo", "undo", f"{finding.id}|{id_of(standing.person)}")
+    if effect.confirmed:
+        words += f" Confirmed {', '.join(memory.id for memory in effect.confirmed)}."
+    memory = effect.created
+    if memory is None:
+        return [section(plain(words), undo)]
+    futile = memory.type == "exception" and finding.origin == "check" and is_serious(finding)
+    draftable = can_become_check(memory) and finding.language
+    return [
+        section(plain(f"{words} Remembered as {memory.id}: {memory.text}", 800)),
+        context(
+            plain(f"{type_words(memory)} · {scope_words(memory)}", 300), STILL_RAISED if futile else None
+        ),
+        *actions(
+            act("Edit", "edit", memory, surface),
+            undo,
+            share_button(memory, surface),
+            act("Make it a check", "draft_check", memory, surface) if draftable else None,
+        ),
+    ]

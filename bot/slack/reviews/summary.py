@@ -1,0 +1,138 @@
+"""A review's parent message."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.app.publishing import can_publish
+from bot.memory.actors import name_of
+from bot.memory.records import Memory
+from bot.memory.words import count, tag
+from bot.review.findings import Finding
+from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
+from bot.slack.blocks import (
+    Block,
+    Message,
+    actions,
+    button,
+    code,
+    context,
+    escape,
+    link,
+    listed,
+    plain,
+    section,
+    select,
+)
+
+_NAMED = 5
+_REASONS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class SummaryContext:
+    """What the summary shows beyond the review itself."""
+
+    memories: Mapping[str, Memory]
+    gone: Sequence[Finding]
+    repos: Sequence[str]
+    unshown: int
+    successor: int | None
+    now: datetime
+
+
+def _title(review: Review) -> str:
+    name = link(review.link.url if review.link else None, review.label)
+    return f"*{name}*" + (f" {escape(' '.join(review.title.split()), 150)}" if review.title else "")
+
+
+def _credit(review: Review) -> Block:
+    parts = [
+        review.id,
+        f"asked by {name_of(review.request.requester)}",
+        not review.link and review.request.repo,
+        review.model,
+    ]
+    return context(plain(" · ".join(part for part in parts if part), 300))
+
+
+def working(review: Review, progress: str) -> Message:
+    return Message(
+        f"Reviewing {review.label}", [section(f"{_title(review)} · {escape(progress)}…"), _credit(review)]
+    )
+
+
+def finished(review: Review, extras: SummaryContext) -> Message:
+    again = None if extras.successor else button("Review again", "again", review.id)
+    if review.status == "refused":
+        blocks = [section(f"{_title(review)} · not reviewed\n{escape(review.error or '')}"), _credit(review)]
+        return Message(f"{review.label} was not reviewed", [*blocks, *actions(again)])
+    report = review.report
+    lines = [*map(escape, notes(review)), *_coverage(review, extras.now), *_changes(review, extras)]
+    blocks = [
+        section(f"{_title(review)} · {outcome_words(review)}\n{memory_words(review)}"),
+        *([context("\n".join(lines))] if lines else []),
+        *_unchecked(review, extras.memories),
+        _credit(review),
+    ]
+    reasons = skipped_by_reason(review).values()
+    cut_short = len(reasons) > _REASONS or any(len(paths) > _NAMED for paths in reasons)
+    stalled = report.can_continue and not (review.resume_at or extras.successor)
+    blocks += actions(
+        button("Continue", "continue", review.id, "primary") if stalled else None,
+        button(f"Show {extras.unshown:,} more", "more", f"{review.id}|{extras.unshown}")
+        if extras.unshown
+        else None,
+        button("Show memory", "why", review.id) if report.recalled else None,
+        button("Show muted", "muted", review.id) if review.having("muted") else None,
+        button("Show files", "files", review.id)
+        if cut_short or len(review.having("dismissed")) > _NAMED
+        else None,
+        again,
+        button("Post to PR", "publish", review.id)
+        if can_publish(review) and review.having("open") and again
+        else None,
+    )
+    if extras.repos and again:
+        picker = select("pick_repo", "Choose its repository", {repo: repo for repo in extras.repos})
+        blocks.append({"type": "actions", "block_id": review.id, "elements": [picker]})
+    return Message(f"{review.label}: {outcome_words(review)}", blocks)
+
+
+def _coverage(review: Review, now: datetime) -> list[str]:
+    unread = {file.skipped for file in review.report.files if file.unread}
+    lines = [
+        f"{'*Not fully read*' if reason in unread else 'Skipped'}: "
+        f"{listed([code(path, 70) for path in paths], _NAMED)} ({escape(reason.rstrip('.'), 250)})"
+        for reason, paths in list(skipped_by_reason(review).items())[:_REASONS]
+    ]
+    if review.resume_at:
+        minutes = max(round((review.resume_at - now).total_seconds() / 60), 1)
+        wait = count(minutes, "minute") if minutes < 90 else count(round(minutes / 60), "hour")
+        lines.append(f"I will finish here when the model's limit allows, in about {wait}.")
+    return [*lines, escape(review.error)] if review.error else lines
+
+
+def _changes(review: Review, extras: SummaryContext) -> list[str]:
+    kinds = {
+        "Still open": [code(f.where, 70) for f in review.having("open") if not f.first],
+        "No longer reported": [f"{code(f.where, 70)} ({f.kind})" for f in extras.gone],
+        "Dismissed": [
+            f"{code(f.where, 70)} by {escape(f.dismissed_by or '', 40)}" for f in review.having("dismissed")
+        ],
+    }
+    lines = [f"{name}: {listed(places, _NAMED)}" for name, places in kinds.items() if places]
+    if review.published_url:
+        lines.append(f"{link(review.published_url, 'Posted to the pull request')}.")
+    return [*lines, f"Reviewed again as R{extras.successor}."] if extras.successor else lines
+
+
+def _unchecked(review: Review, memories: Mapping[str, Memory]) -> list[Block]:
+    unchecked = [memories[key] for key in review.report.unchecked if key in memories]
+    if not unchecked:
+        return []
+    lines = [f"• {tag(m)}: {' '.join(m.text.split())[:160]}" for m in unchecked[:3]]
+    rest = (
+        [f"• {listed([memory.id for memory in unchecked[3:]], 12)}: see Show memory"] if unchecked[3:] else []
+    )
+    return [context(plain("\n".join(["Recalled, but nothing checked them:", *lines, *rest])))]

@@ -1,0 +1,128 @@
+"""Accept, Reject, Not relevant and Undo."""
+
+from sqlmodel import Session
+
+from bot.errors import NotAllowed
+from bot.feedback import deciding
+from bot.feedback.verdicts import REASON_WORDS, Verdict, standing
+from bot.kinds import MUTABLE_KINDS, Reason
+from bot.memory.drafts import clean_note, clean_paths
+from bot.memory.records import Memory, Viewer
+from bot.memory.words import gone_words
+from bot.review import records
+from bot.review.findings import Finding
+from bot.slack.blocks import Block, Message, context, field, modal, plain, select, text_box
+from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.memories.cards import card, card_key, split_paths
+from bot.slack.reviews.thread import Threads
+from bot.store import inbox
+
+routes = Routes()
+
+
+def _group(db: Session, finding_id: str, viewer: Viewer) -> list[Finding]:
+    return deciding.group_of(db, records.visible_finding(db, finding_id, viewer))
+
+
+def _mutes(db: Session, finding_id: str, viewer: Viewer) -> dict[str, Memory]:
+    numbers = [finding.number for finding in _group(db, finding_id, viewer)]
+    return {each.effect.mute.id: each.effect.mute for each in standing(db, numbers) if each.effect.mute}
+
+
+@routes.paints("finding")
+async def repaint_finding(ctx: Interaction, finding_id: str) -> None:
+    async with ctx.workspace.posts.turn(f"{ctx.channel}:{ctx.request.origin.message}"):
+        await ctx.replace(await Threads(ctx.workspace).finding(finding_id, ctx.actor.viewer))
+
+
+async def _decide(ctx: Interaction, verdict: Verdict | None) -> None:
+    """None takes the person's verdict back."""
+    services, finding_id = ctx.services, ctx.request.part(0)
+    before = await services.ledger.read(_mutes, finding_id, ctx.actor.viewer)
+    if verdict is None:
+        await ctx.once(
+            "undo",
+            lambda db: deciding.undo(db, finding_id, ctx.actor, ctx.now, whole_group=True),
+        )
+    # A retry after a failed post must not give the verdict again: the person may have changed it since.
+    elif not await services.ledger.read(inbox.has_done, ctx.request.key, "verdict"):
+        await deciding.decide(
+            services.ledger,
+            services.twins,
+            finding_id,
+            verdict,
+            ctx.actor,
+            ctx.now,
+            whole_group=True,
+        )
+        await ctx.once("verdict", lambda _: None)
+    await repaint_finding(ctx, finding_id)
+    after = await services.ledger.read(_mutes, finding_id, ctx.actor.viewer)
+    for memory_id in before.keys() - after.keys():
+        await ctx.workspace.posts.update(card_key(memory_id), Message(gone_words(memory_id)))
+    for memory_id, mute in after.items():
+        if not await ctx.workspace.posts.timestamp(card_key(memory_id)):
+            await ctx.post(card(mute), card_key(memory_id))
+
+
+@routes.on("accept")
+async def accept(ctx: Interaction) -> None:
+    await _decide(ctx, Verdict("accept"))
+
+
+@routes.on("not_relevant")
+async def not_relevant(ctx: Interaction) -> None:
+    await _decide(ctx, Verdict("reject", "not_relevant"))
+
+
+@routes.on("undo")
+async def undo(ctx: Interaction) -> None:
+    if ctx.request.part(1) != ctx.actor.id:
+        raise NotAllowed(
+            "Only the person who gave a verdict can undo it. Give your own, or edit what was remembered."
+        )
+    await _decide(ctx, None)
+
+
+@routes.opens("reject")
+async def reject_form(ctx: Interaction) -> Block:
+    group = await ctx.services.ledger.read(_group, ctx.request.part(0), ctx.actor.viewer)
+    reasons = select(
+        "reason", "Choose a reason", {key: words.capitalize() for key, words in REASON_WORDS.items()}
+    )
+    kind = group[0].kind
+    hint = (
+        f"Two rejections for the same reason mute minor {kind} findings." if kind in MUTABLE_KINDS else None
+    )
+    note = text_box(placeholder="print() is fine in scripts: their output is the point.", multiline=True)
+    blocks = [
+        context(plain(f"{group[0].where}: {group[0].message}", 300)),
+        field(
+            "reason",
+            "Reason",
+            reasons,
+            hint,
+            required=True,
+        ),
+        field("note", "Note", note, "With a note, I remember this as an exception."),
+        field(
+            "paths",
+            "Where the note applies",
+            text_box(", ".join(deciding.default_paths(group))),
+            "Empty means the whole repository.",
+        ),
+    ]
+    return modal("Reject finding", blocks, "reject_form", "Reject")
+
+
+@routes.on(
+    "reject_form",
+    note=lambda fields: clean_note(fields.get("note")),
+    paths=lambda fields: clean_paths(split_paths(fields.get("paths", ""))),
+)
+async def reject(ctx: Interaction) -> None:
+    fields = ctx.request.fields
+    reason: Reason = next((known for known in REASON_WORDS if known == fields.get("reason")), "other")
+    note = clean_note(fields.get("note"))
+    paths = split_paths(fields["paths"]) if note and "paths" in fields else None
+    await _decide(ctx, Verdict("reject", reason, note, paths))
