@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from bot.checks.catalogue import entries_for
-from bot.checks.fragments import Fragment, fragments_of
+from bot.checks.fragments import Fragment, fragments_of, match_on, new_sides
 from bot.checks.languages import grammar_for, known_language
 from bot.checks.types import Match, Rule
 from bot.diffs.secrets import redactions
@@ -40,16 +40,14 @@ def _broken_rules(fragment: Fragment, language: str) -> list[tuple[Rule, Match]]
             continue
         for node in fragment.find(entry.config):
             if entry.accepts(node.text()) and (match := fragment.locate(node, whole=entry.whole)):
-                found.setdefault((fragment.row_of(match.line), entry.rule.id), (entry.rule, match))
+                found.setdefault((match.at, entry.rule.id), (entry.rule, match))
     return [found[key] for key in sorted(found)]
 
 
 def _credentials(file: FileDiff) -> Iterator[tuple[Rule, Match]]:
     """The text arrives redacted, so a credential shows as the marker that replaced it."""
-    for hunk in file.hunks:
-        new_side = (line for line in hunk.lines if line.mark != "-")
-        for in_key, run in groupby(new_side, key=lambda line: _PRIVATE_KEY in redactions(line.text)):
-            for span in [tuple(run)] if in_key else [(line,) for line in run]:
-                added = next((line for line in span if line.mark == "+"), None)
-                if added and redactions(added.text):
-                    yield _CREDENTIAL, Match(added, span)
+    for side in new_sides(file):
+        for in_key, run in groupby(side, key=lambda placed: _PRIVATE_KEY in redactions(placed[1].text)):
+            for span in [list(run)] if in_key else [[placed] for placed in run]:
+                if (match := match_on(span)) and redactions(match.line.text):
+                    yield _CREDENTIAL, match

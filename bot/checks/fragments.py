@@ -1,6 +1,6 @@
 """A hunk's new side as a syntax tree, and the way back from a node to its lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ast_grep_py import Config, SgNode, SgRoot
@@ -13,15 +13,18 @@ from bot.diffs.types import FileDiff, Line
 # Parsing broken or deeply nested code takes worse than linear time, so a long hunk is read in parts.
 _MOST_LINES = 600
 
+Placed = tuple[int, Line]
+"""A line with its position in `file.lines()`."""
+
 
 class Fragment:
     """Parsed on first use, since most hunks hold nothing that any check looks for."""
 
-    def __init__(self, lines: tuple[Line, ...], grammar: str, *, starts_in_code: bool) -> None:
+    def __init__(self, lines: Sequence[Placed], grammar: str, *, starts_in_code: bool) -> None:
         self._starts_in_code = starts_in_code
         self._lines = lines
         self._grammar = grammar
-        self.code = "\n".join(line.text for line in lines)
+        self.code = "\n".join(line.text for _, line in lines)
 
     def find(self, config: Config) -> list[SgNode]:
         return self._root.find_all(config)
@@ -35,17 +38,7 @@ class Fragment:
             last -= 1
         if first < 0 or (whole and last >= len(self._lines)):
             return None
-        span = self._lines[first : last + 1]
-        added = next((line for line in span if line.mark == "+"), None)
-        return Match(added, span) if added else None
-
-    def row_of(self, line: Line) -> int:
-        """The line's place in the hunk. Lines can be equal, and can lack a number."""
-        return self._rows[id(line)]
-
-    @cached_property
-    def _rows(self) -> dict[int, int]:
-        return {id(line): row for row, line in enumerate(self._lines)}
+        return match_on(self._lines[first : last + 1])
 
     @cached_property
     def _mended(self) -> Mended:
@@ -58,15 +51,31 @@ class Fragment:
         return SgRoot(self._mended.source, self._grammar).root()
 
 
+def match_on(span: Sequence[Placed]) -> Match | None:
+    """The match that covers these lines, if one of them was added."""
+    for at, line in span:
+        if line.mark == "+":
+            return Match(line, tuple(line for _, line in span), at, range(span[0][0], span[-1][0] + 1))
+    return None
+
+
+def new_sides(file: FileDiff) -> Iterator[list[Placed]]:
+    """Each hunk without its removed lines."""
+    start = 0
+    for hunk in file.hunks:
+        yield [(at, line) for at, line in enumerate(hunk.lines, start) if line.mark != "-"]
+        start += len(hunk.lines)
+
+
 def fragments_of(file: FileDiff, grammar: str) -> list[Fragment]:
     """One for each hunk, or part of a long hunk, that adds something."""
     fragments = []
-    for hunk in file.hunks:
-        lines = tuple(line for line in hunk.lines if line.mark != "-")
+    for side in new_sides(file):
+        lines = tuple(line for _, line in side)
         for start, end in _parts(lines, grammar):
             if any(line.mark == "+" for line in lines[start:end]):
                 in_code = start > 0 or lines[0].number == 1
-                fragments.append(Fragment(lines[start:end], grammar, starts_in_code=in_code))
+                fragments.append(Fragment(side[start:end], grammar, starts_in_code=in_code))
     return fragments
 
 

@@ -78,10 +78,10 @@ def _matches(fragment: Fragment, check: Check, compiled: Compiled) -> Iterator[M
     for node in fragment.find(compiled.config):
         # The excuse may be in the part of a call that the hunk does not show.
         match = fragment.locate(node, whole=bool(check.unless))
-        if match is None or fragment.row_of(match.line) in seen:
+        if match is None or match.at in seen:
             continue
         if not (check.unless and _excuses(check, ("await " if _is_awaited(node) else "") + node.text())):
-            seen.add(fragment.row_of(match.line))
+            seen.add(match.at)
             yield match
 
 

@@ -34,3 +34,7 @@ class Match:
     """The first added line of the match."""
     span: tuple[Line, ...]
     """Every line that the matched code covers."""
+    at: int
+    """The position of `line` in `file.lines()`. Lines can be equal, and can lack a number."""
+    rows: range
+    """The positions in `file.lines()` that the code spans, with any removed lines in between."""
