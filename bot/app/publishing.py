@@ -5,39 +5,35 @@ from collections.abc import Iterable, Sequence
 
 from sqlmodel import Session, col, update
 
+from bot.app import reviews
+from bot.app.caller import Caller
 from bot.errors import Refused
 from bot.feedback.verdicts import last_verdicts
-from bot.forges.client import Forges
 from bot.forges.markdown import github_text
 from bot.forges.types import Comment
-from bot.memory.catalog import Catalog
 from bot.memory.quoting import without_quotes
 from bot.memory.records import Memory
 from bot.memory.words import count
-from bot.review import records
 from bot.review.findings import Finding, short_hash
-from bot.review.report import Review
-from bot.store.ledger import Ledger
-from bot.store.tables import FindingRow
+from bot.store.tables import FindingRow, ReviewRow
 
 
-def can_publish(review: Review) -> bool:
-    link = review.link
-    return bool(link and link.forge == "github" and link.kind == "pull" and not review.published_url)
-
-
-async def publish(ledger: Ledger, catalog: Catalog, forges: Forges, number: int) -> str:
+async def publish(caller: Caller, review_id: str) -> str:
     """Returns the GitHub review's address. Calls for one review must take turns."""
-    review, accepted = await ledger.read(_accepted, number)
+    caller.actor.require("write")
+    ledger, forges = caller.services.ledger, caller.services.forges
+    review = await reviews.get(caller, review_id)
+    verdicts = await ledger.read(last_verdicts, [finding.number for finding in review.findings])
+    accepted = [f for f in review.having("open") if verdicts.get(f.number) == "accept" and not f.published]
     if review.published_url:
         return review.published_url
-    if not (review.link and can_publish(review)):
+    if not (review.link and review.can_publish):
         raise Refused("Only the review of a GitHub pull request can be posted. Copy the findings by hand.")
     if not accepted:
         raise Refused(
             "No accepted finding is waiting to be posted. Press Accept on the ones to post, then try again."
         )
-    known = await catalog.memories()
+    known = await caller.services.catalog.memories()
     memories = [known[key] for key in review.report.recalled if key in known]
     # The marker lets a retry after a crash find the review that the first try posted.
     marker = f"<!-- precedent:{short_hash(ledger.identity, review.id)} -->"
@@ -46,20 +42,12 @@ async def publish(ledger: Ledger, catalog: Catalog, forges: Forges, number: int)
     url = await forges.find_review(review.link, marker) or await forges.post_review(
         review.link, review.sha, body, comments
     )
-    await ledger.write(_mark_published, number, accepted, url)
+    await ledger.write(_mark_published, review.number, accepted, url)
     return url
 
 
-def _accepted(db: Session, number: int) -> tuple[Review, list[Finding]]:
-    review = records.load_review(db, number)
-    verdicts = last_verdicts(db, [finding.number for finding in review.findings])
-    return review, [
-        f for f in review.having("open") if verdicts.get(f.number) == "accept" and not f.published
-    ]
-
-
 def _mark_published(db: Session, number: int, findings: Sequence[Finding], url: str) -> None:
-    records.amend(db, number, published_url=url)
+    db.get_one(ReviewRow, number).published_url = url
     numbers = [finding.number for finding in findings]
     db.exec(update(FindingRow).where(col(FindingRow.number).in_(numbers)).values(published=True))
 

@@ -4,22 +4,13 @@ from collections.abc import Awaitable
 
 import aiohttp
 
+from bot.app.health import probe_ledger
 from bot.cli import install
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
 from bot.jobs.schedule import digest_trigger
+from bot.services import Services
 from bot.slack.connection.gateway import SCOPES, Gateway
-from bot.store import state
-from bot.wiring import Services
-
-
-async def _ledger(services: Services) -> str:
-    await services.ledger.write(state.put, "doctor", {"at": services.clock.now().isoformat()})
-    return (
-        f"{services.ledger.url.database} can be written."
-        if services.ledger.is_sqlite
-        else "PostgreSQL can be written."
-    )
 
 
 async def _slack(services: Services) -> str:
@@ -74,8 +65,14 @@ async def examine(terminal: Terminal) -> int:
         terminal.emit({"name": name, "ok": ok, "detail": detail})
         terminal.say(f"{'ok' if ok else 'FAIL':4}  {name:13}  {detail}", fg=None if ok else "red")
 
-    async with install.opened(terminal) as services:
-        for name, probe in (("Ledger", _ledger), ("Slack", _slack), ("Model", _model), ("Digest", _digest)):
+    async with install.opened(terminal) as caller:
+        services = caller.services
+        for name, probe in (
+            ("Ledger", probe_ledger),
+            ("Slack", _slack),
+            ("Model", _model),
+            ("Digest", _digest),
+        ):
             report(*await _tried(name, probe(services)))
         for result in await services.forges.probe():
             report(*result)

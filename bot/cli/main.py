@@ -43,7 +43,7 @@ def review(
     as_json: Json = False,
 ) -> None:
     """Review diffs, snippets or links."""
-    from bot.cli.sources import review_sources
+    from bot.cli.review_command import review_sources
 
     run(review_sources, as_json, sources, repo, voice, not no_memory, fail_on, wait)
 
@@ -176,9 +176,9 @@ def serve(
     as_json: Annotated[bool, Option("--json", help="Write the log to standard output.")] = False,
 ) -> None:
     """Run the Slack bot."""
-    from bot.cli.operating import serve_slack
+    from bot.cli.operating import run_server
 
-    run(serve_slack, as_json)
+    run(run_server, as_json)
 
 
 @app.command()

@@ -1,24 +1,22 @@
 """Commands that change stored memories."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
+from bot.app import memories, operations
+from bot.app.caller import Caller
 from bot.cli import install
 from bot.cli.checkout import git, origin_repo
 from bot.cli.display import show_memory
 from bot.cli.seeds import seeds
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
-from bot.feedback.check_proposals import propose
-from bot.memory import editing, forgetting
-from bot.memory.details import details_of, memory_json
+from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo, make_check
-from bot.memory.imports import plans
 from bot.memory.imports.files import RECORD_SUFFIXES, ImportFile, read_import
-from bot.memory.records import Memory, Scope
+from bot.memory.records import Scope
 from bot.memory.words import count, gone_words
 from bot.review.findings import short_hash
 
@@ -33,46 +31,32 @@ _DONE = {
 }
 
 
-async def _change(
-    terminal: Terminal, memory_id: str, how: Callable[..., Memory], verb: str, include_private: bool
-) -> None:
-    async with install.opened(terminal) as services:
-        actor = install.operator(include_private)
-        memory = await services.ledger.write(
-            lambda db: how(db, memory_id, actor=actor, now=services.clock.now())
-        )
-        terminal.emit(memory_json(memory))
-        show_memory(terminal, memory, f"{verb} {memory.id}")
-        if not memory.indexed:
-            await install.index_changes(terminal, services)
+async def _report(terminal: Terminal, caller: Caller, memory_id: str, verb: str) -> None:
+    memory = (await memories.details(caller, memory_id)).memory
+    terminal.emit(memory_json(memory))
+    show_memory(terminal, memory, f"{verb} {memory.id}")
+    if not memory.indexed:
+        await operations.index_changes(caller.services)
 
 
 async def edit_memory(
-    terminal: Terminal,
-    memory_id: str,
-    text: str,
-    rationale: str | None,
-    version: int | None,
-    include_private: bool,
+    terminal: Terminal, memory_id: str, text: str, rationale: str | None, version: int | None, private: bool
 ) -> None:
-    how = partial(editing.edit, text=text, rationale=rationale, version=version)
-    await _change(terminal, memory_id, how, "Edited", include_private)
+    async with install.opened(terminal, private) as caller:
+        await memories.edit(caller, memory_id, text, rationale, version)
+        await _report(terminal, caller, memory_id, "Edited")
 
 
-async def rescope_memory(
-    terminal: Terminal,
-    memory_id: str,
-    repo: str | None,
-    paths: Sequence[str],
-    language: str | None,
-    include_private: bool,
-) -> None:
-    how = partial(editing.rescope, scope=Scope(repo, tuple(paths), language))
-    await _change(terminal, memory_id, how, "Rescoped", include_private)
+async def rescope_memory(terminal: Terminal, memory_id: str, scope: Scope, private: bool) -> None:
+    async with install.opened(terminal, private) as caller:
+        await memories.rescope(caller, memory_id, scope)
+        await _report(terminal, caller, memory_id, "Rescoped")
 
 
-async def mark_memory(terminal: Terminal, memory_id: str, mark: str, include_private: bool) -> None:
-    await _change(terminal, memory_id, editing.MARKS[mark], _DONE[mark], include_private)
+async def mark_memory(terminal: Terminal, memory_id: str, mark: str, private: bool) -> None:
+    async with install.opened(terminal, private) as caller:
+        await memories.mark(caller, memory_id, mark)
+        await _report(terminal, caller, memory_id, _DONE[mark])
 
 
 async def set_check(
@@ -84,11 +68,11 @@ async def set_check(
     yes: bool,
 ) -> None:
     """An empty pattern removes the check. With none at all, the model drafts one."""
-    async with install.opened(terminal) as services:
-        memory = (await services.ledger.read(details_of, memory_id, install.operator())).memory
+    async with install.opened(terminal) as caller:
+        memory = await memories.editable(caller, memory_id)
         check = make_check(pattern, unless, language or memory.scope.language)
         if pattern is None:
-            proposal = await propose(services.ledger, services.model, memory.id, install.operator())
+            proposal = await memories.propose_check(caller, memory)
             check = proposal.check
             excuse = f" unless it has `{check.unless}`" if check.unless else ""
             terminal.note(
@@ -97,25 +81,23 @@ async def set_check(
             )
             if not (yes or (terminal.interactive and terminal.confirm("Use this check?"))):
                 return terminal.note("Nothing was saved. Give the pattern, or --yes, to save it.")
-    return await _change(
-        terminal, memory.id, partial(editing.set_check, check=check), "Updated", include_private=False
-    )
+        await memories.set_check(caller, memory.id, check)
+        return await _report(terminal, caller, memory.id, "Updated")
 
 
-async def forget_memory(terminal: Terminal, memory_id: str, yes: bool, include_private: bool) -> None:
-    async with install.opened(terminal) as services:
-        actor = install.operator(include_private)
-        memory = (await services.ledger.read(details_of, memory_id, actor)).memory
+async def forget_memory(terminal: Terminal, memory_id: str, yes: bool, private: bool) -> None:
+    async with install.opened(terminal, private) as caller:
+        memory = (await memories.details(caller, memory_id)).memory
         if not (yes or terminal.interactive):
             raise Refused(f"Forgetting {memory.id} cannot be undone. Add --yes to go ahead.")
         if not yes:
             show_memory(terminal, memory)
             if not terminal.confirm("Erase it for good?"):
                 return terminal.say("Nothing was forgotten.")
-        await services.ledger.write(forgetting.forget, memory.id, actor, services.clock.now())
+        await memories.mark(caller, memory.id, "forget")
         terminal.emit({"id": memory.id, "forgotten": True})
         terminal.say(gone_words(memory.id))
-        return await install.index_changes(terminal, services)
+        return await operations.index_changes(caller.services)
 
 
 def _read_import(path: Path, repo: str | None, team_wide: bool) -> ImportFile:
@@ -158,12 +140,11 @@ async def import_file(
     if bool(path) == starter:
         raise Refused("Name one file to import, or use --starter for the synthetic starter memories.")
     file = _read_import(path or seeds() / "memories.jsonl", clean_repo(repo), team_wide)
-    async with install.opened(terminal) as services:
-        actor = install.operator(include_private=True)
+    async with install.opened(terminal, include_private=True) as caller:
         tell: Callable[[str], None] = terminal.note if terminal.as_json else terminal.say
         asks = terminal.interactive and not yes
         if dry_run or asks or file.key:
-            plan = await services.ledger.read(plans.plan, file, actor)
+            plan = await memories.plan_import(caller, file)
             changes = plan.preview()
             for line in changes:
                 tell(line)
@@ -171,18 +152,16 @@ async def import_file(
                 terminal.emit({"summary": plan.summary(), "changes": changes})
             if dry_run or (asks and plan.changes and not terminal.confirm(f"{plan.summary()}. Save?")):
                 return terminal.note(f"Nothing was saved: {plan.summary()}.")
-        plan = await services.ledger.write(plans.apply, file, actor, services.clock.now(), restore=True)
-        for memory in plan.saved:
-            terminal.emit(memory_json(memory))
-        tell(f"Imported: {plan.summary()}.")
-        return await install.index_changes(terminal, services)
+        summary, saved = await memories.save_import(caller, file)
+        known = await memories.visible(caller)
+        for key in saved or ():
+            terminal.emit(memory_json(known[key]))
+        tell(f"Imported: {summary}.")
+        return await operations.index_changes(caller.services)
 
 
 async def update_index(terminal: Terminal, from_scratch: bool) -> None:
-    async with install.opened(terminal) as services:
-        await services.index.start()
-        update = services.indexer.rebuild if from_scratch else services.indexer.sync
-        await update(install.indexing_progress(terminal))
-        indexed = await services.index.count()
+    async with install.opened(terminal) as caller:
+        indexed = await operations.update_index(caller.services, from_scratch=from_scratch)
     terminal.emit({"indexed": indexed})
     terminal.say(f"Hindsight now holds {count(indexed, 'memory', 'memories')}.")

@@ -61,8 +61,9 @@ def scope(
 ) -> None:
     """Replace a memory's scope. With no option, it applies everywhere."""
     from bot.cli.memory_changes import rescope_memory
+    from bot.memory.records import Scope
 
-    run(rescope_memory, as_json, memory_id, repo, paths or (), language, include_private)
+    run(rescope_memory, as_json, memory_id, Scope(repo, tuple(paths or ()), language), include_private)
 
 
 def _add_mark(name: str, purpose: str) -> None:

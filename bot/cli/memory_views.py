@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
 
+from bot.app import digests, memories, operations, verdicts
 from bot.cli import install
 from bot.cli.checkout import git, origin_repo
 from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
-from bot.feedback import stats
 from bot.kinds import MemoryType
 from bot.memory.actors import name_of
-from bot.memory.details import all_details, details_of, memory_json
+from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
 from bot.memory.hygiene import Item
 from bot.memory.listing import as_markdown, group_name, in_groups, select_memories
@@ -22,9 +22,9 @@ from bot.memory.words import answer_heading, count, day, tag
 _TEACH = 'Teach me with `precedent teach "the rule"`.'
 
 
-def _show_groups(terminal: Terminal, memories: Sequence[Memory]) -> None:
+def _show_groups(terminal: Terminal, found: Sequence[Memory]) -> None:
     group = None
-    for memory in in_groups(memories):
+    for memory in in_groups(found):
         if group != group_name(memory):
             group = group_name(memory)
             terminal.say(f"\n{group}", underline=True)
@@ -35,10 +35,8 @@ def show_answer(terminal: Terminal, found: Answer) -> None:
     heading = answer_heading(
         len(found.memories), listing=found.listing, narrowed=found.narrowed, degraded=found.degraded
     )
-    memories = [memory_json(memory) for memory in found.memories]
-    terminal.emit(
-        {"memories": memories, "total": len(memories), "degraded": found.degraded, "message": heading}
-    )
+    listed = [memory_json(memory) for memory in found.memories]
+    terminal.emit({"memories": listed, "total": len(listed), "degraded": found.degraded, "message": heading})
     terminal.say(heading if found.memories or found.degraded else f"{heading} {_TEACH}")
     if found.listing:
         _show_groups(terminal, found.memories)
@@ -50,16 +48,15 @@ def show_answer(terminal: Terminal, found: Answer) -> None:
 async def answer(terminal: Terminal, question: str, repo: str | None, include_private: bool) -> None:
     if not question.strip():
         raise Refused('There is no question there. Try `precedent ask "what conventions have you learned?"`.')
-    async with install.opened(terminal) as services:
-        viewer, repo = install.operator(include_private).viewer, clean_repo(repo)
-        found = await services.questions.answer(question, viewer, repo)
+    async with install.opened(terminal, include_private) as caller:
+        found = await memories.ask(caller, question, repo)
         # A listing needs no search, so the server is started only once it is missed.
-        if found.degraded and services.server:
-            await install.index_changes(terminal, services)
-            found = await services.questions.answer(question, viewer, repo)
+        if found.degraded and caller.services.server:
+            await operations.index_changes(caller.services)
+            found = await memories.ask(caller, question, repo)
         show_answer(terminal, found)
         if not (found.listing or found.degraded):
-            await install.tidy_up(terminal, services, degraded=False)
+            await operations.tidy_up(caller.services, degraded=False)
 
 
 def _show_item(terminal: Terminal, item: Item) -> None:
@@ -86,26 +83,20 @@ def show_items(terminal: Terminal, items: Sequence[Item]) -> None:
 async def show_digest(terminal: Terminal, as_of: datetime | None, include_private: bool) -> None:
     if as_of and as_of.year < 2000:
         raise Refused("That date is before any memory. Give --as-of a day such as 2027-03-01.")
-    async with install.opened(terminal) as services:
-        origin = origin_repo()
+    async with install.opened(terminal, include_private) as caller:
+        now = datetime.combine(as_of, time.max, UTC) if as_of else caller.now
+        await operations.ready_to_search(caller.services)
+        show_items(terminal, await digests.items(caller.services, caller.viewer, now, _tracked_paths))
 
-        async def list_paths(repo: str) -> Sequence[str] | None:
-            if repo == origin and (tracked := git("ls-files", "-z", "--full-name", ":/")):
-                return tracked.split("\0")
-            return await services.repo_paths(repo)
 
-        now = datetime.combine(as_of, time.max, UTC) if as_of else services.clock.now()
-        await install.ready_to_search(terminal, services)
-        show_items(
-            terminal, await services.hygiene.digest(install.operator(include_private).viewer, now, list_paths)
-        )
+def _tracked_paths(repo: str) -> list[str] | None:
+    tracked = git("ls-files", "-z", "--full-name", ":/") if repo == origin_repo() else None
+    return tracked.split("\0") if tracked else None
 
 
 async def show_stats(terminal: Terminal, repo: str | None, include_private: bool) -> None:
-    async with install.opened(terminal) as services:
-        figures = await services.ledger.read(
-            stats.collect, install.operator(include_private).viewer, clean_repo(repo)
-        )
+    async with install.opened(terminal, include_private) as caller:
+        figures = await verdicts.statistics(caller, repo)
     terminal.emit(figures.as_json())
     terminal.say("\n\n".join([figures.summary(), *figures.tables()]))
 
@@ -113,18 +104,18 @@ async def show_stats(terminal: Terminal, repo: str | None, include_private: bool
 async def list_memories(
     terminal: Terminal, type_: MemoryType | None, repo: str | None, search: str, include_private: bool
 ) -> None:
-    async with install.opened(terminal) as services:
-        known, viewer = await services.catalog.memories(), install.operator(include_private).viewer
-    memories = select_memories(known.values(), viewer, type_=type_, repo=clean_repo(repo), search=search)
-    for memory in memories:
+    async with install.opened(terminal, include_private) as caller:
+        known = await memories.visible(caller)
+    found = select_memories(known.values(), caller.viewer, type_=type_, repo=clean_repo(repo), search=search)
+    for memory in found:
         terminal.emit(memory_json(memory))
-    terminal.say(f"{count(len(memories), 'memory', 'memories')}." + ("" if memories else f" {_TEACH}"))
-    _show_groups(terminal, memories)
+    terminal.say(f"{count(len(found), 'memory', 'memories')}." + ("" if found else f" {_TEACH}"))
+    _show_groups(terminal, found)
 
 
 async def show_one(terminal: Terminal, memory_id: str, include_private: bool) -> None:
-    async with install.opened(terminal) as services:
-        file = await services.ledger.read(details_of, memory_id, install.operator(include_private))
+    async with install.opened(terminal, include_private) as caller:
+        file = await memories.details(caller, memory_id)
     terminal.emit(file.as_json())
     memory = file.memory
     show_memory(terminal, memory)
@@ -146,10 +137,8 @@ async def show_one(terminal: Terminal, memory_id: str, include_private: bool) ->
 async def export(terminal: Terminal, markdown: bool, repo: str | None, include_private: bool) -> None:
     if markdown and terminal.as_json:
         raise Refused("An export is JSON Lines or Markdown, not both. Leave out --json.")
-    repo = clean_repo(repo)
-    async with install.opened(terminal) as services:
-        everything = await services.ledger.read(all_details, install.operator(include_private).viewer)
-    files = [file for file in everything if repo is None or file.memory.scope.repo in (None, repo)]
+    async with install.opened(terminal, include_private) as caller:
+        files = await memories.export(caller, repo)
     terminal.as_json = not markdown
     terminal.say(as_markdown([file.memory for file in files]), nl=False)
     for file in files:

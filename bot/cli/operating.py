@@ -3,21 +3,19 @@
 import logging
 import os
 import sys
-from contextlib import closing
 from pathlib import Path
 
 from bot import logs
+from bot.app import operations
 from bot.cli.terminal import Terminal
 from bot.clock import Clock
 from bot.diffs.secrets import redact
-from bot.errors import Refused
 from bot.memory.hindsight.embedded.server import EmbeddedServer
+from bot.services import open_services
 from bot.settings import load_settings
-from bot.store import copying
-from bot.wiring import open_ledger, open_services
 
 
-async def serve_slack(terminal: Terminal) -> None:
+async def run_server(terminal: Terminal) -> None:
     from bot.serve import serve
 
     settings = load_settings()
@@ -44,11 +42,7 @@ async def stop_server(terminal: Terminal) -> None:
 
 
 async def back_up(terminal: Terminal, file: Path) -> None:
-    with closing(open_ledger(load_settings())) as ledger:
-        try:
-            copying.back_up(ledger, file)
-        except OSError as error:
-            raise Refused(f"{file} cannot be written ({error.strerror}). Choose another place.") from None
+    operations.back_up(load_settings(), file)
     terminal.emit({"backup": str(file)})
     terminal.say(
         f"The ledger is copied to {file}. It holds private memories and stored diffs, so keep it safe."
@@ -56,10 +50,6 @@ async def back_up(terminal: Terminal, file: Path) -> None:
 
 
 async def restore_backup(terminal: Terminal, file: Path) -> None:
-    with closing(open_ledger(load_settings())) as ledger:
-        try:
-            copying.restore(ledger, file)
-        except OSError as error:
-            raise Refused(f"{file} cannot be read ({error.strerror}). Check the path.") from None
+    operations.restore(load_settings(), file)
     terminal.emit({"restored": str(file)})
     terminal.say("Restored. Memory search catches up by itself; `precedent memory sync` does it now.")

@@ -89,7 +89,8 @@ async def run_replay(
 ) -> int:
     if chart and (chart.is_dir() or not chart.absolute().parent.is_dir()):
         raise Refused(f"{chart} cannot be written. Name a file in a folder that exists.")
-    async with install.opened(terminal) as services:
+    async with install.opened(terminal) as caller:
+        services = caller.services
         team = script(services.settings)
         history = await gather(sources, services.forges, last=last, merges=merges)
         for label, reason in history.left_out.items():

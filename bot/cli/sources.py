@@ -1,24 +1,19 @@
-"""Reading what `precedent review` was given. The ledger is loaded only if there is something to review."""
+"""Reading what `precedent review` was given."""
 
 import os
 import re
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.cli.checkout import origin_repo
 from bot.cli.display import show_review
-from bot.cli.terminal import REFUSED, Terminal, login_name
+from bot.cli.terminal import Terminal
 from bot.clock import Clock
 from bot.diffs.read import read_limited
 from bot.diffs.secrets import redact
 from bot.errors import Refused
-from bot.kinds import Severity, Voice
-from bot.memory.drafts import clean_repo
 from bot.review.report import Report, Review, ReviewRequest
 from bot.review.sources import Paste, read_file, read_paste
-from bot.settings import load_settings
 
 _LINK = re.compile(r"://|/.*[#!]\d+$|^[\w-]+(\.[\w-]+)+/.*/(pull|commit|compare|merge_requests)/")
 _STDIN = "standard input"
@@ -48,7 +43,7 @@ Source = Paste | Unusable | str
 """A string is a link, which only the configured forges can judge."""
 
 
-async def _read(name: str) -> Source:
+async def read_source(name: str) -> Source:
     if _LINK.search(name) and not os.path.lexists(name):
         return name
     try:
@@ -59,24 +54,3 @@ async def _read(name: str) -> Source:
         return await read_paste(read_limited(sys.stdin.buffer), _STDIN)
     except Refused as error:
         return Unusable(_STDIN if name == "-" else redact(name), str(error))
-
-
-async def review_sources(
-    terminal: Terminal, names: Sequence[str], repo: str | None, voice: Voice | None, use_memory: bool,
-    fail_on: Severity | None, wait: bool,
-) -> int:  # fmt: skip
-    request = ReviewRequest(
-        requester=login_name(),
-        voice=voice or load_settings().voice,
-        repo=clean_repo(repo) or origin_repo(),
-        use_memory=use_memory,
-    )
-    sources = [await _read(name) for name in names]
-    unusable = [source for source in sources if isinstance(source, Unusable)]
-    if len(unusable) == len(sources):
-        for source in unusable:
-            source.report(terminal, request)
-        return REFUSED
-    from bot.cli.reviews import review_all
-
-    return await review_all(terminal, sources, request, fail_on, wait)

@@ -21,7 +21,7 @@ from bot.memory.words import count
 from bot.model.client import Model
 from bot.review.findings import FileView, Finding
 from bot.review.model_pass.prompt import strict_object
-from bot.review.records import stored_diff, to_finding, visible_finding
+from bot.review.records import has_diff, stored_diff, to_finding, visible_finding
 from bot.store.ledger import Ledger
 from bot.store.tables import DiffRow, ReviewRow
 
@@ -80,8 +80,7 @@ async def propose(ledger: Ledger, model: Model | None, memory_id: str, actor: Ac
     check = make_check(drafted.pattern, drafted.unless, finding.language)
     if check is None or not drafted.fixed_code.strip():
         raise Refused("The model drafted no usable pattern. Try again, or write the pattern yourself.")
-    spans = (match.span for _, match in taught_matches(view.file, {memory.id: check}))
-    if not any(line is view.lines[at] for span in spans for line in span):
+    if not any(at in match.rows for _, match in taught_matches(view.file, {memory.id: check})):
         raise _unproven(check, "does not match the offending code")
     if matches_code(check, drafted.fixed_code):
         raise _unproven(check, "also matches the fixed code")
@@ -105,16 +104,15 @@ def _origin(db: Session, memory_id: str, actor: Actor) -> tuple[Memory, Finding,
             "so there is no code to draft from. Write the pattern yourself."
         )
     finding = visible_finding(db, str(row.finding_id), actor.viewer)
-    stored = stored_diff(db, finding.review_id)
-    if stored is None:
+    if not has_diff(db, finding.review_id):
         raise Refused(f"The code behind M{row.id} is no longer stored. Write the pattern yourself.")
-    return to_memory(row), to_finding(finding), stored.content
+    return to_memory(row), to_finding(finding), stored_diff(db, finding.review_id).content
 
 
 def _offending(finding: Finding, stored: str) -> tuple[FileView, int]:
     for view in (FileView(file) for file in load_diff(stored).files if file.path == finding.path):
         for at, line in enumerate(view.lines):
-            if line.mark != "-" and line.number == finding.line and view.anchor(at)["place"] == finding.place:
+            if line.mark != "-" and line.number == finding.line and view.place(at) == finding.place:
                 return view, at
     raise Refused("The offending code is no longer stored. Write the pattern yourself.")
 

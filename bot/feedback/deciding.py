@@ -1,6 +1,5 @@
 """Giving a verdict on a finding, and taking it back."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -9,32 +8,19 @@ from sqlmodel import Session, col, delete, select, update
 
 from bot.errors import Refused
 from bot.feedback.muting import learn_mute
-from bot.feedback.verdicts import REASON_WORDS, Effect, Verdict, effect_of, verdict_of
+from bot.feedback.verdicts import REASON_WORDS, Verdict, default_paths, effect_of, verdict_of
 from bot.memory import editing
 from bot.memory.actors import Actor, id_of
 from bot.memory.drafts import Draft, clean, clean_note, clean_paths
 from bot.memory.forgetting import take_back
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import live_row, to_memory, touch, wording
-from bot.memory.search.twins import Twins
 from bot.review.findings import Finding
 from bot.review.records import latest_sightings, to_finding, visible_finding
-from bot.store.ledger import Ledger
 from bot.store.queries import among
 from bot.store.tables import FindingRow, HistoryRow, MemoryRow, ReviewRow, VerdictRow
 
-_SAME_LESSON = 0.85
 _DOUBTS = ("times_rejected", "times_hidden", "quiet_reviews", "paths_gone")
-
-
-def default_paths(findings: Sequence[Finding]) -> tuple[str, ...]:
-    """Each finding's folder. A file at the top stands for itself, since its folder is everything."""
-    globs = []
-    for path in (re.sub(r"([\[\]*?\\])", r"\\\1", f.path) for f in findings if f.path):
-        folder = path.rpartition("/")[0]
-        anchor = "/" if not folder or folder[0] in "#!" else ""
-        globs.append(f"{anchor}{folder}/**" if folder else f"{anchor}{path}")
-    return tuple(dict.fromkeys(globs))
 
 
 def group_of(db: Session, clicked: FindingRow) -> list[Finding]:
@@ -42,23 +28,10 @@ def group_of(db: Session, clicked: FindingRow) -> list[Finding]:
     return [finding for finding in members if finding.state != "muted" or finding.number == clicked.number]
 
 
-async def decide(
-    ledger: Ledger, twins: Twins, finding_id: str, verdict: Verdict, actor: Actor, now: datetime,
-    *, whole_group: bool = False,
-) -> Effect:  # fmt: skip
-    twin = None
-    row = await ledger.read(visible_finding, finding_id, actor.viewer)
-    # A model words one lesson differently each time. A check's lesson is found by its rule.
-    if verdict.verdict == "accept" and row.lesson and not (row.memory_ids or row.rule):
-        near = await twins.near(row.lesson, Scope(row.repo, (), row.language, row.conversation), actor.viewer)
-        twin = next((memory.id for memory, closeness in near if closeness >= _SAME_LESSON), None)
-    return await ledger.write(_give, finding_id, verdict, actor, now, whole_group=whole_group, twin=twin)
-
-
-def _give(
+def give(
     db: Session, finding_id: str, verdict: Verdict, actor: Actor, now: datetime,
     *, whole_group: bool, twin: str | None,
-) -> Effect:  # fmt: skip
+) -> None:  # fmt: skip
     """`twin` is a stored memory that search found to say what the finding's lesson says."""
     row = visible_finding(db, finding_id, actor.viewer)
     finding = to_finding(row)
@@ -70,7 +43,7 @@ def _give(
 
     earlier = _own_clicks(db, [each.number for each in findings], actor)
     if len(earlier) == 1 and _repeats(db, earlier[0], verdict):
-        return effect_of(db, earlier[0])
+        return
     for click in earlier:
         _take_back(db, click, actor, now)
 
@@ -91,7 +64,6 @@ def _give(
     db.add_all([click, *(record(each.number) for each in findings if each.number != finding.number)])
     db.flush()
     learn_mute(db, click, draft, actor)
-    return effect_of(db, click)
 
 
 def undo(db: Session, finding_id: str, actor: Actor, now: datetime, *, whole_group: bool = False) -> None:

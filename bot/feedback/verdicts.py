@@ -1,5 +1,6 @@
 """A verdict, what it left in memory, and reading both back from the ledger."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -9,6 +10,7 @@ from sqlmodel import Session, col, select
 from bot.kinds import Reason
 from bot.memory.records import Memory
 from bot.memory.rows import live_row, to_memory
+from bot.review.findings import Finding
 from bot.store.queries import among
 from bot.store.tables import VerdictRow
 
@@ -80,3 +82,13 @@ def effect_of(db: Session, click: VerdictRow) -> Effect:
         return to_memory(row) if row else None
 
     return Effect(load(click.created), tuple(filter(None, map(load, click.confirmed))), load(click.mute))
+
+
+def default_paths(findings: Sequence[Finding]) -> tuple[str, ...]:
+    """Each finding's folder. A file at the top stands for itself, since its folder is everything."""
+    globs = []
+    for path in (re.sub(r"([\[\]*?\\])", r"\\\1", f.path) for f in findings if f.path):
+        folder = path.rpartition("/")[0]
+        anchor = "/" if not folder or folder[0] in "#!" else ""
+        globs.append(f"{anchor}{folder}/**" if folder else f"{anchor}{path}")
+    return tuple(dict.fromkeys(globs))

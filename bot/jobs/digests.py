@@ -11,14 +11,14 @@ from sqlmodel import Session
 from bot.errors import Refused
 from bot.jobs.schedule import latest_period
 from bot.memory import policy
+from bot.services import Services
 from bot.store import inbox, state
 from bot.store.inbox import Job
-from bot.wiring import Services
 
 _log = logging.getLogger(__name__)
 
 
-class Poster(Protocol):
+class DigestPoster(Protocol):
     async def post(self, key: str, channel: str, *, only_private: bool) -> object:
         """Silent when nothing needs a look. Raises `Refused` if the channel cannot be used."""
 
@@ -35,11 +35,11 @@ def queue_if_due(db: Session, trigger: CronTrigger, now: datetime) -> None:
 @dataclass(frozen=True, slots=True)
 class DigestJobs:
     services: Services
-    poster: Poster
+    poster: DigestPoster
 
     async def run(self, job: Job) -> None:
         team = await self.services.ledger.read(policy.team)
-        main = team.digest_channel or team.first_channel
+        main = team.digest_goes_to
         memories = await self.services.catalog.memories()
         private = {memory.scope.conversation for memory in memories.values() if memory.type != "decision"}
         if main is None:

@@ -1,58 +1,13 @@
-"""The state of each service, for the health port and App Home. It spends no model tokens."""
+"""The health port."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from aiohttp import web
-from sqlmodel import Session, col, select
 
-from bot.errors import Refused, Unavailable
-from bot.memory.words import count
-from bot.review.report import Report
-from bot.store import inbox
-from bot.store.tables import ReviewRow
-from bot.wiring import Services
-
-
-@dataclass(frozen=True, slots=True)
-class Health:
-    name: str
-    ok: bool
-    detail: str
-
-
-def _from_ledger(db: Session, model: str | None) -> list[Health]:
-    """The model and the forges are judged by how they did last time."""
-    latest = select(ReviewRow).where(ReviewRow.status != "queued").order_by(col(ReviewRow.id).desc())
-    reviews = db.exec(latest.limit(50)).all()
-    read = next((row for row in reviews if row.model == model and row.report), None) if model else None
-    fetched = next((row for row in reviews if row.link), None)
-    stalled = bool(read and Report.model_validate(read.report).model_failed)
-    failed = bool(fetched and fetched.status == "refused")
-    if model is None:
-        model_words = "none set, so only checks run"
-    else:
-        model_words = f"{model}, " + (
-            "failed in its last review" if stalled else "working" if read else "not used yet"
-        )
-    return [
-        Health("ledger", True, f"working, {count(inbox.unfinished(db, kind='review'), 'review')} waiting"),
-        Health("model", not stalled, model_words),
-        Health(
-            "forges",
-            not failed,
-            "the last link failed" if failed else "working" if fetched else "not used yet",
-        ),
-    ]
-
-
-async def check(services: Services) -> list[Health]:
-    try:
-        parts = await services.ledger.read(_from_ledger, services.model.name if services.model else None)
-    except Unavailable:
-        parts = [Health("ledger", False, "cannot be reached")]
-    up = await services.index.healthy()
-    return [*parts, Health("memory search", up, "working" if up else "down, so reviews use the ledger alone")]
+from bot.app.health import Health, check
+from bot.errors import Refused
+from bot.services import Services
 
 
 async def open_health_port(services: Services, connected: Callable[[], Awaitable[bool]]) -> None:

@@ -2,8 +2,8 @@
 
 import asyncio
 
+from bot.services import Services
 from bot.store.inbox import Job, add
-from bot.wiring import Services
 
 
 class Inbox:

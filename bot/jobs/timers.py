@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.cron import CronTrigger
 
+from bot.app import operations
 from bot.errors import Unavailable
 from bot.jobs.digests import queue_if_due
-from bot.store import retention
-from bot.wiring import Services
+from bot.services import Services
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ async def start_timers(
         await digest()
         now = services.clock.now()
         try:
-            await services.ledger.write(retention.expire, now, services.settings.diff_days)
+            await operations.expire(services)
         except Unavailable as error:
             _log.warning("old diffs will be removed within the hour: %s", error)
         await prune(now - timedelta(days=1))

@@ -15,10 +15,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.errors import Unavailable
 from bot.jobs.peers import BEAT_SECONDS, Peers
 from bot.logs import tagged
+from bot.services import Services, private_file
 from bot.store import inbox
 from bot.store.inbox import Job, Kind
 from bot.store.ledger import sqlite_url
-from bot.wiring import Services, private_file
 
 _log = logging.getLogger(__name__)
 _T = TypeVar("_T")

@@ -1,9 +1,8 @@
 """Changes to memory. Each runs inside one ledger write, checks the actor's rights and keeps history."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
-from functools import partial
 
 from sqlmodel import Session, func, select
 
@@ -203,17 +202,6 @@ def snooze(db: Session, memory_id: str, actor: Actor, now: datetime) -> Memory:
     row.snoozed_until = now + timedelta(days=SNOOZE_DAYS)
     log(db, row, "snoozed", actor.signature, now)
     return to_memory(row)
-
-
-MARKS: dict[str, Callable[..., Memory]] = {
-    "keep": keep,
-    "snooze": snooze,
-    "pin": partial(set_pinned, pinned=True),
-    "unpin": partial(set_pinned, pinned=False),
-    "disable": partial(set_disabled, disabled=True),
-    "enable": partial(set_disabled, disabled=False),
-}
-"""The changes that need nothing but a memory, an actor and the time."""
 
 
 def set_source_url(db: Session, memory_id: str, url: str) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot.errors import NotAllowed, Refused
+from bot.errors import Refused
 from bot.kinds import VOICES, Voice
-from bot.memory.actors import Actor, id_of
+from bot.memory.actors import ALL_RIGHTS, Actor, Right, id_of
 from bot.memory.drafts import clean_repo
 from bot.memory.records import Viewer
 from bot.store import state
@@ -33,6 +33,10 @@ class TeamPolicy(BaseModel):
     importers: list[str] = []
     team_writers: list[str] = []
 
+    @property
+    def digest_goes_to(self) -> str | None:
+        return self.digest_channel or self.first_channel
+
 
 def team(db: Session) -> TeamPolicy:
     return TeamPolicy.model_validate(state.get(db, "team"))
@@ -51,13 +55,14 @@ def viewer_in(db: Session, channel_id: str | None, private: bool) -> Viewer:
 def actor_in(db: Session, signature: str, is_admin: bool, channel_id: str | None, private: bool) -> Actor:
     rules = team(db)
 
-    def among(people: list[str]) -> bool:
-        return is_admin or not people or id_of(signature) in people
-
-    viewer = viewer_in(db, channel_id, private)
-    return Actor(
-        signature, viewer, among(rules.forgetters), among(rules.importers), among(rules.team_writers)
-    )
+    named: dict[Right, list[str]] = {
+        "forget": rules.forgetters,
+        "import": rules.importers,
+        "write_team": rules.team_writers,
+    }
+    withheld = {right for right, people in named.items() if people and id_of(signature) not in people}
+    rights = ALL_RIGHTS if is_admin else ALL_RIGHTS - withheld - {"admin"}
+    return Actor(signature, viewer_in(db, channel_id, private), rights)
 
 
 def note_public_channel(db: Session, channel_id: str) -> None:
@@ -75,13 +80,13 @@ def parse_repos(text: str) -> list[str] | None:
     return names
 
 
-def configure(db: Session, channel_id: str, changes: dict[str, Any], actor: Actor, is_admin: bool) -> None:
+def configure(db: Session, channel_id: str, changes: dict[str, Any], actor: Actor) -> None:
     """`changes` holds fields of either policy."""
-    if not is_admin and changes.keys() & _ADMIN_ONLY:
-        raise NotAllowed("Only a workspace admin can limit repositories or name people. Ask one to set this.")
+    if changes.keys() & _ADMIN_ONLY:
+        actor.require("admin")
     if "repo" in changes:
         changes = changes | {"repo": clean_repo(changes["repo"])}
-        if not is_admin:
+        if "admin" not in actor.rights:
             actor.require_repo(changes["repo"])
     if changes.get("voice") not in (None, *VOICES):
         raise Refused(f"That is not a voice. Choose from: {', '.join(VOICES)}.")

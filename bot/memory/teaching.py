@@ -11,16 +11,8 @@ from bot.memory.actors import Actor
 from bot.memory.forgetting import take_back
 from bot.memory.records import Memory
 from bot.memory.rows import to_memory
-from bot.memory.search.twins import Twins
 
 Choice = Literal["confirm", "replace", "both"]
-
-
-async def closest(twins: Twins, memory: Memory, actor: Actor) -> Memory | None:
-    if not memory.guides:
-        return None
-    near = await twins.near(memory.text, memory.scope, actor.viewer, exclude=memory.id)
-    return next((other for other, _ in near if not memory.overrides(other)), None)
 
 
 def can_replace(new: Memory, stored: Memory) -> bool:

@@ -11,20 +11,20 @@ from pathlib import Path
 from pydantic import BaseModel
 from sqlmodel import Session
 
+from bot.app import reviews, verdicts
+from bot.app.caller import operator
 from bot.errors import Unavailable
-from bot.feedback import deciding
 from bot.feedback.verdicts import Verdict
 from bot.kinds import PROTECTED_KINDS, Reason, Voice
-from bot.memory.actors import Actor
 from bot.replay.results import ARMS, ReplayedFinding, Results, Run, Step
 from bot.review import records
 from bot.review.findings import short_hash
 from bot.review.report import Review, ReviewRequest, skipped_by_reason
 from bot.review.sources import Paste
+from bot.services import Services, open_services
 from bot.store import state
-from bot.wiring import Services, open_services
 
-_TEAM = Actor("scripted team")
+_TEAM = "scripted team"
 _WORTH_WAITING = timedelta(minutes=5)
 
 
@@ -101,9 +101,7 @@ def _progress(db: Session) -> _Progress:
 
 
 async def _step(services: Services, change: Paste, script: Script, *, use_memory: bool) -> Step:
-    request = ReviewRequest(
-        requester=_TEAM.signature, voice=script.voice, repo="replay/history", use_memory=use_memory
-    )
+    request = ReviewRequest(requester=_TEAM, voice=script.voice, repo="replay/history", use_memory=use_memory)
 
     def begin(db: Session) -> int:
         progress = _progress(db)
@@ -135,9 +133,7 @@ async def _step(services: Services, change: Paste, script: Script, *, use_memory
     )
     for first, *_ in review.groups() if use_memory else ():
         verdict = Verdict("accept") if first.kind in script.accepts else Verdict("reject", script.reason)
-        await deciding.decide(
-            services.ledger, services.twins, first.id, verdict, _TEAM, services.clock.now(), whole_group=True
-        )
+        await verdicts.decide(operator(services, _TEAM), first.id, verdict, whole_group=True)
     await services.ledger.write(
         lambda db: state.put(db, "replay", _Progress(steps=[*_progress(db).steps, step]).model_dump())
     )
@@ -145,7 +141,7 @@ async def _step(services: Services, change: Paste, script: Script, *, use_memory
 
 
 async def _whole_review(services: Services, number: int) -> Review:
-    while (review := await services.reviewer.run(number)).resume_at:
+    while (review := await reviews.run(services, number)).resume_at:
         wait = review.resume_at - services.clock.now()
         if wait > _WORTH_WAITING:
             raise _Paused(f"The model's limit is used up until {review.resume_at:%d %b %H:%M} UTC")

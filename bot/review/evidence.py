@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from bot.diffs.secrets import redact, redactions
 from bot.kinds import KINDS, SEVERITIES
 from bot.review.findings import Finding, squeeze
-from bot.review.model_pass.packing import Batch, Piece, Target
+from bot.review.model_pass.packing import Batch, BatchReply, Piece
 from bot.review.model_pass.prompt import Claim
+from bot.review.work import FileWork
 
 _MEMORY_ID = re.compile(r"\bM\d+\b")
 _PRECEDENT = re.compile(
@@ -33,15 +34,25 @@ class Verified:
     finding: Finding
 
 
-def verify(claim: Claim, request: Batch) -> Verified | None:
+@dataclass(frozen=True, slots=True)
+class VerifiedReply:
+    reply: BatchReply
+    found: list[Verified]
+
+
+def with_evidence(reply: BatchReply) -> VerifiedReply:
+    return VerifiedReply(reply, [item for claim in reply.claims if (item := _verify(claim, reply.batch))])
+
+
+def _verify(claim: Claim, batch: Batch) -> Verified | None:
     message, suggestion = _tidy(claim.message), _tidy(claim.suggestion)
-    targets = _named(claim.path, request.supplied)
-    spot = _locate(claim, [piece for piece in request.pieces if piece.target in targets])
+    targets = _named(claim.path, batch.supplied)
+    spot = _locate(claim, [piece for piece in batch.pieces if piece.target in targets])
     if spot is None or message is None:
         return None
     piece, at = spot
-    code = "\n".join(line.text for line in piece.target.view.lines[piece.start : piece.stop])
-    supplied = {memory.id for memory in request.supplied[piece.target]}
+    code = "\n".join(line.text for line in piece.target.lines[piece.start : piece.stop])
+    supplied = {memory.id for memory in batch.supplied[piece.target]}
     listed = [memory_id.strip().upper() for memory_id in claim.memory_ids or ()]
     # `M1` in a message may be a name in the code.
     own_names = set(_MEMORY_ID.findall(code)) - set(listed)
@@ -75,14 +86,14 @@ def _tidy(text: str | None) -> str | None:
     return redact(_UNPRINTABLE.sub("", text or "")).strip()[:_MAX_WORDS] or None
 
 
-def _named(path: str | None, targets: Collection[Target]) -> list[Target]:
+def _named(path: str | None, targets: Collection[FileWork]) -> list[FileWork]:
     name = (path or "").strip().strip('"').removeprefix("./")
     for spelling in (name, re.sub(r"^[ab]/", "", name)):
-        if exact := [target for target in targets if target.view.file.path == spelling]:
+        if exact := [target for target in targets if target.file.path == spelling]:
             return exact
     # Whatever the model calls a file with no name, the finding gets no path.
-    nameless = [target for target in targets if target.view.file.path is None]
-    shortened = [target for target in targets if (target.view.file.path or "").endswith(f"/{name}")]
+    nameless = [target for target in targets if target.file.path is None]
+    shortened = [target for target in targets if (target.file.path or "").endswith(f"/{name}")]
     return shortened if len(shortened) == 1 else nameless
 
 
@@ -93,7 +104,7 @@ def _locate(claim: Claim, pieces: list[Piece]) -> tuple[Piece, int] | None:
     best: tuple[tuple[bool, bool, bool, int], Piece, int] | None = None
     for piece in pieces:
         for at in range(piece.start, piece.stop):
-            line = piece.target.view.lines[at]
+            line = piece.target.lines[at]
             code = squeeze(line.text)
             whole = code in quotes
             if line.mark == "-" or not (whole or any(len(q) >= _MIN_FRAGMENT and q in code for q in quotes)):

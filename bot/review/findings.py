@@ -1,11 +1,10 @@
 """A finding, from the moment that it is spotted to the ledger."""
 
 import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from bot.diffs.types import FileDiff, Line
+from bot.diffs.types import FileDiff
 from bot.kinds import Severity, rank
 
 State = Literal["open", "muted", "dismissed"]
@@ -103,24 +102,22 @@ class FileView:
         self.file = file
         self.lines = list(file.lines())
 
-    @cached_property
-    def _positions(self) -> dict[int, int]:
-        return {id(line): at for at, line in enumerate(self.lines)}
-
-    def position(self, line: Line) -> int:
-        return self._positions[id(line)]
-
-    def anchor(self, at: int) -> dict[str, Any]:
-        """The fields of a finding that say where it is."""
-        file, line = self.file, self.lines[at]
-        neighbours = (
-            squeeze(other.text) for other in self.lines[max(at - 2, 0) : at + 3] if other.mark != "-"
+    def place(self, at: int) -> str:
+        file = self.file
+        return short_hash(
+            file.old_path if file.change == "renamed" else file.path, squeeze(self.lines[at].text)
         )
-        return {
-            "path": file.path,
-            "line": line.number,
-            "language": file.language,
-            "quote": line.text.strip()[:_MAX_QUOTE],
-            "place": short_hash(file.old_path if file.change == "renamed" else file.path, squeeze(line.text)),
-            "near": short_hash(*neighbours),
-        }
+
+    def spot(self, finding: Finding, at: int, span: range | None = None) -> Spotted:
+        """The finding, anchored on the line at this position."""
+        around = self.lines[max(at - 2, 0) : at + 3]
+        anchored = replace(
+            finding,
+            path=self.file.path,
+            line=self.lines[at].number,
+            language=self.file.language,
+            quote=self.lines[at].text.strip()[:_MAX_QUOTE],
+            place=self.place(at),
+            near=short_hash(*(squeeze(line.text) for line in around if line.mark != "-")),
+        )
+        return Spotted(anchored, at, span or range(at, at + 1))

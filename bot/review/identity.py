@@ -8,6 +8,7 @@ from dataclasses import replace
 from bot.kinds import MUTABLE_KINDS, PROTECTED_KINDS, rank
 from bot.review.findings import Finding, Spotted, short_hash
 from bot.review.mutes import is_serious
+from bot.review.work import Work
 
 _FILLER = frozenset(
     ["the", "and", "for", "that", "this", "with", "are", "not", "can", "use", "its", "from", "should", "will",
@@ -44,8 +45,13 @@ def same_problem(one: Finding, other: Finding) -> bool:
     return _likeness(one, other) >= (_ALIKE / 2 if kindred else _ALIKE)
 
 
-def merge(checked: Sequence[Spotted], modelled: Sequence[Spotted]) -> list[Finding]:
-    """One file's findings, with a check and the model reporting one problem as one finding."""
+def merge_duplicates(work: Work) -> None:
+    """A check and the model reporting one problem make one finding."""
+    for each in work.files:
+        each.findings = _merged(each.checked, sorted(each.modelled, key=lambda spotted: spotted.at))
+
+
+def _merged(checked: Sequence[Spotted], modelled: Sequence[Spotted]) -> list[Finding]:
     kept = [spotted.finding for spotted in checked]
     covering: dict[int, list[int]] = defaultdict(list)
     for index, spotted in enumerate(checked if modelled else ()):

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from bot.kinds import GUARDED_TOPICS, MUTABLE_KINDS
 from bot.memory.records import Memory
 from bot.review.findings import Finding
 from bot.review.guard import guarded_topic
+from bot.review.work import Work
 
 _STRING = re.compile("|".join(f"{quote}[^{quote}]*{quote}" for quote in "\"'`"))
 _SECRET_NAME = re.compile(r"passw|secret|token(?!s|i[sz])|credential|(api|private).?key|card.?num|cvv", re.I)
@@ -30,13 +32,24 @@ def _shows_a_secret(code: str) -> bool:
     return bool(_SECRET_NAME.search(values))
 
 
-def silencers(memories: Sequence[Memory], repo: str | None) -> list[Memory]:
+def set_aside(work: Work) -> None:
+    candidates, citable = silencers(work), {key: m for key, m in work.memories.items() if m.guides}
+    for each in work.files:
+        for index, finding in enumerate(each.findings):
+            if hider := hidden_by(finding, candidates, citable):
+                each.findings[index] = replace(finding, state="muted", muted_by=hider.id)
+
+
+def silencers(work: Work) -> list[Memory]:
     """Of the memories that cover a review, those that can hide a finding."""
     return [
         memory
-        for memory in memories
+        for memory in work.memories.values()
         if not memory.disabled
-        and (memory.type == "exception" or (memory.type == "mute" and memory.scope.repo == repo))
+        and (
+            memory.type == "exception"
+            or (memory.type == "mute" and memory.scope.repo == work.review.request.repo)
+        )
     ]
 
 

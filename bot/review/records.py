@@ -66,8 +66,9 @@ def _follow_earlier(db: Session, row: ReviewRow) -> None:
         row.thread = here.thread if here else None
 
 
-def amend(db: Session, /, number: int, **changes: Any) -> None:
-    db.get_one(ReviewRow, number).sqlmodel_update(changes)
+def move_to_thread(db: Session, number: int, thread: str | None, url: str | None) -> None:
+    row = db.get_one(ReviewRow, number)
+    row.thread, row.url = thread, url
 
 
 def to_finding(row: FindingRow | Row[Any]) -> Finding:
@@ -77,14 +78,9 @@ def to_finding(row: FindingRow | Row[Any]) -> Finding:
 
 
 def to_review(row: ReviewRow, findings: Sequence[Finding] = ()) -> Review:
+    voice = cast(Voice, row.voice)
     request = ReviewRequest(
-        requester=row.requester,
-        voice=cast(Voice, row.voice),
-        repo=row.repo,
-        use_memory=row.use_memory,
-        channel=row.channel,
-        conversation=row.conversation,
-        thread=row.thread,
+        row.requester, voice, row.repo, row.use_memory, row.channel, row.conversation, row.thread
     )
     return Review(
         number=row.id,
@@ -141,19 +137,26 @@ def latest_sightings(db: Session, *conditions: Any) -> list[Finding]:
     return [to_finding(row) for row in rows]
 
 
-def review_in_thread(db: Session, channel: str, thread: str) -> Review | None:
+def latest_in_thread(db: Session, channel: str | None, thread: str) -> int | None:
     query = select(func.max(ReviewRow.id)).where(ReviewRow.thread == thread, ReviewRow.channel == channel)
-    number = db.exec(query).one()
-    return load_review(db, number) if number else None
+    return db.exec(query).one()
 
 
-def stored_diff(db: Session, number: int) -> DiffRow | None:
-    return db.get(DiffRow, number)
+def has_diff(db: Session, number: int) -> bool:
+    return db.exec(select(DiffRow.review_id).where(DiffRow.review_id == number)).first() is not None
+
+
+def stored_diff(db: Session, number: int) -> DiffRow:
+    if stored := db.get(DiffRow, number):
+        return stored
+    raise Refused(f"The diff of R{number} is no longer stored. Send it again for a new review.")
 
 
 def reopen(db: Session, number: int, allowance: int) -> None:
     """Let a partial review spend another ceiling's worth of tokens."""
     row = db.get_one(ReviewRow, number)
+    if row.status == "partial":
+        stored_diff(db, number)
     row.ceiling = row.tokens + allowance
 
 

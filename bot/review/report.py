@@ -47,7 +47,7 @@ class Report(BaseModel):
         return report
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class ReviewRequest:
     """Who asked for a review, where, and how."""
 
@@ -91,6 +91,11 @@ class Review:
     @property
     def cited(self) -> list[str]:
         return list(dict.fromkeys(cited for f in self.having("open") for cited in f.memory_ids))
+
+    @property
+    def can_publish(self) -> bool:
+        link = self.link
+        return bool(link and link.forge == "github" and link.kind == "pull" and not self.published_url)
 
     def having(self, state: State) -> list[Finding]:
         return [finding for finding in self.findings if finding.state == state]

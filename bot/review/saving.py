@@ -1,9 +1,8 @@
 """Settling a review in one transaction: identities, dismissals, mutes, history and counts of use."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlmodel import Session, col, func, insert, or_, select, update
@@ -11,63 +10,42 @@ from sqlmodel import Session, col, func, insert, or_, select, update
 from bot.memory.actors import name_of
 from bot.memory.forgetting import Forgotten
 from bot.memory.rows import forgotten_among
+from bot.review import coverage
 from bot.review.findings import Finding
 from bot.review.identity import group_key, match_earlier
 from bot.review.records import FINDING_COLUMNS, latest_sightings, load_review, to_review
 from bot.review.report import Report, Review, Status
 from bot.review.risk import risk
+from bot.review.work import Work
 from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
 
 _BATCH = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    findings: Sequence[Finding]
-    report: Report
-    model: str | None
-    resume_at: datetime | None
-    checks_fired: Mapping[int, bool]
-    """By memory number, for each taught check that had code to look at."""
-    paths_gone: Mapping[int, str | None]
-    """By memory number: how the diff removed its paths, or None where it shows them alive."""
-
-
-def settle(db: Session, review: Review, outcome: Outcome) -> Review:
+def save(db: Session, work: Work) -> Review:
     """Findings saved by an earlier attempt stay as they are: people may have acted on them."""
+    review, report = work.review, coverage.report_of(work)
     row = db.get_one(ReviewRow, review.number)
     reviews = select(ReviewRow.id).where(ReviewRow.subject == review.subject)
     earlier = latest_sightings(db, col(FindingRow.review_id).in_(reviews))
     saved = set(db.exec(select(FindingRow.number).where(FindingRow.review_id == review.number)))
-    gone = forgotten_among(db, outcome.report.recalled)
-    findings = _without_forgotten(db, review, outcome.findings, gone)
+    gone = forgotten_among(db, report.recalled)
+    findings = _without_forgotten(db, review, [f for each in work.files for f in each.findings], gone)
+
     pairs = zip(findings, match_earlier(findings, earlier), strict=True)
     added = _identified(db, review, [(new, old) for new, old in pairs if not (old and old.number in saved)])
     for start in range(0, len(added), _BATCH):
         rows = [_columns(finding, review) for finding in added[start : start + _BATCH]]
         db.connection().execute(insert(FindingRow), rows)
-    _count_use(db, outcome, added, first_attempt=row.status == "queued")
+    _count_use(db, work, report.recalled, added, first_attempt=row.status == "queued")
 
     current = load_review(db, review.number) if saved else to_review(row, added)
-    report = outcome.report.without(gone)
+    report = report.without(gone)
     report.gone = _no_longer_reported(db, current, report)
-    row.report, row.model, row.resume_at, row.error = (
-        report.model_dump(),
-        outcome.model,
-        outcome.resume_at,
-        None,
-    )
-    row.status = status = _status(report, current.findings)
+    row.report, row.status, row.error = report.model_dump(), _status(report, current.findings), None
+    row.model, row.resume_at = work.model, work.resume_at
     row.risk = risk(finding.severity for finding in current.having("open"))
-    return replace(
-        current,
-        report=report,
-        model=row.model,
-        resume_at=row.resume_at,
-        error=None,
-        status=status,
-        risk=row.risk,
-    )
+    return to_review(row, current.findings)
 
 
 def _status(report: Report, findings: Sequence[Finding]) -> Status:
@@ -108,17 +86,18 @@ def _identified(
     result = []
     for finding, old in pairs:
         raised, accepted = history[finding.topic]
-        changes: dict[str, Any] = {"raised_before": raised, "accepted_before": accepted}
         if old is None:
             number += 1
-            changes |= {"number": number, "lead": leads.setdefault(group_key(finding), number)}
+            finding = replace(finding, number=number, lead=leads.setdefault(group_key(finding), number))
         else:
-            changes |= {"number": old.number, "lead": old.lead, "first": False, "published": old.published}
+            finding = replace(finding, number=old.number, lead=old.lead, first=False, published=old.published)
             if old.number in rejected:
-                changes |= {"state": "dismissed", "muted_by": None, "dismissed_by": rejected[old.number]}
+                finding = replace(
+                    finding, state="dismissed", muted_by=None, dismissed_by=rejected[old.number]
+                )
             elif old.restored:
-                changes |= {"state": "open", "muted_by": None, "restored": True}
-        result.append(replace(finding, **changes))
+                finding = replace(finding, state="open", muted_by=None, restored=True)
+        result.append(replace(finding, raised_before=raised, accepted_before=accepted) if raised else finding)
     return result
 
 
@@ -177,7 +156,9 @@ def _no_longer_reported(db: Session, review: Review, report: Report) -> list[int
     ]
 
 
-def _count_use(db: Session, outcome: Outcome, added: Sequence[Finding], *, first_attempt: bool) -> None:
+def _count_use(
+    db: Session, work: Work, recalled: list[str], added: Sequence[Finding], *, first_attempt: bool
+) -> None:
     def change(numbers: Iterable[int], **values: Any) -> None:
         if chosen := list(numbers):
             alive = col(MemoryRow.forgotten_by).is_(None)
@@ -190,14 +171,12 @@ def _count_use(db: Session, outcome: Outcome, added: Sequence[Finding], *, first
         change([int(key[1:])], times_hidden=MemoryRow.times_hidden + times)
     if not first_attempt:
         return
-    change((int(key[1:]) for key in outcome.report.recalled), times_recalled=MemoryRow.times_recalled + 1)
-    change((key for key, fired in outcome.checks_fired.items() if fired), quiet_reviews=0)
-    change(
-        (key for key, fired in outcome.checks_fired.items() if not fired),
-        quiet_reviews=MemoryRow.quiet_reviews + 1,
-    )
-    for evidence in set(outcome.paths_gone.values()):
-        change((key for key, how in outcome.paths_gone.items() if how == evidence), paths_gone=evidence)
+    fired, gone = coverage.checks_fired(work), coverage.paths_gone(work)
+    change((int(key[1:]) for key in recalled), times_recalled=MemoryRow.times_recalled + 1)
+    change((key for key in fired if fired[key]), quiet_reviews=0)
+    change((key for key in fired if not fired[key]), quiet_reviews=MemoryRow.quiet_reviews + 1)
+    for evidence in set(gone.values()):
+        change((key for key in gone if gone[key] == evidence), paths_gone=evidence)
 
 
 def restore(db: Session, number: int, lead: int) -> None:

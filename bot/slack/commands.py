@@ -4,13 +4,12 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 
+from bot.app import reviews, verdicts
 from bot.diffs.read import looks_like_code
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
-from bot.feedback import stats
 from bot.memory.drafts import clean_repo
 from bot.memory.imports.files import is_memory_file
-from bot.review import records
 from bot.slack import config
 from bot.slack.blocks import Message, code_block, context, escape, section
 from bot.slack.connection.files import described
@@ -65,9 +64,7 @@ async def _digest(ctx: Interaction, _: str) -> None:
 
 
 async def _stats(ctx: Interaction, repo: str) -> None:
-    chosen = clean_repo(unwrap(repo))
-    ctx.actor.require_repo(chosen)
-    figures = await ctx.services.ledger.read(stats.collect, ctx.actor.viewer, chosen)
+    figures = await verdicts.statistics(ctx.caller, unwrap(repo))
     blocks = [section(escape(figures.summary()))]
     blocks += [section(code_block(rows, 2800)) for rows in figures.tables(last_weeks=8)]
     blocks.append(
@@ -111,14 +108,12 @@ async def _converse(ctx: Interaction, text: str) -> bool:
     elif lesson := _REMEMBER.match(text.strip()):
         await teach.teach_from_text(ctx, lesson[1])
     elif _WHY.match(said) or _AGAIN.match(said):
-        thread = ctx.request.origin.thread or ""
-        latest = await ctx.services.ledger.read(records.review_in_thread, ctx.channel, thread)
+        latest = await reviews.in_thread(ctx.caller, ctx.request.origin.thread)
         if latest is None and len(said.split()) <= 3:
             raise Refused("There is no review in this thread. Ask me that in the thread of one.")
         if latest is None:
             return False
-        review = await requests.clicked_review(ctx, latest.id)
-        await (details.why if _WHY.match(said) else requests.review_again)(ctx, review)
+        await (details.why if _WHY.match(said) else requests.review_again)(ctx, latest)
     else:
         return False
     return True

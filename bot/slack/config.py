@@ -3,15 +3,13 @@
 import re
 from typing import Any
 
-from sqlmodel import Session
-
+from bot.app import config
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
 from bot.kinds import VOICES
-from bot.memory import policy
 from bot.memory.actors import name_of
 from bot.memory.drafts import clean_repo
-from bot.memory.policy import ChannelPolicy, TeamPolicy, parse_repos
+from bot.memory.policy import parse_repos
 from bot.slack.blocks import Block, Message, divider, field, modal, section, select, text_box
 from bot.slack.connection.interaction import Interaction, Routes
 
@@ -28,19 +26,15 @@ _USAGE = (
 )
 
 
-def _policies(db: Session, channel: str) -> tuple[ChannelPolicy, TeamPolicy]:
-    return policy.channel(db, channel), policy.team(db)
-
-
 def _repo_words(repos: list[str] | None) -> str | None:
     return None if repos is None else " ".join(repos) or "none"
 
 
 @routes.opens("/config")
 async def config_form(ctx: Interaction) -> Block:
-    here, team = await ctx.services.ledger.read(_policies, ctx.channel)
+    here, team = await config.of_channel(ctx.caller), await config.of_team(ctx.services)
     voices: dict[str, str] = {name: name.capitalize() for name in VOICES}
-    digest_here = (team.digest_channel or team.first_channel) == ctx.channel
+    digest_here = team.digest_goes_to == ctx.channel
     places = {"here": "In this conversation"} | ({} if digest_here else {"unchanged": "Where it goes now"})
     blocks = [
         field(
@@ -60,7 +54,7 @@ async def config_form(ctx: Interaction) -> Block:
             select("digest", "Digest", places, "here" if digest_here else "unchanged"),
         ),
     ]
-    if ctx.is_admin:
+    if "admin" in ctx.actor.rights:
         hint = "Names such as acme/pay or acme/*, or `none`."
         blocks += [
             divider(),
@@ -111,18 +105,17 @@ async def configure(ctx: Interaction, text: str) -> None:
 
 
 async def _save(ctx: Interaction, changes: dict[str, Any]) -> None:
-    ledger, settings = ctx.services.ledger, ctx.services.settings
-    _, before = await ledger.read(_policies, ctx.channel)
-    if "digest_channel" in changes and (before.digest_channel or before.first_channel) != ctx.channel:
+    settings, before = ctx.services.settings, await config.of_team(ctx.services)
+    if "digest_channel" in changes and before.digest_goes_to != ctx.channel:
         if ctx.channel.startswith("D"):
             raise Refused("The team's digest cannot go to a direct message. Choose it in a channel.")
         # Posting also proves that the digest could be.
         news = Message(f"{name_of(ctx.actor.signature)} chose this channel for the memory digest.")
         await ctx.post(news, f"digest channel:{ctx.request.key}")
-    await ledger.write(policy.configure, ctx.channel, changes, ctx.actor, ctx.is_admin)
-    here, team = await ledger.read(_policies, ctx.channel)
+    await config.configure(ctx.caller, changes)
+    here, team = await config.of_channel(ctx.caller), await config.of_team(ctx.services)
     allowed = _repo_words(team.default_repos if here.repos is None else here.repos) or "all"
-    digest = "here" if (team.digest_channel or team.first_channel) == ctx.channel else "elsewhere"
+    digest = "here" if team.digest_goes_to == ctx.channel else "elsewhere"
     words = (
         f"Repository: {here.repo or 'none'}. Voice: "
         f"{here.voice or settings.voice}. Allowed repositories: {allowed}."

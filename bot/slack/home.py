@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from bot.app import health, memories, verdicts
 from bot.feedback import stats
-from bot.jobs import health
 from bot.memory.listing import select_memories
 from bot.memory.records import TYPES, Memory
 from bot.memory.words import count, day
@@ -118,23 +118,22 @@ def _browser(ctx: Interaction, memories: Sequence[Memory], browser: _Browser) ->
 
 
 async def _publish(ctx: Interaction, browser: _Browser) -> None:
-    services, actor = ctx.services, ctx.actor
     figures, reviews, known, parts = await asyncio.gather(
-        services.ledger.read(stats.collect, actor.viewer),
-        services.ledger.read(stats.recent, actor.viewer, actor.id, 5),
-        services.catalog.memories(),
-        health.check(services),
+        verdicts.statistics(ctx.caller),
+        verdicts.recent_reviews(ctx.caller, 5),
+        memories.visible(ctx.caller),
+        health.check(ctx.services),
     )
-    memories = select_memories(known.values(), actor.viewer)
+    stored = list(known.values())
     status = " · ".join(
         f"{part.name.capitalize()}: {part.detail if part.ok else f'*{part.detail}*'}" for part in parts
     )
     blocks = [context(f"Slack: connected · {status}")]
-    if reviews or memories:
+    if reviews or stored:
         blocks += [
-            *_overview(figures, memories),
+            *_overview(figures, stored),
             *_recent(reviews),
-            *_browser(ctx, memories, browser),
+            *_browser(ctx, stored, browser),
         ]
     else:
         blocks += [section(_START), *actions(button("Teach", "teach", style="primary"))]

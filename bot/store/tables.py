@@ -145,7 +145,7 @@ class CachedReplyRow(SQLModel, table=True):
     subject: str = Field(index=True)
     review_id: int
     conditions: str
-    """A hash of the model, instructions and memory that it was read under."""
+    """A hash of all that the model was shown about the hunk."""
     hunk: str
     start: int
     stop: int

@@ -2,26 +2,28 @@
 
 import os
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from unittest.mock import patch
 
-from bot.feedback import deciding
+from bot.app import reviews, verdicts
+from bot.app.caller import Caller
 from bot.feedback.verdicts import Verdict
 from bot.memory import editing
-from bot.memory.actors import Actor
+from bot.memory.actors import ALL_RIGHTS, Actor
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope, Viewer
 from bot.review import records
 from bot.review.report import ReviewRequest
 from bot.review.sources import read_paste
+from bot.services import open_services
 from bot.settings import Settings
-from bot.wiring import open_services
 
-ADA, GRACE = Actor("Ada <U1>"), Actor("Grace <U2>")
+ADA, GRACE = (Actor(name, Viewer(), ALL_RIGHTS) for name in ("Ada <U1>", "Grace <U2>"))
 REPO = "acme/pay"
 
 
 def inside(conversation, actor=ADA):
-    return Actor(actor.signature, Viewer(conversation))
+    return replace(actor, viewer=Viewer(conversation))
 
 
 @asynccontextmanager
@@ -36,6 +38,9 @@ class Office:
     def __init__(self, services):
         self.services, self.ledger, self.clock = services, services.ledger, services.clock
 
+    def caller(self, by=ADA):
+        return Caller(self.services, by)
+
     async def queue(self, source, *, repo=REPO, voice="pragmatic", **order):
         is_link = "\n" not in source
         read = self.services.forges.parse_link(source) if is_link else await read_paste(source, "paste")
@@ -44,11 +49,11 @@ class Office:
         return await self.ledger.write(records.open_review, read, wanted, ceiling, self.clock.now())
 
     async def review(self, source, **order):
-        return await self.services.reviewer.run(await self.queue(source, **order))
+        return await reviews.run(self.services, await self.queue(source, **order))
 
     async def carry_on(self, review):
         await self.ledger.write(records.reopen, review.number, self.services.settings.review_tokens)
-        return await self.services.reviewer.run(review.number)
+        return await reviews.run(self.services, review.number)
 
     async def teach(self, text, type="convention", *, repo=None, paths=(), language=None, by=ADA, **more):
         draft = Draft(text, type, Scope(repo, tuple(paths), language, by.viewer.conversation), **more)
@@ -70,12 +75,4 @@ class Office:
         await self.services.indexer.sync()
 
     async def _decide(self, finding, verdict, by=ADA, whole_group=False):
-        return await deciding.decide(
-            self.ledger,
-            self.services.twins,
-            finding.id,
-            verdict,
-            by,
-            self.clock.now(),
-            whole_group=whole_group,
-        )
+        return await verdicts.decide(self.caller(by), finding.id, verdict, whole_group=whole_group)

@@ -18,8 +18,7 @@ async def test_a_pull_request_comment_quotes_no_team_memory(model, forge, office
     )
     review = await office.review(forge.set_pull("acme/pay", 7, before={}, after={"a.py": "refund(order)\n"}))
     await office.accept(review.findings[0])
-    services = office.services
-    await publishing.publish(office.ledger, services.catalog, services.forges, review.number)
+    await publishing.publish(office.caller(), review.id)
 
     [comment] = forge.reviews[0]["comments"]
     assert "This call has none" in comment["body"]

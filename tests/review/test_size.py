@@ -26,7 +26,7 @@ def lines_read(model):
 async def finish(office, review):
     while review.resume_at:
         await office.clock.sleep((review.resume_at - office.clock.now()).total_seconds())
-        review = await office.services.reviewer.run(review.number)
+        review = await reviews.run(office.services, review.number)
     return review
 
 

@@ -1,97 +1,120 @@
 """The model's verified findings for each hunk, kept so that unchanged code is never sent twice."""
 
+import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
-from typing import Any
 
-from sqlmodel import Session, col, or_, select
+from pydantic import TypeAdapter
+from sqlmodel import Session, col, select
 
+from bot.clock import Clock
 from bot.memory.rows import forgotten_among
-from bot.review.evidence import Verified
+from bot.review.evidence import VerifiedReply
 from bot.review.findings import Finding, short_hash
-from bot.review.model_pass.packing import Batch, Piece, Target
-from bot.review.report import Review
+from bot.review.model_pass import prompt
+from bot.review.model_pass.packing import Batch, Piece
+from bot.review.work import FileWork, Work
+from bot.store.ledger import Ledger
 from bot.store.tables import CachedReplyRow, ReviewRow
 
-_KEPT = ("kind", "severity", "message", "suggestion", "lesson", "memory_ids")
+_FINDING = TypeAdapter(Finding)
 
 
-def load(db: Session, review: Review, conditions: str) -> list[CachedReplyRow]:
-    """A review that continues keeps its own readings, even if memory has changed meanwhile."""
-    usable = or_(CachedReplyRow.conditions == conditions, CachedReplyRow.review_id == review.number)
-    query = select(CachedReplyRow).where(CachedReplyRow.subject == review.subject, usable)
-    return list(db.exec(query.order_by(col(CachedReplyRow.start), col(CachedReplyRow.id))))
+class ReplyCache:
+    def __init__(self, work: Work, ledger: Ledger, clock: Clock) -> None:
+        self._work, self._ledger, self._clock = work, ledger, clock
+        self._keys: dict[str, str] = {}
 
+    async def reuse(self) -> list[Piece]:
+        """Add what earlier replies found to the work. Returns the pieces that they leave unread."""
+        query = select(CachedReplyRow).where(CachedReplyRow.subject == self._work.review.subject)
+        query = query.order_by(col(CachedReplyRow.start), col(CachedReplyRow.id))
+        return await asyncio.to_thread(self._reuse, await self._ledger.read(lambda db: db.exec(query).all()))
 
-def recover(
-    targets: Sequence[Target], rows: Sequence[CachedReplyRow]
-) -> tuple[list[Verified], list[Piece], list[CachedReplyRow]]:
-    """What earlier readings found, the pieces that they leave unread, and the rows that served."""
-    by_hunk: dict[str, list[CachedReplyRow]] = defaultdict(list)
-    for row in rows:
-        by_hunk[row.hunk].append(row)
-    found, unread, used = [], [], []
-    for whole in (piece for target in targets for piece in _hunks(target)):
-        reached = whole.start
-        for row in by_hunk.get(whole.hunk, ()):
-            start, stop = whole.origin + row.start, whole.origin + row.stop
+    async def add(self, verified: VerifiedReply) -> None:
+        """Add a new reply to the work, and keep it."""
+        await self._ledger.write(self._save, verified)
+        self._work.dropped += len(verified.reply.claims) - len(verified.found)
+        for item in verified.found:
+            item.piece.target.modelled.append(item.piece.target.spot(item.finding, item.at))
+        for target, memories in verified.reply.batch.supplied.items():
+            target.supplied = (target.supplied or set()) | {memory.id for memory in memories}
+
+    def _key(self, hunk: Piece, memories: str) -> str:
+        """The request that this hunk would make alone, without the line numbers, which a push shifts."""
+        shown = Batch([hunk], {hunk.target: []}).text(self._work, numbers=False)
+        return short_hash(
+            self._work.model, prompt.instructions(self._work.review.request.voice), memories, shown
+        )
+
+    def _reuse(self, rows: Sequence[CachedReplyRow]) -> list[Piece]:
+        work, unread = self._work, list[Piece]()
+        # All that could be recalled, so that the ranking's small changes do not make the model read again.
+        memories = short_hash(
+            sorted((m.id, m.version) for m in work.memories.values() if m.type != "decision")
+        )
+        by_hunk = defaultdict(list)
+        for row in rows:
+            by_hunk[row.hunk].append(row)
+        for hunk in (piece for target in work.readable for piece in _hunks(target)):
+            key = self._keys[hunk.hunk] = self._key(hunk, memories)
+            # A review that continues keeps its own replies, even if memory has changed meanwhile.
+            usable = [
+                r for r in by_hunk[hunk.hunk] if r.conditions == key or r.review_id == work.review.number
+            ]
+            unread += self._replay(hunk, usable)
+        return unread
+
+    def _replay(self, hunk: Piece, rows: Sequence[CachedReplyRow]) -> Iterator[Piece]:
+        target, reached, memories = hunk.target, hunk.start, self._work.memories
+        for row in rows:
+            start, stop = hunk.origin + row.start, hunk.origin + row.stop
             if stop <= reached:
                 continue
             if start > reached:
-                unread.append(replace(whole, start=reached, stop=start))
-            for entry in row.findings:
-                fields: dict[str, Any] = {name: entry[name] for name in _KEPT} | {
-                    "memory_ids": tuple(entry["memory_ids"])
-                }
-                if whole.origin + entry["at"] >= reached:
-                    found.append(Verified(whole, whole.origin + entry["at"], Finding(**fields)))
-            used.append(row)
+                yield replace(hunk, start=reached, stop=start)
+            for entry in (entry for entry in row.findings if hunk.origin + entry["at"] >= reached):
+                finding = _FINDING.validate_python(entry)
+                cited = (memories[key] for key in finding.memory_ids if key in memories)
+                finding = replace(
+                    finding, memory_ids=tuple(m.id for m in cited if m.guides and target.under(m))
+                )
+                target.modelled.append(target.spot(finding, hunk.origin + entry["at"]))
+            self._work.dropped += row.dropped
             reached = stop
-        if reached < whole.stop:
-            unread.append(replace(whole, start=reached))
-    return found, unread, used
+        if reached < hunk.stop:
+            yield replace(hunk, start=reached)
+
+    def _save(self, db: Session, verified: VerifiedReply) -> None:
+        review, reply, batch = self._work.review, verified.reply, verified.reply.batch
+        db.get_one(ReviewRow, review.number).tokens += reply.tokens
+        if forgotten_among(db, (memory.id for memories in batch.supplied.values() for memory in memories)):
+            return
+        for piece in batch.pieces:
+            found = (item for item in verified.found if item.piece == piece)
+            row = CachedReplyRow(
+                subject=review.subject,
+                review_id=review.number,
+                conditions=self._keys[piece.hunk],
+                hunk=piece.hunk,
+                start=piece.start - piece.origin,
+                stop=piece.stop - piece.origin,
+                findings=[
+                    {"at": item.at - piece.origin} | _FINDING.dump_python(item.finding, exclude_defaults=True)
+                    for item in found
+                ],
+                dropped=len(reply.claims) - len(verified.found) if piece == batch.pieces[0] else 0,
+                created_at=self._clock.now(),
+            )
+            db.add(row)
 
 
-def _hunks(target: Target) -> Iterator[Piece]:
-    file, origin = target.view.file, 0
-    seen: Counter[str] = Counter()
-    for hunk in file.hunks:
-        content = short_hash(file.path, *(line.mark + line.text for line in hunk.lines))
+def _hunks(target: FileWork) -> Iterator[Piece]:
+    seen, origin = Counter[str](), 0
+    for hunk in target.file.hunks:
+        content = short_hash(target.file.path, *(line.mark + line.text for line in hunk.lines))
         seen[content] += 1
         stop = origin + len(hunk.lines)
         yield Piece(target, f"{content}:{seen[content]}", hunk.heading[:120], origin, origin, stop)
         origin = stop
-
-
-def spend(db: Session, review: Review, tokens: int) -> None:
-    db.get_one(ReviewRow, review.number).tokens += tokens
-
-
-def save(
-    db: Session, review: Review, conditions: str, request: Batch, found: Sequence[Verified],
-    dropped: int, tokens: int, now: datetime,
-) -> None:  # fmt: skip
-    spend(db, review, tokens)
-    if forgotten_among(db, (memory.id for memories in request.supplied.values() for memory in memories)):
-        return
-    for piece in request.pieces:
-        entries = [
-            {"at": item.at - piece.origin} | {name: getattr(item.finding, name) for name in _KEPT}
-            for item in found
-            if item.piece is piece
-        ]
-        db.add(
-            CachedReplyRow(
-                subject=review.subject,
-                review_id=review.number,
-                conditions=conditions,
-                hunk=piece.hunk,
-                start=piece.start - piece.origin,
-                stop=piece.stop - piece.origin,
-                findings=entries,
-                dropped=dropped if piece is request.pieces[0] else 0,
-                created_at=now,
-            )
-        )

@@ -9,8 +9,9 @@ from bot.diffs.languages import is_source
 from bot.kinds import rank
 from bot.memory.records import Memory
 from bot.model.tokens import estimate_tokens
-from bot.review.findings import FileView, Spotted
 from bot.review.model_pass import prompt
+from bot.review.mutes import silencers
+from bot.review.work import FileWork, Work
 
 _SENSITIVE = re.compile(
     r"auth|login|session|token|secret|passw|crypt|secur|permis|pay|billing|charge|refund|webhook|migrat|sql|admin",
@@ -22,35 +23,24 @@ _SIDE_MATTER = re.compile(
 _MEMORY_SHARE = 0.45
 
 
-@dataclass(frozen=True, eq=False)
-class Target:
-    """A file for the model to read."""
+def _priority(target: FileWork) -> tuple[int, int]:
+    path = target.file.path or ""
+    worst = max((rank(spotted.finding.severity) for spotted in target.checked), default=0)
+    signals = worst + 2 * bool(_SENSITIVE.search(path)) + any(m.scope.paths for m in target.recalled)
+    main_code = is_source(target.file.language) + (not _SIDE_MATTER.search(path))
+    return signals + 2 * main_code, sum(line.mark != " " for line in target.lines)
 
-    view: FileView
-    memories: tuple[Memory, ...]
-    checked: Sequence[Spotted] = ()
 
-    @property
-    def risk(self) -> tuple[int, ...]:
-        file = self.view.file
-        path = file.path or ""
-        worst = max((rank(spotted.finding.severity) for spotted in self.checked), default=0)
-        signals = worst + 2 * bool(_SENSITIVE.search(path)) + any(m.scope.paths for m in self.memories)
-        main_code = is_source(file.language) + (not _SIDE_MATTER.search(path))
-        return signals + 2 * main_code, sum(line.mark != " " for line in self.view.lines)
-
-    @property
-    def company(self) -> frozenset[str]:
-        """Files share a request only if this is equal, so none sees a memory that is not for it."""
-        scopes = [(memory.id, memory.scope) for memory in self.memories]
-        return frozenset(key if scope.paths else scope.language or "" for key, scope in scopes) - {""}
+def _narrow_memories(target: FileWork) -> frozenset[str]:
+    """Files share a request only if this is equal, so none sees a memory that is not for it."""
+    return frozenset(m.id if m.scope.paths else m.scope.language or "" for m in target.recalled) - {""}
 
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """A run of lines within one hunk. `start` and `stop` are positions on the view."""
+    """A run of lines within one hunk. `start` and `stop` are positions among the file's lines."""
 
-    target: Target
+    target: FileWork
     hunk: str
     """A hash of the whole hunk, without its line numbers."""
     heading: str
@@ -62,19 +52,27 @@ class Piece:
 @dataclass(slots=True)
 class Batch:
     pieces: list[Piece] = field(default_factory=list)
-    supplied: dict[Target, list[Memory]] = field(default_factory=dict)
+    supplied: dict[FileWork, list[Memory]] = field(default_factory=dict)
     tokens: int = 0
 
-    def text(self, about: Sequence[str], muted_kinds: Sequence[str]) -> str:
-        lines = list(about)
+    def text(self, work: Work, *, numbers: bool = True) -> str:
+        """The whole user message. The cache's key is made of this, so add nothing to a request elsewhere."""
+        lines = prompt.about_change(work.review.title, work.description)
         for target, memories in self.supplied.items():
-            lines.append(prompt.file_heading(target.view.file, memories))
-            for piece in self.pieces:
-                if piece.target is target:
-                    lines.append(f"@@ {piece.heading}")
-                    lines += map(prompt.numbered, target.view.lines[piece.start : piece.stop])
-        memories_by_id = {memory.id: memory for memories in self.supplied.values() for memory in memories}
-        return prompt.message(memories_by_id.values(), muted_kinds, lines)
+            lines.append(prompt.file_heading(target.file, memories))
+            for piece in (piece for piece in self.pieces if piece.target is target):
+                lines.append(f"@@ {piece.heading}")
+                lines += (prompt.code_line(line, numbers) for line in target.lines[piece.start : piece.stop])
+        by_id = {memory.id: memory for memories in self.supplied.values() for memory in memories}
+        muted = sorted({memory.kind or "" for memory in silencers(work) if memory.type == "mute"})
+        return prompt.message(by_id.values(), muted, lines)
+
+
+@dataclass(frozen=True, slots=True)
+class BatchReply:
+    batch: Batch
+    claims: Sequence[prompt.Claim]
+    tokens: int
 
 
 def _cost(text: str) -> int:
@@ -96,63 +94,65 @@ class Backlog:
     """The pieces that are still to be read."""
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
-        targets = sorted(dict.fromkeys(piece.target for piece in pieces), key=lambda t: t.risk, reverse=True)
+        targets = sorted(dict.fromkeys(piece.target for piece in pieces), key=_priority, reverse=True)
+        self.stopped: str | None = None
+        """Why no more of them will be sent."""
         self._turn = {target: turn for turn, target in enumerate(targets)}
-        self._company = {target: target.company for target in targets}
-        self._lines: dict[frozenset[str], deque[Piece]] = {}
+        self._group = {target: _narrow_memories(target) for target in targets}
+        self._queues: dict[frozenset[str], deque[Piece]] = {}
         for piece in sorted(pieces, key=lambda piece: self._turn[piece.target]):
-            self._lines.setdefault(self._company[piece.target], deque()).append(piece)
+            self._queues.setdefault(self._group[piece.target], deque()).append(piece)
 
     def __bool__(self) -> bool:
-        return any(self._lines.values())
+        return not self.stopped and any(self._queues.values())
 
     def remaining(self) -> list[Piece]:
-        return [piece for line in self._lines.values() for piece in line]
+        return [piece for queue in self._queues.values() for piece in queue]
 
     def put_back(self, pieces: Sequence[Piece]) -> None:
         for piece in reversed(pieces):
-            self._lines[self._company[piece.target]].appendleft(piece)
+            self._queues[self._group[piece.target]].appendleft(piece)
 
     def take(self, room: int) -> Batch:
         """The next request, of at most `room` tokens. It is empty if the next line alone does not fit."""
-        line, request = self._next_line(), Batch()
-        while line:
-            piece = line[0]
-            memories = request.supplied.get(piece.target)
-            used = request.tokens + _cost(piece.heading) + 2
+        queue, batch = self._next_queue(), Batch()
+        while queue:
+            piece = queue[0]
+            memories = batch.supplied.get(piece.target)
+            used = batch.tokens + _cost(piece.heading) + 2
             if memories is None:
-                memories = affordable(piece.target.memories, room)
-                known = {memory.id for others in request.supplied.values() for memory in others}
-                used += _cost(prompt.file_heading(piece.target.view.file, memories))
+                memories = affordable(piece.target.recalled, room)
+                known = {memory.id for others in batch.supplied.values() for memory in others}
+                used += _cost(prompt.file_heading(piece.target.file, memories))
                 used += sum(_cost(prompt.memory_entry(m)) for m in memories if m.id not in known)
             stop, used = _fitting(piece, used, room)
             # A hunk is cut only when it would not fit in a request of its own.
-            if stop == piece.start or (stop < piece.stop and request.pieces):
+            if stop == piece.start or (stop < piece.stop and batch.pieces):
                 break
-            request.pieces.append(self._cut(line, stop))
-            request.supplied[piece.target], request.tokens = memories, used
-        return request
+            batch.pieces.append(self._cut(queue, stop))
+            batch.supplied[piece.target], batch.tokens = memories, used
+        return batch
 
     def drop_line(self) -> Piece:
-        line = self._next_line()
-        return self._cut(line, line[0].start + 1)
+        queue = self._next_queue()
+        return self._cut(queue, queue[0].start + 1)
 
-    def _next_line(self) -> deque[Piece]:
+    def _next_queue(self) -> deque[Piece]:
         return min(
-            (line for line in self._lines.values() if line), key=lambda line: self._turn[line[0].target]
+            (queue for queue in self._queues.values() if queue), key=lambda queue: self._turn[queue[0].target]
         )
 
     @staticmethod
-    def _cut(line: deque[Piece], stop: int) -> Piece:
-        piece = line.popleft()
+    def _cut(queue: deque[Piece], stop: int) -> Piece:
+        piece = queue.popleft()
         if stop < piece.stop:
-            line.appendleft(replace(piece, start=stop))
+            queue.appendleft(replace(piece, start=stop))
         return replace(piece, stop=stop)
 
 
 def _fitting(piece: Piece, used: int, room: int) -> tuple[int, int]:
     for at in range(piece.start, piece.stop):
-        cost = _cost(prompt.numbered(piece.target.view.lines[at]))
+        cost = _cost(prompt.code_line(piece.target.lines[at]))
         if used + cost > room:
             return at, used
         used += cost

@@ -94,10 +94,10 @@ def file_heading(file: FileDiff, memories: Sequence[Memory]) -> str:
     return f"FILE {_quoted(file.path)} ({file.language or 'unknown language'}), memories: {ids}"
 
 
-def numbered(line: Line) -> str:
+def code_line(line: Line, number: bool = True) -> str:
     # Every line keeps a prefix, so nothing in a diff can pose as one of the prompt's own lines.
     text = line.text.replace("\r", " ").replace("</untrusted_change", "<\\/untrusted_change")
-    return f"{line.number or ''} {line.mark} {text}"
+    return f"{(number and line.number) or ''} {line.mark} {text}"
 
 
 def about_change(title: str | None, description: str | None) -> list[str]:

@@ -5,13 +5,13 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from bot.app import config
+from bot.app.caller import Job
 from bot.errors import PrecedentError, Refused
-from bot.memory import policy
 from bot.slack.blocks import Message, clip, escape, plain, section
 from bot.slack.connection.gateway import SlackDown, SlackRefused
 from bot.slack.connection.interaction import Interaction, Workspace
 from bot.slack.connection.payloads import Request, metadata
-from bot.store.inbox import Job
 
 _log = logging.getLogger(__name__)
 _RETRIES = 8
@@ -67,9 +67,11 @@ class Dispatcher:
         member, private = await asyncio.gather(
             access.member(request.user), access.is_private(channel, known_shared=request.shared)
         )
-        ledger = self.workspace.services.ledger
-        actor = await ledger.read(policy.actor_in, member.signature, member.is_admin, channel, private)
-        return Interaction(self.workspace, request, actor, member.is_admin)
+        services = self.workspace.services
+        caller = await config.admit(
+            services, member.signature, member.is_admin, channel, private, request.key
+        )
+        return Interaction(self.workspace, request, caller)
 
     async def _explain(self, request: Request, problem: str) -> None:
         blocks = [section(escape(problem))]

@@ -3,22 +3,17 @@
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import TypeVar
 
-from sqlmodel import Session
-
+from bot.app.caller import Caller
 from bot.errors import Refused
 from bot.memory.actors import Actor
+from bot.services import Services
 from bot.slack.blocks import Block, Message
 from bot.slack.connection.access import Access
 from bot.slack.connection.gateway import Gateway, SlackRefused
 from bot.slack.connection.payloads import Request
 from bot.slack.connection.posts import Posts
-from bot.store import inbox
-from bot.wiring import Services
 
-_T = TypeVar("_T")
 Handler = Callable[["Interaction"], Awaitable[None]]
 Opener = Callable[["Interaction"], Awaitable[Block]]
 Painter = Callable[["Interaction", str], Awaitable[None]]
@@ -87,25 +82,21 @@ class Workspace:
 class Interaction:
     workspace: Workspace
     request: Request
-    actor: Actor
-    is_admin: bool
+    caller: Caller
+
+    @property
+    def actor(self) -> Actor:
+        return self.caller.actor
 
     @property
     def services(self) -> Services:
-        return self.workspace.services
-
-    @property
-    def now(self) -> datetime:
-        return self.services.clock.now()
+        return self.caller.services
 
     @property
     def channel(self) -> str:
         if self.request.origin.channel is None:
             raise Refused("That works only in a conversation. Try it in a channel or a direct message.")
         return self.request.origin.channel
-
-    async def once(self, step: str, change: Callable[[Session], _T]) -> _T:
-        return await self.services.ledger.write(inbox.once, self.request.key, step, change)
 
     async def tell(self, message: Message | str) -> None:
         await self.workspace.tell(self.request, Message(message) if isinstance(message, str) else message)
@@ -134,8 +125,8 @@ class Interaction:
             return None
         return await self.tell(message)
 
-    async def repaint(self, surface: str) -> None:
-        """`surface` is a painter's name and its argument, such as `finding:12`."""
-        name, _, argument = surface.partition(":")
+    async def repaint(self, surface: str | None = None) -> None:
+        """`surface` is a painter's name and its argument, such as `finding:12`. By default, the button's."""
+        name, _, argument = (surface or self.request.part(1)).partition(":")
         if painter := self.workspace.routes.painters.get(name):
             await painter(self, argument)

@@ -9,13 +9,13 @@ from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
+from bot.app.caller import Job
 from bot.errors import Refused, Unavailable
 from bot.jobs.inbox import Inbox
 from bot.slack.blocks import Message, clip
 from bot.slack.connection import payloads
 from bot.slack.connection.dispatch import Dispatcher
 from bot.slack.connection.payloads import Request
-from bot.store.inbox import Job
 
 _log = logging.getLogger(__name__)
 _Body = dict[str, Any]

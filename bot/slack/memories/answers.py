@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.memory.details import details_of
+from bot.app import memories
 from bot.memory.listing import group_name, in_groups, select_memories
 from bot.memory.records import Memory
 from bot.memory.words import answer_heading, count
@@ -34,7 +34,7 @@ def _nothing(heading: str) -> Message:
 
 async def answer(ctx: Interaction, question: str, page: int = 0) -> Message:
     question = question[:_QUESTION_SIZE]
-    found = await ctx.services.questions.answer(question, ctx.actor.viewer)
+    found = await memories.ask(ctx.caller, question)
     heading = answer_heading(
         len(found.memories), listing=found.listing, narrowed=found.narrowed, degraded=found.degraded
     )
@@ -47,19 +47,17 @@ async def answer(ctx: Interaction, question: str, page: int = 0) -> Message:
 
 
 async def one(ctx: Interaction, memory_id: str) -> Message:
-    memory = (await ctx.services.ledger.read(details_of, memory_id, ctx.actor)).memory
+    memory = (await memories.details(ctx.caller, memory_id)).memory
     hint = context("Open it to edit or forget it.")
     return Message(f"{memory.id}: {memory.text}", [*entry(memory, limit=2900, opens=True), hint])
 
 
 async def browse(ctx: Interaction, search: str, page: int = 0) -> Message:
     search = search[:_QUESTION_SIZE]
-    memories = select_memories(
-        (await ctx.services.catalog.memories()).values(), ctx.actor.viewer, search=search
-    )
-    if not memories:
+    found = select_memories((await memories.visible(ctx.caller)).values(), ctx.actor.viewer, search=search)
+    if not found:
         return _nothing("No memory has all of those words." if search else "Nothing stored yet.")
-    return _listing(f"{count(len(memories), 'memory', 'memories')}:", memories, page, "memory_page", search)
+    return _listing(f"{count(len(found), 'memory', 'memories')}:", found, page, "memory_page", search)
 
 
 @routes.on("ask_page")

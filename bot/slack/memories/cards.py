@@ -1,16 +1,14 @@
-"""Looking after one memory: its confirmation card, its sheet, and every button that changes it."""
+"""Looking after one memory: its confirmation card, its details, and every button that changes it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 
-from sqlmodel import Session
-
+from bot.app import memories
 from bot.diffs.languages import canonical_language
 from bot.feedback.check_proposals import can_become_check
-from bot.memory import editing, forgetting, teaching
+from bot.memory import teaching
 from bot.memory.actors import name_of
-from bot.memory.details import MemoryDetails, details_of
+from bot.memory.details import MemoryDetails
 from bot.memory.drafts import clean_note, clean_paths, clean_repo, clean_text
 from bot.memory.records import Memory, Scope
 from bot.memory.words import day, gone_words
@@ -106,11 +104,11 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as"
 
 @routes.paints("card")
 async def repaint_card(ctx: Interaction, memory_id: str) -> None:
-    memory = (await ctx.services.catalog.memories()).get(memory_id)
+    memory = (await memories.visible(ctx.caller)).get(memory_id)
     await ctx.replace(card(memory) if memory else Message(gone_words(memory_id)))
 
 
-def _sheet(file: MemoryDetails) -> Block:
+def _details_modal(file: MemoryDetails) -> Block:
     memory, surface = file.memory, f"sheet:{file.memory.id}"
     blocks = [section(plain(memory.text)), about(memory)]
     if memory.rationale:
@@ -153,19 +151,19 @@ def _sheet(file: MemoryDetails) -> Block:
 
 
 async def clicked_memory(ctx: Interaction) -> MemoryDetails:
-    return await ctx.services.ledger.read(details_of, ctx.request.part(0), ctx.actor)
+    return await memories.details(ctx.caller, ctx.request.part(0))
 
 
 @routes.opens("sheet")
-async def open_sheet(ctx: Interaction) -> Block:
-    return _sheet(await clicked_memory(ctx))
+async def open_details(ctx: Interaction) -> Block:
+    return _details_modal(await clicked_memory(ctx))
 
 
 @routes.paints("sheet")
-async def repaint_sheet(ctx: Interaction, memory_id: str) -> None:
+async def repaint_details(ctx: Interaction, memory_id: str) -> None:
     origin = ctx.request.origin
-    if memory_id in await ctx.services.catalog.memories():
-        view = _sheet(await clicked_memory(ctx))
+    if memory_id in await memories.visible(ctx.caller):
+        view = _details_modal(await clicked_memory(ctx))
     else:
         view = modal(f"Memory {memory_id}", [section(gone_words(memory_id))])
     # The person may have closed it by now.
@@ -176,39 +174,20 @@ async def repaint_sheet(ctx: Interaction, memory_id: str) -> None:
         await ctx.repaint("home")
 
 
-async def change(ctx: Interaction, how: Callable[[Session, str], object]) -> None:
-    """Apply a change to the memory that a button names, then redraw the surface that it names."""
-
-    def apply(db: Session) -> None:
-        how(db, ctx.request.part(0))
-
-    await ctx.once("change", apply)
-    await ctx.repaint(ctx.request.part(1))
-
-
-_SIMPLE: dict[str, Callable[..., object]] = {
-    **editing.MARKS,
-    "share": editing.share,
-    "forget": forgetting.forget,
-    "withdraw": teaching.withdraw,
-}
-
-
 async def _one_click(ctx: Interaction) -> None:
-    removes = ctx.request.route in ("forget", "withdraw")
-    if removes and ctx.request.part(0) not in await ctx.services.catalog.memories():
-        await ctx.repaint(ctx.request.part(1))
-        return
-    await change(ctx, partial(_SIMPLE[ctx.request.route], actor=ctx.actor, now=ctx.now))
+    memory_id, route = ctx.request.part(0), ctx.request.route
+    # A second click on a removal finds the memory gone.
+    if route in memories.MARKS or memory_id in await memories.visible(ctx.caller):
+        await memories.mark(ctx.caller, memory_id, route)
+    await ctx.repaint()
 
 
-routes.handlers |= dict.fromkeys(_SIMPLE, _one_click)
+routes.handlers |= dict.fromkeys([*memories.MARKS, *memories.REMOVALS], _one_click)
 
 
 async def _editable(ctx: Interaction) -> Memory:
     """A form shows the memory as it is now, and carries that version back to catch a rival edit."""
-    memory = (await clicked_memory(ctx)).memory
-    ctx.actor.require_change(memory)
+    memory = await memories.editable(ctx.caller, ctx.request.part(0))
     ctx.request.value = f"{memory.id}|{ctx.request.part(1)}|{memory.version}"
     return memory
 
@@ -227,8 +206,8 @@ async def edit_form(ctx: Interaction) -> Block:
 @routes.on("edit_form", **TEXT_CHECKS)
 async def edit(ctx: Interaction) -> None:
     fields, version = ctx.request.fields, int(ctx.request.part(2))
-    rewrite = partial(editing.edit, text=fields["text"], rationale=fields.get("rationale"), version=version)
-    await change(ctx, partial(rewrite, actor=ctx.actor, now=ctx.now))
+    await memories.edit(ctx.caller, ctx.request.part(0), fields["text"], fields.get("rationale"), version)
+    await ctx.repaint()
 
 
 @routes.opens("scope")
@@ -245,7 +224,5 @@ async def scope_form(ctx: Interaction) -> Block:
 @routes.on("scope_form", **SCOPE_CHECKS)
 async def rescope(ctx: Interaction) -> None:
     scope, version = entered_scope(ctx.request.fields, None), int(ctx.request.part(2))
-    await change(
-        ctx,
-        partial(editing.rescope, scope=scope, actor=ctx.actor, now=ctx.now, version=version),
-    )
+    await memories.rescope(ctx.caller, ctx.request.part(0), scope, version)
+    await ctx.repaint()

@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from functools import partial
 
+from bot.app import memories
 from bot.checks.types import Check
 from bot.diffs.secrets import redact
 from bot.errors import PrecedentError, Refused
-from bot.feedback.check_proposals import propose
-from bot.memory import editing
 from bot.memory.drafts import make_check
 from bot.slack.blocks import (
     Block,
@@ -26,7 +24,7 @@ from bot.slack.blocks import (
     text_box,
 )
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.memories.cards import change, clicked_memory
+from bot.slack.memories.cards import clicked_memory
 
 routes = Routes()
 
@@ -35,11 +33,10 @@ _VALUE_SIZE = 2000
 
 @routes.on("draft_check")
 async def draft(ctx: Interaction) -> None:
-    services, memory = ctx.services, (await clicked_memory(ctx)).memory
-    ctx.actor.require_change(memory)
+    memory = await memories.editable(ctx.caller, ctx.request.part(0))
     by_hand = button("Write my own", "write_check", f"{memory.id}|checked:{memory.id}")
     try:
-        proposal = await propose(services.ledger, services.model, memory.id, ctx.actor)
+        proposal = await memories.propose_check(ctx.caller, memory)
         check = proposal.check
         value = f"{memory.id}|checked:{memory.id}|{json.dumps([check.pattern, check.unless, check.language])}"
         if len(value) > _VALUE_SIZE:
@@ -65,7 +62,8 @@ async def draft(ctx: Interaction) -> None:
 @routes.on("confirm_check")
 async def confirm(ctx: Interaction) -> None:
     check = make_check(*json.loads(ctx.request.value.split("|", 2)[2]))
-    await change(ctx, partial(editing.set_check, check=check, actor=ctx.actor, now=ctx.now))
+    await memories.set_check(ctx.caller, ctx.request.part(0), check)
+    await ctx.repaint()
 
 
 @routes.paints("checked")
@@ -114,4 +112,5 @@ def _entered(fields: Mapping[str, str]) -> Check | None:
 @routes.on("check_form", pattern=_entered)
 async def save(ctx: Interaction) -> None:
     check = _entered(ctx.request.fields)
-    await change(ctx, partial(editing.set_check, check=check, actor=ctx.actor, now=ctx.now))
+    await memories.set_check(ctx.caller, ctx.request.part(0), check)
+    await ctx.repaint()

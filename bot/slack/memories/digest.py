@@ -1,22 +1,16 @@
 """The hygiene digest, and its buttons."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
 
-from sqlmodel import Session
-
-from bot.memory import hygiene, policy
+from bot.app import config, digests
 from bot.memory.actors import name_of
-from bot.memory.details import MemoryDetails, details_if_live
-from bot.memory.records import Viewer
 from bot.memory.words import count, gone_words, tag
 from bot.review.findings import short_hash
 from bot.slack.blocks import Block, Message, actions, context, divider, plain, section
 from bot.slack.connection.interaction import Interaction, Routes, Workspace
 from bot.slack.memories.memory_blocks import act, entry, forget_button
-from bot.store import state
 
 routes = Routes()
 
@@ -30,42 +24,25 @@ _OUTCOMES = {
 }
 
 
-def _record(db: Session, name: str, items: Sequence[hygiene.Item], now: datetime, *, scheduled: bool) -> None:
-    """Only ids and evidence are kept, so that a forgotten memory's text is not."""
-    entries = [
-        {"id": item.memory.id, "reason": item.reason, "twin": item.twin and item.twin.id} for item in items
-    ]
-    state.put(db, f"digest:{name}", {"at": now.isoformat(), "items": entries})
-    if scheduled:
-        hygiene.mark_shown(db, items, now)
-
-
-def _draw(db: Session, name: str, part: int, viewer: Viewer) -> Message | None:
-    record = state.get(db, f"digest:{name}")
-    entries = record["items"][part * _PER_MESSAGE : (part + 1) * _PER_MESSAGE]
-    if not entries:
-        return None
-    total, surface = len(record["items"]), f"digest:{name}:{part}"
+def _draw(name: str, part: int, items: Sequence[digests.PostedItem]) -> Message:
+    total, surface = len(items), f"digest:{name}:{part}"
     heading = (
         "The rest, less doubtful"
         if part
         else f"Memory digest: {count(total, 'memory', 'memories')} to look at"
     )
     blocks = [section(f"*{heading}*")]
-    for item in entries:
-        files = {key: details_if_live(db, key, viewer) for key in (item["id"], item["twin"]) if key}
-        blocks += [divider(), *_item(item, files, datetime.fromisoformat(record["at"]), surface)]
+    for item in items[part * _PER_MESSAGE : (part + 1) * _PER_MESSAGE]:
+        blocks += [divider(), *_item(item, surface)]
     if total > _PER_MESSAGE and not part:
         blocks.append(context(f"{total - _PER_MESSAGE} more in the thread."))
     return Message(heading, blocks)
 
 
-def _item(
-    item: Mapping[str, Any], files: Mapping[str, MemoryDetails | None], posted: datetime, surface: str
-) -> list[Block]:
-    file, twin = files[item["id"]], files.get(item["twin"])
+def _item(item: digests.PostedItem, surface: str) -> list[Block]:
+    file, twin, posted = item.details, item.twin, item.posted_at
     if file is None:
-        return [context(gone_words(item["id"]))]
+        return [context(gone_words(item.id))]
     memory = file.memory
     if events := [event for event in file.history if event.at >= posted and event.action in _OUTCOMES]:
         outcome = f"{_OUTCOMES[events[-1].action]} by {name_of(events[-1].person)}."
@@ -73,9 +50,9 @@ def _item(
     blocks = entry(memory, limit=400)
     if twin:
         blocks += entry(twin.memory, limit=400)
-    elif item["twin"]:
-        blocks.append(context(gone_words(item["twin"])))
-    blocks.append(section(plain(f"Why: {item['reason']}", 500)))
+    elif item.twin_id:
+        blocks.append(context(gone_words(item.twin_id)))
+    blocks.append(section(plain(f"Why: {item.reason}", 500)))
     other = (
         forget_button(twin.memory, surface, f"Forget {twin.memory.id}") | {"action_id": "forget#twin"}
         if twin
@@ -99,17 +76,14 @@ class Digests:
     ) -> bool:
         """Whether there was anything to post."""
         services, name = self.workspace.services, short_hash(key, channel)[:10]
-        ledger, now = services.ledger, services.clock.now()
-        viewer = await ledger.read(policy.viewer_in, channel, await self.workspace.access.is_private(channel))
-        if not await ledger.read(state.get, f"digest:{name}"):
-            items = await services.hygiene.digest(viewer, now, services.repo_paths, only_private=only_private)
-            if not items:
-                return False
-            await ledger.write(_record, name, items, now, scheduled=scheduled)
-        for part in range(hygiene.MOST_ITEMS // _PER_MESSAGE):
-            if message := await ledger.read(_draw, name, part, viewer):
-                _, thread = await self.workspace.posts.put(f"digest:{name}:{part}", channel, thread, message)
-        return True
+        viewer = await config.audience(services, channel, await self.workspace.access.is_private(channel))
+        await digests.prepare(services, name, viewer, only_private=only_private, scheduled=scheduled)
+        items = await digests.posted_items(services, name, viewer)
+        for part in range(math.ceil(len(items) / _PER_MESSAGE)):
+            _, thread = await self.workspace.posts.put(
+                f"digest:{name}:{part}", channel, thread, _draw(name, part, items)
+            )
+        return bool(items)
 
 
 async def show_now(ctx: Interaction) -> None:
@@ -124,5 +98,6 @@ async def show_now(ctx: Interaction) -> None:
 async def repaint_digest(ctx: Interaction, place: str) -> None:
     name, _, part = place.partition(":")
     async with ctx.workspace.posts.turn(place):
-        if message := await ctx.services.ledger.read(_draw, name, int(part), ctx.actor.viewer):
-            await ctx.replace(message)
+        await ctx.replace(
+            _draw(name, int(part), await digests.posted_items(ctx.services, name, ctx.actor.viewer))
+        )

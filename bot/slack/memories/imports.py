@@ -3,12 +3,9 @@
 import asyncio
 import json
 
-from sqlmodel import Session
-
+from bot.app import config, memories
 from bot.errors import Refused
-from bot.memory import policy
 from bot.memory.actors import name_of
-from bot.memory.imports import plans
 from bot.memory.imports.files import ImportFile, read_import
 from bot.memory.records import Scope
 from bot.slack.blocks import Message, Page, actions, button, escape, plain, section
@@ -23,14 +20,13 @@ _PAGE = 12
 
 async def _read(ctx: Interaction, file: Attachment, repo: str | None) -> ImportFile:
     """The file is fetched again for each step, so no copy of it waits in the ledger."""
-    ctx.actor.require_import()
     scope = Scope(repo, conversation=ctx.actor.viewer.conversation)
     data = await download(ctx.workspace.gateway, file)
     return await asyncio.to_thread(read_import, data, file.name, scope, location="" if repo else ctx.channel)
 
 
 async def _preview(ctx: Interaction, file: Attachment, repo: str | None, wanted: int) -> Message:
-    plan = await ctx.services.ledger.read(plans.plan, await _read(ctx, file, repo), ctx.actor)
+    plan = await memories.plan_import(ctx.caller, await _read(ctx, file, repo))
     if not plan.changes:
         return Message(f"{file.name} changes nothing: {plan.summary()}.")
     place = (repo or "the whole team") + (", only here" if ctx.actor.viewer.conversation else "")
@@ -45,7 +41,7 @@ async def _preview(ctx: Interaction, file: Attachment, repo: str | None, wanted:
 
 
 async def offer(ctx: Interaction, file: Attachment, repo: str | None) -> None:
-    repo = repo or (await ctx.services.ledger.read(policy.channel, ctx.channel)).repo
+    repo = repo or (await config.of_channel(ctx.caller)).repo
     await ctx.answer(await _preview(ctx, file, repo, 0), file.id)
 
 
@@ -68,16 +64,10 @@ async def turn_page(ctx: Interaction) -> None:
 @routes.on("import")
 async def save(ctx: Interaction) -> None:
     file, repo = await _clicked(ctx, ctx.request.value)
-    content = await _read(ctx, file, repo)
-    plan = await ctx.once("import", lambda db: _apply(db, content, ctx))
-    if plan:
-        await ctx.replace(Message(f"{name_of(ctx.actor.signature)} imported {file.name}: {plan}."))
-
-
-def _apply(db: Session, content: ImportFile, ctx: Interaction) -> str | None:
-    plan = plans.apply(db, content, ctx.actor, ctx.now, restore=False)
+    summary, saved = await memories.save_import(ctx.caller, await _read(ctx, file, repo))
     # After a double click, the first one's summary stands.
-    return plan.summary() if plan.changes else None
+    if saved is not None:
+        await ctx.replace(Message(f"{name_of(ctx.actor.signature)} imported {file.name}: {summary}."))
 
 
 @routes.on("import_cancel")

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Mapping
 
-from sqlmodel import Session
-
+from bot.app import config, memories, verdicts
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
-from bot.feedback import deciding
 from bot.kinds import KINDS
-from bot.memory import editing, policy, teaching
+from bot.memory import teaching
 from bot.memory.drafts import MAX_TEXT, Draft, clean, make_check
 from bot.memory.records import GUIDING, Scope
-from bot.review import records
 from bot.slack.blocks import Block, context, field, modal, plain, select, text_box
 from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import Interaction, Routes
@@ -34,13 +31,11 @@ _OPTIONS = re.compile(rf"^(?:{_OPTION}\s+)+|(?:\s+{_OPTION})+$")
 
 
 async def teach_form(ctx: Interaction) -> Block:
-    ledger, blocks = ctx.services.ledger, []
+    scope, blocks = Scope((await config.of_channel(ctx.caller)).repo), []
     if finding_id := ctx.request.part(0):
-        finding = await ledger.read(records.visible_finding, finding_id, ctx.actor.viewer)
-        scope = Scope(finding.repo, language=finding.language)
-        blocks.append(context(plain(f"About F{finding.number}: {finding.message}", 300)))
-    else:
-        scope = Scope((await ledger.read(policy.channel, ctx.request.origin.channel)).repo)
+        shown = await verdicts.view(ctx.services, finding_id, ctx.actor.viewer)
+        scope = Scope(shown.review.request.repo, language=shown.finding.language)
+        blocks.append(context(plain(f"About {shown.finding.id}: {shown.finding.message}", 300)))
     example = "Store money as integer cents, never as floats."
     blocks += [
         field(
@@ -66,7 +61,7 @@ async def teach_from_form(ctx: Interaction) -> None:
 async def teach_from_text(ctx: Interaction, text: str) -> None:
     text = unwrap(text).strip()[: 2 * MAX_TEXT]
     fields = {
-        "repo": (await ctx.services.ledger.read(policy.channel, ctx.channel)).repo or "",
+        "repo": (await config.of_channel(ctx.caller)).repo or "",
         "paths": "",
     }
     for name, quoted in re.findall(_OPTION, " ".join(run[0] for run in _OPTIONS.finditer(text))):
@@ -78,7 +73,7 @@ async def teach_from_text(ctx: Interaction, text: str) -> None:
 
 
 async def mute(ctx: Interaction, text: str) -> None:
-    repo = (await ctx.services.ledger.read(policy.channel, ctx.channel)).repo
+    repo = (await config.of_channel(ctx.caller)).repo
     words = unwrap(text).lower().replace("=", " ").rstrip(".!").split()
     kinds = [kind for kind in KINDS if kind in words or f"{kind}s" in words]
     kind, named = kinds[0] if len(kinds) == 1 else "unknown", [word for word in words if "/" in word]
@@ -103,40 +98,27 @@ def _draft(ctx: Interaction, fields: Mapping[str, str]) -> Draft:
 
 
 async def _remember(ctx: Interaction, draft: Draft, finding_id: str = "") -> None:
-    services, actor = ctx.services, ctx.actor
-
-    def save(db: Session) -> str:
-        if finding_id:
-            return deciding.teach(db, finding_id, draft, actor, ctx.now).id
-        return editing.create(db, draft, actor, ctx.now).id
-
-    memory_id = await ctx.once("teach", save)
-    memory = (await services.catalog.memories()).get(memory_id)
-    if memory is None:
-        return
-    message = card(memory, await teaching.closest(services.twins, memory, actor))
+    memory = await memories.teach(ctx.caller, draft, finding_id)
+    message = card(memory, await memories.closest(ctx.caller, memory))
     try:
-        ts = await ctx.post(message, card_key(memory_id))
+        ts = await ctx.post(message, card_key(memory.id))
     except SlackRefused:
         # It is saved, so the person must hear that even where the bot cannot post.
         await ctx.tell(message)
         return
     if ts and not memory.source_url and (url := await ctx.workspace.gateway.permalink(ctx.channel, ts)):
-        await services.ledger.write(editing.set_source_url, memory_id, url)
+        await memories.link_source(ctx.caller, memory.id, url)
 
 
 @routes.on("twin")
 async def settle_twin(ctx: Interaction) -> None:
     new_id, stored_id, choice = (ctx.request.part(index) for index in range(3))
-    if new_id not in await ctx.services.catalog.memories():
+    if new_id not in await memories.visible(ctx.caller):
         return  # A double click: the first one has settled it.
     known: teaching.Choice = (
         "confirm" if choice == "confirm" else "replace" if choice == "replace" else "both"
     )
-    kept = await ctx.once(
-        "twin",
-        lambda db: teaching.settle(db, new_id, stored_id, known, ctx.actor, ctx.now).id,
+    verbs = {"confirm": "Confirmed", "replace": "Replaced the text of", "both": "Remembered as"}
+    await ctx.replace(
+        card(await memories.settle_twin(ctx.caller, new_id, stored_id, known), verb=verbs[known])
     )
-    if memory := (await ctx.services.catalog.memories()).get(kept):
-        verbs = {"confirm": "Confirmed", "replace": "Replaced the text of", "both": "Remembered as"}
-        await ctx.replace(card(memory, verb=verbs[known]))

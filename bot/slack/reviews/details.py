@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 
+from bot.app import memories, verdicts
 from bot.memory.records import Memory
 from bot.memory.words import count, tag
-from bot.review import records, saving
 from bot.review.findings import Finding
 from bot.review.report import Review, memory_words
 from bot.slack.blocks import (
@@ -98,8 +98,7 @@ _VIEWS: dict[str, _View] = {"why": _why, "muted": _muted, "files": _files}
 
 
 async def _view(ctx: Interaction, name: str, review: Review, page: int = 0) -> Message:
-    memories = await ctx.services.catalog.memories()
-    return _VIEWS[name](review, {key: m for key, m in memories.items() if ctx.actor.viewer.sees(m)}, page)
+    return _VIEWS[name](review, await memories.visible(ctx.caller), page)
 
 
 async def why(ctx: Interaction, review: Review) -> None:
@@ -133,9 +132,7 @@ async def repaint_muted(ctx: Interaction, place: str) -> None:
 
 @routes.on("restore")
 async def restore(ctx: Interaction) -> None:
-    ledger = ctx.services.ledger
-    finding = await ledger.read(records.visible_finding, ctx.request.part(0), ctx.actor.viewer)
     review = await clicked_review(ctx, ctx.request.part(1).split(":")[1])
-    await ledger.write(saving.restore, review.number, finding.lead)
-    await Threads(ctx.workspace).show(review.number, lead=finding.lead)
-    await ctx.repaint(ctx.request.part(1))
+    lead = await verdicts.restore(ctx.caller, review, ctx.request.part(0))
+    await Threads(ctx.workspace).show(review.number, lead=lead)
+    await ctx.repaint()

@@ -1,11 +1,10 @@
 """A finding's message: place, problem, fix and source, then what people decided."""
 
-from collections.abc import Callable, Mapping, Sequence
-
+from bot.app.verdicts import FindingView
 from bot.feedback.check_proposals import can_become_check
 from bot.feedback.verdicts import REASON_WORDS, STILL_RAISED, Standing
+from bot.forges.client import Forges
 from bot.memory.actors import id_of, name_of
-from bot.memory.records import Memory
 from bot.memory.words import citation, count, scope_words, type_words
 from bot.review.findings import Finding
 from bot.review.mutes import is_serious
@@ -29,12 +28,12 @@ _CITATIONS = 3
 _VERDICTS = 3
 
 
-def finding_message(
-    group: Sequence[Finding], verdicts: Sequence[Standing], memories: Mapping[str, Memory],
-    url_of: Callable[[Finding], str | None],
-) -> Message:  # fmt: skip
-    first, *others = group
-    cited = [memories[key] for key in first.memory_ids if key in memories]
+def finding_message(view: FindingView, forges: Forges) -> Message:
+    (first, *others), review, verdicts, cited = view.places, view.review, view.verdicts, view.cited
+
+    def url_of(finding: Finding) -> str | None:
+        return forges.line_url(review.link, review.sha, finding.path, finding.line) if review.link else None
+
     lines = [f"*{first.severity.capitalize()}* · {link(url_of(first), first.where)} · {first.kind}"]
     lines += [escape(first.message, 1200), code_block(first.quote, 400) if first.quote.strip("`") else ""]
     lines += [f"*Fix:* {escape(first.suggestion, 700)}"] if first.suggestion else []

@@ -1,14 +1,12 @@
 """A review's parent message."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from datetime import datetime
 
-from bot.app.publishing import can_publish
+from bot.app.reviews import ReviewView
 from bot.memory.actors import name_of
 from bot.memory.records import Memory
 from bot.memory.words import count, tag
-from bot.review.findings import Finding
 from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
 from bot.slack.blocks import (
     Block,
@@ -27,18 +25,6 @@ from bot.slack.blocks import (
 
 _NAMED = 5
 _REASONS = 4
-
-
-@dataclass(frozen=True, slots=True)
-class SummaryContext:
-    """What the summary shows beyond the review itself."""
-
-    memories: Mapping[str, Memory]
-    gone: Sequence[Finding]
-    repos: Sequence[str]
-    unshown: int
-    successor: int | None
-    now: datetime
 
 
 def _title(review: Review) -> str:
@@ -62,27 +48,28 @@ def working(review: Review, progress: str) -> Message:
     )
 
 
-def finished(review: Review, extras: SummaryContext) -> Message:
-    again = None if extras.successor else button("Review again", "again", review.id)
+def finished(view: ReviewView, unshown: int, now: datetime) -> Message:
+    review = view.review
+    if review.status == "queued":
+        return working(review, "reviewing")
+    again = None if view.successor else button("Review again", "again", review.id)
     if review.status == "refused":
         blocks = [section(f"{_title(review)} · not reviewed\n{escape(review.error or '')}"), _credit(review)]
         return Message(f"{review.label} was not reviewed", [*blocks, *actions(again)])
     report = review.report
-    lines = [*map(escape, notes(review)), *_coverage(review, extras.now), *_changes(review, extras)]
+    lines = [*map(escape, notes(review)), *_coverage(review, now), *_changes(review, view)]
     blocks = [
         section(f"{_title(review)} · {outcome_words(review)}\n{memory_words(review)}"),
         *([context("\n".join(lines))] if lines else []),
-        *_unchecked(review, extras.memories),
+        *_unchecked(review, view.memories),
         _credit(review),
     ]
     reasons = skipped_by_reason(review).values()
     cut_short = len(reasons) > _REASONS or any(len(paths) > _NAMED for paths in reasons)
-    stalled = report.can_continue and not (review.resume_at or extras.successor)
+    stalled = report.can_continue and not (review.resume_at or view.successor)
     blocks += actions(
         button("Continue", "continue", review.id, "primary") if stalled else None,
-        button(f"Show {extras.unshown:,} more", "more", f"{review.id}|{extras.unshown}")
-        if extras.unshown
-        else None,
+        button(f"Show {unshown:,} more", "more", f"{review.id}|{unshown}") if unshown else None,
         button("Show memory", "why", review.id) if report.recalled else None,
         button("Show muted", "muted", review.id) if review.having("muted") else None,
         button("Show files", "files", review.id)
@@ -90,11 +77,14 @@ def finished(review: Review, extras: SummaryContext) -> Message:
         else None,
         again,
         button("Post to PR", "publish", review.id)
-        if can_publish(review) and review.having("open") and again
+        if review.can_publish and review.having("open") and again
         else None,
     )
-    if extras.repos and again:
-        picker = select("pick_repo", "Choose its repository", {repo: repo for repo in extras.repos})
+    repos = sorted(
+        {memory.scope.repo for memory in view.memories.values() if memory.guides and memory.scope.repo}
+    )
+    if report.other_repos and repos and again:
+        picker = select("pick_repo", "Choose its repository", {repo: repo for repo in repos})
         blocks.append({"type": "actions", "block_id": review.id, "elements": [picker]})
     return Message(f"{review.label}: {outcome_words(review)}", blocks)
 
@@ -113,10 +103,10 @@ def _coverage(review: Review, now: datetime) -> list[str]:
     return [*lines, escape(review.error)] if review.error else lines
 
 
-def _changes(review: Review, extras: SummaryContext) -> list[str]:
+def _changes(review: Review, view: ReviewView) -> list[str]:
     kinds = {
         "Still open": [code(f.where, 70) for f in review.having("open") if not f.first],
-        "No longer reported": [f"{code(f.where, 70)} ({f.kind})" for f in extras.gone],
+        "No longer reported": [f"{code(f.where, 70)} ({f.kind})" for f in view.gone],
         "Dismissed": [
             f"{code(f.where, 70)} by {escape(f.dismissed_by or '', 40)}" for f in review.having("dismissed")
         ],
@@ -124,7 +114,7 @@ def _changes(review: Review, extras: SummaryContext) -> list[str]:
     lines = [f"{name}: {listed(places, _NAMED)}" for name, places in kinds.items() if places]
     if review.published_url:
         lines.append(f"{link(review.published_url, 'Posted to the pull request')}.")
-    return [*lines, f"Reviewed again as R{extras.successor}."] if extras.successor else lines
+    return [*lines, f"Reviewed again as R{view.successor}."] if view.successor else lines
 
 
 def _unchecked(review: Review, memories: Mapping[str, Memory]) -> list[Block]:

@@ -1,32 +1,21 @@
 """Accept, Reject, Not relevant and Undo."""
 
-from sqlmodel import Session
-
+from bot.app import verdicts
 from bot.errors import NotAllowed
-from bot.feedback import deciding
-from bot.feedback.verdicts import REASON_WORDS, Verdict, standing
+from bot.feedback.verdicts import REASON_WORDS, Verdict, default_paths
 from bot.kinds import MUTABLE_KINDS, Reason
 from bot.memory.drafts import clean_note, clean_paths
-from bot.memory.records import Memory, Viewer
 from bot.memory.words import gone_words
-from bot.review import records
-from bot.review.findings import Finding
 from bot.slack.blocks import Block, Message, context, field, modal, plain, select, text_box
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.memories.cards import card, card_key, split_paths
 from bot.slack.reviews.thread import Threads
-from bot.store import inbox
 
 routes = Routes()
 
 
-def _group(db: Session, finding_id: str, viewer: Viewer) -> list[Finding]:
-    return deciding.group_of(db, records.visible_finding(db, finding_id, viewer))
-
-
-def _mutes(db: Session, finding_id: str, viewer: Viewer) -> dict[str, Memory]:
-    numbers = [finding.number for finding in _group(db, finding_id, viewer)]
-    return {each.effect.mute.id: each.effect.mute for each in standing(db, numbers) if each.effect.mute}
+async def _clicked(ctx: Interaction) -> verdicts.FindingView:
+    return await verdicts.view(ctx.services, ctx.request.part(0), ctx.actor.viewer)
 
 
 @routes.paints("finding")
@@ -37,27 +26,13 @@ async def repaint_finding(ctx: Interaction, finding_id: str) -> None:
 
 async def _decide(ctx: Interaction, verdict: Verdict | None) -> None:
     """None takes the person's verdict back."""
-    services, finding_id = ctx.services, ctx.request.part(0)
-    before = await services.ledger.read(_mutes, finding_id, ctx.actor.viewer)
+    finding_id, before = ctx.request.part(0), (await _clicked(ctx)).mutes
     if verdict is None:
-        await ctx.once(
-            "undo",
-            lambda db: deciding.undo(db, finding_id, ctx.actor, ctx.now, whole_group=True),
-        )
-    # A retry after a failed post must not give the verdict again: the person may have changed it since.
-    elif not await services.ledger.read(inbox.has_done, ctx.request.key, "verdict"):
-        await deciding.decide(
-            services.ledger,
-            services.twins,
-            finding_id,
-            verdict,
-            ctx.actor,
-            ctx.now,
-            whole_group=True,
-        )
-        await ctx.once("verdict", lambda _: None)
+        await verdicts.undo(ctx.caller, finding_id, whole_group=True)
+    else:
+        await verdicts.decide(ctx.caller, finding_id, verdict, whole_group=True)
     await repaint_finding(ctx, finding_id)
-    after = await services.ledger.read(_mutes, finding_id, ctx.actor.viewer)
+    after = (await _clicked(ctx)).mutes
     for memory_id in before.keys() - after.keys():
         await ctx.workspace.posts.update(card_key(memory_id), Message(gone_words(memory_id)))
     for memory_id, mute in after.items():
@@ -86,7 +61,7 @@ async def undo(ctx: Interaction) -> None:
 
 @routes.opens("reject")
 async def reject_form(ctx: Interaction) -> Block:
-    group = await ctx.services.ledger.read(_group, ctx.request.part(0), ctx.actor.viewer)
+    group = (await _clicked(ctx)).group
     reasons = select(
         "reason", "Choose a reason", {key: words.capitalize() for key, words in REASON_WORDS.items()}
     )
@@ -108,7 +83,7 @@ async def reject_form(ctx: Interaction) -> Block:
         field(
             "paths",
             "Where the note applies",
-            text_box(", ".join(deciding.default_paths(group))),
+            text_box(", ".join(default_paths(group))),
             "Empty means the whole repository.",
         ),
     ]

@@ -1,7 +1,7 @@
 """Building every part from the settings."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,8 +21,6 @@ from bot.memory.search.thresholds import Thresholds
 from bot.memory.search.twins import Twins
 from bot.model.client import Model
 from bot.model.pacer import Pacer
-from bot.review.pipeline import Reviewer
-from bot.review.records import was_fetched
 from bot.settings import Settings, reveal
 from bot.store import state
 from bot.store.ledger import Ledger, postgres_url, sqlite_url
@@ -34,6 +32,8 @@ _T = TypeVar("_T")
 class Services:
     settings: Settings
     clock: Clock
+    announce: Callable[[str], None]
+    """Tells the operator of slow work, such as starting the search server."""
     ledger: Ledger
     catalog: Catalog
     server: EmbeddedServer | None
@@ -44,16 +44,7 @@ class Services:
     hygiene: Hygiene
     forges: Forges
     model: Model | None
-    reviewer: Reviewer
-
-    async def repo_paths(self, repo: str) -> Sequence[str] | None:
-        """A repository's files. Its name goes to a forge only if the team is known to use one."""
-        has_token = bool(self.settings.github_token or self.settings.gitlab_token)
-        return (
-            await self.forges.list_paths(repo)
-            if has_token or await self.ledger.read(was_fetched, repo)
-            else None
-        )
+    recaller: Recaller
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +127,7 @@ async def open_services(
         yield Services(
             settings=settings,
             clock=clock,
+            announce=announce,
             ledger=ledger,
             catalog=catalog,
             server=server,
@@ -146,5 +138,5 @@ async def open_services(
             hygiene=Hygiene(ledger, twins, Ageing(settings.stale_days, settings.age_incidents)),
             forges=forges,
             model=model,
-            reviewer=Reviewer(ledger, catalog, Recaller(catalog, index), forges, model, clock),
+            recaller=Recaller(catalog, index),
         )

@@ -1,0 +1,133 @@
+"""Teaching, reading and correcting memories."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import Protocol
+
+from sqlmodel import Session
+
+from bot.app.caller import Caller
+from bot.checks.types import Check
+from bot.feedback import check_proposals, deciding
+from bot.memory import editing, forgetting, teaching
+from bot.memory.actors import Actor
+from bot.memory.details import MemoryDetails, all_details, details_of
+from bot.memory.drafts import Draft, clean_repo
+from bot.memory.imports import plans
+from bot.memory.imports.files import ImportFile
+from bot.memory.records import Memory, Scope
+from bot.memory.search.questions import Answer
+
+
+class _Change(Protocol):
+    def __call__(self, db: Session, memory_id: str, /, *, actor: Actor, now: datetime) -> object: ...
+
+
+MARKS: dict[str, _Change] = {
+    "keep": editing.keep,
+    "snooze": editing.snooze,
+    "pin": partial(editing.set_pinned, pinned=True),
+    "unpin": partial(editing.set_pinned, pinned=False),
+    "disable": partial(editing.set_disabled, disabled=True),
+    "enable": partial(editing.set_disabled, disabled=False),
+    "share": editing.share,
+}
+REMOVALS: dict[str, _Change] = {"forget": forgetting.forget, "withdraw": teaching.withdraw}
+
+
+async def visible(caller: Caller) -> dict[str, Memory]:
+    return {key: m for key, m in (await caller.services.catalog.memories()).items() if caller.viewer.sees(m)}
+
+
+async def details(caller: Caller, memory_id: str) -> MemoryDetails:
+    return await caller.services.ledger.read(details_of, memory_id, caller.actor)
+
+
+async def editable(caller: Caller, memory_id: str) -> Memory:
+    memory = (await details(caller, memory_id)).memory
+    caller.actor.require_change(memory)
+    return memory
+
+
+async def export(caller: Caller, repo: str | None) -> list[MemoryDetails]:
+    repo, everything = clean_repo(repo), await caller.services.ledger.read(all_details, caller.viewer)
+    return [each for each in everything if repo is None or each.memory.scope.repo in (None, repo)]
+
+
+async def ask(caller: Caller, question: str, repo: str | None = None) -> Answer:
+    return await caller.services.questions.answer(question, caller.viewer, clean_repo(repo))
+
+
+async def _saved(caller: Caller, step: str, save: Callable[[Session], Memory]) -> Memory:
+    return (await details(caller, await caller.write(step, lambda db: save(db).id))).memory
+
+
+async def teach(caller: Caller, draft: Draft, finding_id: str | None = None) -> Memory:
+    if finding_id:
+        return await _saved(
+            caller, "teach", lambda db: deciding.teach(db, finding_id, draft, caller.actor, caller.now)
+        )
+    return await _saved(caller, "teach", lambda db: editing.create(db, draft, caller.actor, caller.now))
+
+
+async def link_source(caller: Caller, memory_id: str, url: str) -> None:
+    await caller.write("source", lambda db: editing.set_source_url(db, memory_id, url))
+
+
+async def closest(caller: Caller, memory: Memory) -> Memory | None:
+    if not memory.guides:
+        return None
+    near = await caller.services.twins.near(memory.text, memory.scope, caller.viewer, exclude=memory.id)
+    return next((other for other, _ in near if not memory.overrides(other)), None)
+
+
+async def settle_twin(caller: Caller, new_id: str, stored_id: str, choice: teaching.Choice) -> Memory:
+    return await _saved(
+        caller, "twin", lambda db: teaching.settle(db, new_id, stored_id, choice, caller.actor, caller.now)
+    )
+
+
+async def _change(caller: Caller, memory_id: str, how: _Change) -> None:
+    def apply(db: Session) -> None:
+        how(db, memory_id, actor=caller.actor, now=caller.now)
+
+    await caller.write("change", apply)
+
+
+async def mark(caller: Caller, memory_id: str, name: str) -> None:
+    """`name` is one of `MARKS` or `REMOVALS`."""
+    await _change(caller, memory_id, (MARKS | REMOVALS)[name])
+
+
+async def edit(caller: Caller, memory_id: str, text: str, rationale: str | None, version: int | None) -> None:
+    await _change(caller, memory_id, partial(editing.edit, text=text, rationale=rationale, version=version))
+
+
+async def rescope(caller: Caller, memory_id: str, scope: Scope, version: int | None = None) -> None:
+    await _change(caller, memory_id, partial(editing.rescope, scope=scope, version=version))
+
+
+async def set_check(caller: Caller, memory_id: str, check: Check | None) -> None:
+    await _change(caller, memory_id, partial(editing.set_check, check=check))
+
+
+async def propose_check(caller: Caller, memory: Memory) -> check_proposals.Proposal:
+    return await check_proposals.propose(
+        caller.services.ledger, caller.services.model, memory.id, caller.actor
+    )
+
+
+async def plan_import(caller: Caller, file: ImportFile) -> plans.Plan:
+    return await caller.services.ledger.read(plans.plan, file, caller.actor)
+
+
+async def save_import(caller: Caller, file: ImportFile) -> tuple[str, list[str] | None]:
+    """A summary, and the ids of what was added or edited: None if nothing changed."""
+
+    def apply(db: Session) -> tuple[str, list[str] | None]:
+        # Only the operator, who sees everything, may restore ids, authors and dates.
+        plan = plans.apply(db, file, caller.actor, caller.now, restore=caller.viewer.all_private)
+        return plan.summary(), [memory.id for memory in plan.saved] if plan.changes else None
+
+    return await caller.write("save import", apply, "import")

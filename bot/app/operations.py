@@ -1,0 +1,88 @@
+"""Looking after an install: backups, old diffs and the search index."""
+
+import asyncio
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from bot.errors import Refused, Unavailable
+from bot.memory.hindsight.indexer import IndexProgress
+from bot.services import Services, open_ledger
+from bot.settings import Settings
+from bot.store import copying, retention
+
+_TIDY_SECONDS = 10
+
+
+def back_up(settings: Settings, file: Path) -> None:
+    with closing(open_ledger(settings)) as ledger:
+        try:
+            copying.back_up(ledger, file)
+        except OSError as error:
+            raise Refused(f"{file} cannot be written ({error.strerror}). Choose another place.") from None
+
+
+def restore(settings: Settings, file: Path) -> None:
+    with closing(open_ledger(settings)) as ledger:
+        try:
+            copying.restore(ledger, file)
+        except OSError as error:
+            raise Refused(f"{file} cannot be read ({error.strerror}). Check the path.") from None
+
+
+async def expire(services: Services) -> None:
+    await services.ledger.write(retention.expire, services.clock.now(), services.settings.diff_days)
+
+
+def _progress(services: Services) -> IndexProgress:
+    last = time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > 2:
+            last = time.monotonic()
+            services.announce(f"Indexed {done:,} of {total:,} memories.")
+
+    return report
+
+
+async def ready_to_search(services: Services) -> None:
+    """Start the embedded server if there is something to search. Without it the command still works."""
+    server = services.server
+    # After a crash the command goes on degraded, and `tidy_up` has the server restarted.
+    if server and not (server.endpoint() or server.has_crashed()) and await services.catalog.memories():
+        await index_changes(services)
+
+
+async def index_changes(services: Services) -> None:
+    try:
+        await services.index.start()
+        await services.indexer.sync(_progress(services))
+    except Unavailable as error:
+        services.announce(f"{error} The ledger is in force meanwhile, and search will catch up with it.")
+
+
+async def tidy_up(services: Services, *, degraded: bool) -> None:
+    """After the result is out, mend what a search found wrong. `serve` does this by itself."""
+    waiting = any(
+        not memory.indexed and not memory.disabled for memory in (await services.catalog.memories()).values()
+    )
+    if degraded and services.server:
+        services.announce("Memory search is being restarted in the background.")
+        quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "bot", "memory", "sync"], start_new_session=True, **quiet
+        )
+    elif services.index.doubted or (waiting and not degraded):
+        with suppress(Unavailable, TimeoutError):
+            await asyncio.wait_for(services.indexer.sync(), _TIDY_SECONDS)
+
+
+async def update_index(services: Services, *, from_scratch: bool) -> int:
+    """Returns how many memories the index holds."""
+    await services.index.start()
+    await (services.indexer.rebuild if from_scratch else services.indexer.sync)(_progress(services))
+    return await services.index.count()

@@ -1,0 +1,46 @@
+"""The one value that a review's stages read and add to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from bot.diffs.types import FileDiff
+from bot.memory.records import Memory
+from bot.memory.search.recall import Recall
+from bot.review.findings import FileView, Finding, Spotted
+from bot.review.report import Review
+
+
+class FileWork(FileView):
+    def __init__(self, file: FileDiff) -> None:
+        super().__init__(file)
+        self.recalled: tuple[Memory, ...] = ()
+        self.supplied: set[str] | None = None
+        """Which of the recalled memories fitted in a request. None if no request was made."""
+        self.enforcers: list[Memory] = []
+        self.checked: list[Spotted] = []
+        self.modelled: list[Spotted] = []
+        self.findings: list[Finding] = []
+        self.unread: str | None = None
+        """Why the model did not read all of it."""
+
+    def under(self, memory: Memory) -> bool:
+        return memory.scope.covers_file(self.file.path, self.file.language)
+
+
+@dataclass(slots=True)
+class Work:
+    review: Review
+    description: str | None
+    files: list[FileWork]
+    memories: Mapping[str, Memory]
+    """Those whose scope covers the review, by id."""
+    model: str | None
+    recall: Recall = field(default_factory=lambda: Recall((), (), 0, 0, degraded=False))
+    dropped: int = 0
+    model_failed: bool = False
+    resume_at: datetime | None = None
+
+    @property
+    def readable(self) -> list[FileWork]:
+        return [each for each in self.files if each.file.hunks and not each.file.skipped]

@@ -1,0 +1,67 @@
+"""Slack as one of `serve`'s surfaces: its socket, its routes and its job handlers."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+import aiohttp
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+
+from bot.services import Services
+from bot.slack import commands, config, home
+from bot.slack.connection.access import Access
+from bot.slack.connection.dispatch import Dispatcher
+from bot.slack.connection.gateway import Gateway
+from bot.slack.connection.interaction import Routes, Workspace
+from bot.slack.connection.listeners import Listeners
+from bot.slack.connection.posts import Posts
+from bot.slack.memories import answers, cards, checks, digest, imports, teach
+from bot.slack.reviews import details, requests, verdicts
+from bot.slack.reviews.thread import Threads
+
+_log = logging.getLogger(__name__)
+_FEATURES = (
+    commands,
+    config,
+    home,
+    answers,
+    cards,
+    checks,
+    digest,
+    imports,
+    teach,
+    details,
+    requests,
+    verdicts,
+)
+
+
+class SlackSurface:
+    def __init__(self, services: Services, session: aiohttp.ClientSession) -> None:
+        self._gateway = gateway = Gateway(services.settings, session)
+        routes = Routes().include(*(feature.routes for feature in _FEATURES))
+        workspace = Workspace(
+            services, gateway, Access(gateway, services.settings), Posts(gateway, services), routes
+        )
+        self.requests, self.threads, self.digests = (
+            Dispatcher(workspace),
+            Threads(workspace),
+            digest.Digests(workspace),
+        )
+        self.socket = AsyncSocketModeHandler(
+            Listeners(self.requests).app(), gateway.app_token, ping_interval=5
+        ).client
+
+    async def sign_in(self) -> None:
+        await self._gateway.sign_in()
+        # The socket client would retry a bad app token for ever.
+        self.socket.wss_uri = await self._gateway.socket_address()
+
+    async def listen(self, reviewer: str) -> None:
+        await self.socket.connect()  # type: ignore[no-untyped-call]
+        _log.info("connected to %s, reviewing with %s", self._gateway.workspace, reviewer)
+        await asyncio.Event().wait()
+
+    async def close(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.socket.close(), 1)  # type: ignore[no-untyped-call]
