@@ -11,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 
 from bot.clock import Clock
 from bot.diffs.read import MAX_BYTES, check_size
-from bot.errors import Refused, Unavailable
+from bot.errors import PrecedentError, Refused, Unavailable
 from bot.forges.links import is_loopback
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ Pages = AsyncIterator[tuple[list[dict[str, Any]], bool]]
 """Each page's entries, and whether more pages follow it."""
 _Shape = TypeVar("_Shape")
 
+_PUBLIC_APIS = ("https://api.github.com", "https://gitlab.com/api/v4")
 _PAGE_SIZE = 100
 _TIMEOUT = 20.0
 _MAX_REDIRECTS = 5
@@ -38,6 +39,11 @@ class Service:
     token: str | None
     token_setting: str
     headers: Mapping[str, str]
+    probes: tuple[str, ...]
+
+    @property
+    def is_set_up(self) -> bool:
+        return bool(self.token) or self.url not in _PUBLIC_APIS
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,11 +97,23 @@ class Api:
             if not more:
                 return
             # Behind a proxy the Link header names the forge's own host, which is not the configured one.
-            url = (
-                reply.next_url
-                if reply.next_url and self._is_ours(reply.next_url)
-                else f"{first}&page={number}"
-            )
+            url = following if self._is_ours(following := reply.next_url or "") else f"{first}&page={number}"
+
+    async def probe(self) -> tuple[str, bool, str]:
+        service = self.service
+        try:
+            for path in service.probes if service.is_set_up else ():
+                if (reply := await self.send(path, patient=False)).status != 404:
+                    self.json(reply, "the token's account", dict)
+                    break
+                if path == service.probes[-1]:
+                    raise self._not_an_api()
+        except PrecedentError as error:
+            # With no token, being turned away shows that the server is there.
+            if service.token or not isinstance(error, Refused):
+                return service.name, False, str(error)
+        public = f"Public repositories only. Set {service.token_setting} for private ones."
+        return service.name, True, "The token works." if service.token else public
 
     def json(self, reply: Response, what: str, shape: type[_Shape]) -> _Shape:
         self.check(reply, what)
@@ -104,10 +122,10 @@ class Api:
         except ValueError:
             value = None
         if not isinstance(value, shape):
-            raise self.not_an_api()
+            raise self._not_an_api()
         return value
 
-    def not_an_api(self) -> Unavailable:
+    def _not_an_api(self) -> Unavailable:
         name, setting = self.service.name, self.service.url_setting
         return Unavailable(f"The reply did not come from {name}'s API. Check {setting} and any proxy.")
 

@@ -7,13 +7,15 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.clock import Clock
-from bot.diffs import types as diffs
 from bot.diffs.draft import DraftFile
 from bot.diffs.languages import language_of
 from bot.diffs.read import read_diff
 from bot.diffs.secrets import redact
+from bot.diffs.types import ChangeKind as Kind
+from bot.diffs.types import Diff
 from bot.errors import Refused, Unavailable
 from bot.forges.api import Api, Service, text_at
+from bot.forges.forge import Forge
 from bot.forges.links import Link
 from bot.forges.listing import Listing, no_changes
 from bot.forges.markdown import github_text
@@ -25,21 +27,18 @@ _MAX_COMPARED_FILES = 300
 _MAX_PAGES = 100
 _MAX_BODY = 65_000
 _EMPTY_BLOB = "e69de29"
-_CHANGES: dict[str, diffs.ChangeKind] = {
-    "added": "added",
-    "removed": "deleted",
-    "renamed": "renamed",
-    "copied": "copied",
-}
+_CHANGES: dict[str, Kind] = {"added": "added", "removed": "deleted", "renamed": "renamed", "copied": "copied"}
 _REPO_IN_URL = re.compile(r"https?://[^/]+/([\w.-]+/[\w.-]+)/(?:pull|commit|compare)/")
 
 
-class GitHub:
+class GitHub(Forge):
     def __init__(self, url: str, token: str | None, clock: Clock) -> None:
         headers = {"Accept": "application/vnd.github+json"}
-        if token:
-            headers["Authorization"] = f"Bearer {token}"
-        self.api = Api(Service("GitHub", url, "GITHUB_API_URL", token, "GITHUB_TOKEN", headers), clock)
+        headers |= {"Authorization": f"Bearer {token}"} if token else {}
+        probes = ("/rate_limit", "/user")  # An Enterprise Server with rate limits off lacks the first.
+        self.api = Api(
+            Service("GitHub", url, "GITHUB_API_URL", token, "GITHUB_TOKEN", headers, probes), clock
+        )
 
     async def fetch(self, link: Link) -> Change:
         if link.kind == "pull":
@@ -47,6 +46,8 @@ class GitHub:
         return await (self._commit(link) if link.kind == "commit" else self._compare(link))
 
     async def post_review(self, link: Link, sha: str | None, body: str, comments: Sequence[Comment]) -> str:
+        if link.kind != "pull":
+            return await super().post_review(link, sha, body, comments)
         if not self.api.service.token:
             raise Refused("Posting needs a token. Set GITHUB_TOKEN to one that may write to pull requests.")
         path = f"/repos/{link.repo}/pulls/{link.ref}/reviews"
@@ -82,15 +83,6 @@ class GitHub:
         if tree.get("truncated") or not isinstance(tree.get("tree"), list):
             return None
         return [text_at(entry, "path") for entry in tree["tree"] if text_at(entry, "type") != "tree"]
-
-    async def probe(self) -> None:
-        reply = await self.api.send("/rate_limit", patient=False)
-        if reply.status == 404:
-            # An Enterprise Server with rate limits off has no such page.
-            reply = await self.api.send("/user", patient=False)
-        if reply.status == 404:
-            raise self.api.not_an_api()
-        self.api.json(reply, "the token's account", dict)
 
     async def _default_branch(self, repo: str) -> str:
         return text_at(await self.api.get(f"/repos/{repo}", repo), "default_branch") or "HEAD"
@@ -131,7 +123,7 @@ class GitHub:
         head = (comparison.get("commits") or [None])[-1]
         return _change(link, comparison, diff, "", "", text_at(head, "sha"))
 
-    async def _whole_diff(self, path: str, link: Link) -> diffs.Diff | None:
+    async def _whole_diff(self, path: str, link: Link) -> Diff | None:
         """None when GitHub finds the diff too large to make."""
         reply = await self.api.send(path, diff_type=_DIFF)
         if reply.status in (406, 422) or reply.status >= 500:
@@ -143,9 +135,7 @@ class GitHub:
             return None
         return await asyncio.to_thread(read_diff, reply.body, pasted=False)
 
-    async def _paged_diff(
-        self, path: str, link: Link, total: object = None, key: str | None = None
-    ) -> diffs.Diff:
+    async def _paged_diff(self, path: str, link: Link, total: object = None, key: str | None = None) -> Diff:
         listing, unfinished = Listing("GitHub", link.label), False
         async for entries, more in self.api.pages(path, link.label, limit=_MAX_PAGES, key=key):
             unfinished = more
@@ -180,7 +170,7 @@ def _add(listing: Listing, entry: dict[str, Any]) -> None:
         listing.left_out(file)
 
 
-def _change(link: Link, reply: dict[str, Any], diff: diffs.Diff, title: str, text: str, sha: str) -> Change:
+def _change(link: Link, reply: dict[str, Any], diff: Diff, title: str, text: str, sha: str) -> Change:
     named = _REPO_IN_URL.match(text_at(reply, "html_url"))
     repo = text_at(reply, "base", "repo", "full_name") or (named[1] if named else link.repo)
     return Change(diff, repo.lower(), redact(title).strip(), redact(text).strip(), sha or None)

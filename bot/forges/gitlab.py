@@ -13,6 +13,7 @@ from bot.diffs.secrets import redact
 from bot.diffs.types import Diff
 from bot.errors import PrecedentError, Unavailable
 from bot.forges.api import Api, Service, text_at
+from bot.forges.forge import Forge
 from bot.forges.links import Link
 from bot.forges.listing import Listing
 from bot.forges.types import Change
@@ -22,12 +23,11 @@ _DEFAULT_FILE_CAP = 1000
 _COUNT = re.compile(r"([0-9]{1,9})(\+?)")
 
 
-class GitLab:
+class GitLab(Forge):
     def __init__(self, url: str, token: str | None, clock: Clock) -> None:
         headers = {"PRIVATE-TOKEN": token} if token else {}
-        self.api = Api(
-            Service("GitLab", f"{url}/api/v4", "GITLAB_URL", token, "GITLAB_TOKEN", headers), clock
-        )
+        service = Service("GitLab", f"{url}/api/v4", "GITLAB_URL", token, "GITLAB_TOKEN", headers, ("/user",))
+        self.api = Api(service, clock)
 
     async def fetch(self, link: Link) -> Change:
         if link.kind == "pull":
@@ -42,12 +42,6 @@ class GitLab:
             if not more:
                 return paths
         return None
-
-    async def probe(self) -> None:
-        reply = await self.api.send("/user", patient=False)
-        if reply.status == 404:
-            raise self.api.not_an_api()
-        self.api.json(reply, "the token's account", dict)
 
     async def _merge_request(self, link: Link) -> Change:
         path = f"{_project(link.repo)}/merge_requests/{link.ref}"
@@ -79,8 +73,9 @@ class GitLab:
             _add(listing, entry)
         if comparison.get("compare_timeout"):
             listing.cut_short(None)
-        diff = await asyncio.to_thread(listing.diff)
-        return _change(link, comparison, diff, "", text_at(comparison, "commit", "id"))
+        return _change(
+            link, comparison, await asyncio.to_thread(listing.diff), "", text_at(comparison, "commit", "id")
+        )
 
     async def _paged_diff(self, path: str, link: Link, announced: str) -> Diff:
         listing, unfinished = Listing("GitLab", link.label), False

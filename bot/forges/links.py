@@ -28,10 +28,12 @@ _WORD = re.compile(r"[^\s<>|\"`()\[\],;]++")
 _REMOTE = re.compile(r"(?:(?:https?|ssh|git|git\+ssh)://[^/]+/|[^/:\\]{2,}:(?!//)/?)(.+?)(?:\.git)?/*")
 _REPO = re.compile(rf"{_SEGMENT}(?:/{_SEGMENT})+")
 _BAD_REF = re.compile(r"[\s\x00-\x1f\\?*\[]|\.\.|(?:^|/)(?:\.|/|$)")
+_RENDERED = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".csv", ".tsv", ".ipynb", ".svg")
 _PAGES = {
-    "github": {"pull": "pull", "commit": "commit", "compare": "compare"},
-    "gitlab": {"pull": "-/merge_requests", "commit": "-/commit", "compare": "-/compare"},
+    "github": {"pull": "pull", "commit": "commit", "compare": "compare", "file": "blob"},
+    "gitlab": {"pull": "-/merge_requests", "commit": "-/commit", "compare": "-/compare", "file": "-/blob"},
 }
+_SIGNS = {"github": "#", "gitlab": "!"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,21 +49,28 @@ class Link:
     @property
     def label(self) -> str:
         if self.kind == "pull":
-            return f"{self.repo}{'#' if self.forge == 'github' else '!'}{self.ref}"
+            return f"{self.repo}{_SIGNS[self.forge]}{self.ref}"
         return f"{self.repo}@{self.ref[:7] if self.kind == 'commit' else self.ref}"
 
     @property
     def repo_url(self) -> str:
         return self.url.partition(f"/{self.repo}/{_PAGES[self.forge][self.kind]}/")[0] + f"/{self.repo}"
 
+    def line_url(self, sha: str, path: str, line: int | None) -> str:
+        url = f"{self.repo_url}/{_PAGES[self.forge]['file']}/{quote(sha, safe='')}/{quote(path)}"
+        # A rendered page has no line anchors.
+        plain = "?plain=1" if path.lower().endswith(_RENDERED) else ""
+        return f"{url}{plain}#L{line}" if line else url
+
 
 def repo_of_remote(url: str) -> str | None:
     remote = _REMOTE.fullmatch(url.strip())
-    return remote[1].lower() if remote and is_repo_name(remote[1]) else None
+    return remote[1].lower() if remote and forges_for(remote[1]) else None
 
 
-def is_repo_name(name: str) -> bool:
-    return bool(_REPO.fullmatch(name))
+def forges_for(repo: str) -> list[str]:
+    """The forges on which this can be a repository's name. Only GitLab nests groups."""
+    return [] if not _REPO.fullmatch(repo) else ["gitlab"] if repo.count("/") > 1 else list(_PAGES)
 
 
 def is_loopback(url: str) -> bool:
@@ -114,7 +123,7 @@ class Sites:
                 if address[0] != _host(root) or not address[1].startswith(folder):
                     continue
                 if match := pattern.fullmatch(address[1].removeprefix(folder)):
-                    kind = next(kind for kind in _PAGES[forge] if match[kind])
+                    kind = next(kind for kind in ("pull", "commit", "compare") if match[kind])
                     return _link(forge, root, match["repo"], kind, match[kind])
         return None
 
