@@ -94,7 +94,7 @@ async def reopen(caller: Caller, review: Review) -> bool:
             return False
         if review.status not in ("queued", "partial") or not caller.services.model:
             raise Refused(
-                f"{review.id} has nothing more that a model could read. Review the diff again for a fresh look."
+                f"{review.id} has nothing more that a model could read. Review it again for a fresh look."
             )
         records.reopen(db, review.number, caller.services.settings.review_tokens)
         inbox.add(db, [_job(caller, review.number, caller.job)] if caller.job else [], caller.now)

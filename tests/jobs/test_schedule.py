@@ -80,6 +80,6 @@ async def test_the_digest_goes_to_the_chosen_channel_else_the_first_and_to_each_
         await office.ledger.write(policy.note_public_channel, channel)
     jobs, job = DigestJobs(office.services, Poster()), inbox.Job("digest:1", "digest", "digest")
     await jobs.run(job)
-    await office.ledger.write(policy.configure, "C3", {"digest_channel": "C3"}, ADA, False)
+    await office.ledger.write(policy.configure, "C3", {"digest_channel": "C3"}, ADA)
     await jobs.run(job)
     assert posted == [("C1", False), ("G1", True), ("C3", False), ("G1", True)]

@@ -1,14 +1,16 @@
 """Editing, forgetting, exporting and importing, on both databases."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from sqlmodel import SQLModel
 
+from bot.app.memories import MARKS
 from bot.checks.types import Check
 from bot.errors import Conflict, NotAllowed, Refused
 from bot.memory import editing, forgetting
-from bot.memory.actors import Actor
+from bot.memory.actors import ALL_RIGHTS, Actor
 from bot.memory.details import all_details, details_of
 from bot.memory.imports import plans
 from bot.memory.imports.files import read_import
@@ -100,18 +102,18 @@ async def test_a_forget_holds_while_hindsight_is_down(opening, faulty_hindsight)
 async def test_rights_are_checked_but_authors_can_always_correct_their_own(office):
     await office.teach("Use UTC.")
     await office.teach("Ours alone.", by=inside("G1"))
-    limited = {"may_forget": False, "may_write_team": False}
+    limited = frozenset({"write"})
     for how, arguments in (
         (forgetting.forget, ()),
         (editing.edit, ("No.",)),
         (editing.set_disabled, (True,)),
     ):
         with pytest.raises(NotAllowed):
-            await office.change(how, "M1", *arguments, by=Actor(GRACE.signature, **limited))
+            await office.change(how, "M1", *arguments, by=replace(GRACE, rights=limited))
         with pytest.raises(Refused, match="no memory M2"):
             await office.change(how, "M2", *arguments)
-    await office.change(editing.edit, "M1", "Store UTC.", by=Actor(ADA.signature, **limited))
-    await office.change(forgetting.forget, "M1", by=Actor(ADA.signature, **limited))
+    await office.change(editing.edit, "M1", "Store UTC.", by=replace(ADA, rights=limited))
+    await office.change(forgetting.forget, "M1", by=replace(ADA, rights=limited))
     assert list(await office.memories()) == ["M2"]
 
 
@@ -135,16 +137,16 @@ async def test_an_export_restores_whole_into_a_new_install(office, opening, tmp_
     await office.reject((await office.review(added("a/b/c.py", "sleep(1)"))).findings[0], note="Fine here.")
     await office.change(editing.edit, "M4", "Privé.", by=inside("G1", GRACE))
     for mark in ("pin", "snooze", "disable"):
-        await office.change(editing.MARKS[mark], "M3")
+        await office.change(MARKS[mark], "M3")
     before = await exported(office)
 
     other = await opening(PRECEDENT_HOME=str(tmp_path / "other"), PRECEDENT_DATABASE_URL="")
     lines = "\n".join(map(json.dumps, before))
-    await bring_in(other, lines, "export.jsonl", by=Actor("root", Viewer(all_private=True)))
+    await bring_in(other, lines, "export.jsonl", by=Actor("root", Viewer(all_private=True), ALL_RIGHTS))
     assert [row | {"version": 0} for row in await exported(other)] == [row | {"version": 0} for row in before]
     assert (await other.review(added("a/b/c.py", "sleep(1)"))).findings[0].muted_by == "M5"
     assert (
-        await bring_in(other, lines, "export.jsonl", by=Actor("root", Viewer(all_private=True)))
+        await bring_in(other, lines, "export.jsonl", by=Actor("root", Viewer(all_private=True), ALL_RIGHTS))
     ).changes == 0
 
 

@@ -1,3 +1,5 @@
+from bot.app import digests
+from bot.app.memories import MARKS
 from bot.checks.types import Check
 from bot.memory import editing, hygiene
 from bot.memory.records import Viewer
@@ -7,9 +9,7 @@ from tests.harness.office import inside
 
 async def digest(office, viewer=None, **options):
     services = office.services
-    return await services.hygiene.digest(
-        viewer or Viewer(), office.clock.now(), services.repo_paths, **options
-    )
+    return await digests.items(services, viewer or Viewer(), office.clock.now(), **options)
 
 
 async def reasons(office):
@@ -21,7 +21,7 @@ async def test_only_a_persons_confirmation_stops_ageing_and_age_deletes_nothing(
         RULES, ["convention", "convention", "convention", "convention", "incident", "decision"], strict=False
     ):
         await office.teach(text, type_)
-    await office.change(editing.MARKS["pin"], "M2")
+    await office.change(MARKS["pin"], "M2")
     office.clock.advance(days=89)
     assert await reasons(office) == {}
     await office.change(editing.keep, "M3")

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from bot.app import reviews
 from bot.kinds import VOICES
 from bot.model.tokens import estimate_prompt
 from bot.review.model_pass import prompt

@@ -78,7 +78,7 @@ async def test_old_diffs_are_removed_and_their_findings_stay(either_database, of
     new = await office.review(printing())
     office.clock.advance(days=2)
     await office.ledger.write(retention.expire, office.clock.now(), 30)
-    assert [bool(await office.ledger.read(records.stored_diff, r.number)) for r in (old, new)] == [
+    assert [await office.ledger.read(records.has_diff, r.number) for r in (old, new)] == [
         False,
         True,
     ]
