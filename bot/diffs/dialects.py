@@ -1,7 +1,8 @@
 """Context diffs, merge diffs and word diffs, rewritten as unified ones."""
 
 import re
-from itertools import takewhile
+from collections import deque
+from collections.abc import Iterator
 
 _OLD_RANGE = re.compile(r"\*\*\* (\d{1,9})(?:,\d+)? \*\*\*\*")
 _NEW_RANGE = re.compile(r"--- (\d{1,9})(?:,\d+)? ----")
@@ -18,47 +19,39 @@ def from_context_diff(lines: list[str]) -> list[str]:
         return lines
     lines = [line.removeprefix(margin) if line.strip(" \t>") else "" for line in lines]
     unified: list[str] = []
-    index = 0
-    while index < len(lines):
-        line, following = lines[index], lines[index + 1] if index + 1 < len(lines) else ""
+    rest = deque(lines)
+    while rest:
+        line = rest.popleft()
         if old_range := _OLD_RANGE.fullmatch(line.rstrip()):
-            index = _context_hunk(lines, index + 1, int(old_range[1]), unified)
-            continue
-        if line.startswith("*** ") and following.startswith("--- "):
-            unified += ["--- " + line[4:], "+++ " + following[4:]]
-            index += 1
+            unified += _context_hunk(rest, old_range[1])
+        elif line.startswith("*** ") and rest and rest[0].startswith("--- "):
+            unified += ["--- " + line[4:], "+++ " + rest.popleft()[4:]]
         elif not line.startswith(_SEPARATOR):
             unified.append(line)
-        index += 1
     return unified
 
 
-def _context_hunk(lines: list[str], index: int, old_start: int, unified: list[str]) -> int:
-    old = _context_side(lines, index)
-    index += len(old)
-    new_range = _NEW_RANGE.fullmatch(lines[index].rstrip()) if index < len(lines) else None
-    if not new_range:
-        unified.append("@@")
-        return index
-    new = _context_side(lines, index + 1)
+def _context_hunk(rest: deque[str], old_start: str) -> list[str]:
+    old = deque(_context_side(rest))
+    if not rest or not (new_range := _NEW_RANGE.fullmatch(rest[0].rstrip())):
+        return ["@@"]
+    rest.popleft()
     body: list[str] = []
-    position = 0
     # A side with no change of its own is left out, and its context is then on the other side only.
-    for line in new or [line for line in old if line[0] == " "]:
-        while position < len(old) and old[position][0] != " ":
-            body.append("-" + old[position][2:])
-            position += 1
+    for line in list(_context_side(rest)) or [line for line in old if line[0] == " "]:
+        while old and old[0][0] != " ":
+            body.append("-" + old.popleft()[2:])
         body.append((" " if line[0] == " " else "+") + line[2:])
-        position += line[0] == " "
-    body += ["-" + line[2:] for line in old[position:] if line[0] != " "]
+        if old and line[0] == " ":
+            old.popleft()
+    body += ["-" + line[2:] for line in old if line[0] != " "]
     old_count, new_count = (sum(line[0] != other for line in body) for other in "+-")
-    unified += [f"@@ -{old_start},{old_count} +{new_range[1]},{new_count} @@", *body]
-    return index + 1 + len(new)
+    return [f"@@ -{old_start},{old_count} +{new_range[1]},{new_count} @@", *body]
 
 
-def _context_side(lines: list[str], start: int) -> list[str]:
-    following = (lines[index].ljust(2) for index in range(start, len(lines)))
-    return list(takewhile(lambda line: line[:2] in ("  ", "+ ", "- ", "! ", "\\ "), following))
+def _context_side(rest: deque[str]) -> Iterator[str]:
+    while rest and rest[0].ljust(2)[:2] in ("  ", "+ ", "- ", "! ", "\\ "):
+        yield rest.popleft().ljust(2)
 
 
 def from_merge_line(line: str, parents: int) -> str:

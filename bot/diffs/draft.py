@@ -2,17 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from unidiff.patch import Hunk
+
 from bot.diffs.types import ChangeKind
-
-
-@dataclass(slots=True)
-class DraftHunk:
-    lines: list[str]
-    """Each starts with its marker."""
-    old_start: int | None = None
-    new_start: int | None = None
-    """Where the first line falls on that side, also when the side is empty."""
-    heading: str = ""
 
 
 @dataclass(slots=True)
@@ -20,7 +12,7 @@ class DraftFile:
     path: str | None = None
     old_path: str | None = None
     change: ChangeKind = "modified"
-    hunks: list[DraftHunk] = field(default_factory=list)
+    hunks: list[Hunk] = field(default_factory=list)
     mode: str = ""
     mode_changed: bool = False
     binary: bool = False

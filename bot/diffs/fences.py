@@ -12,6 +12,7 @@ _HEADER = r"(?:diff -|--- |\*\*\* |@@|Index: |From [0-9a-f]{40}|commit [0-9a-f]{
 _OPENS_DIFF = re.compile(r"(?<!`)`{3,}+[ \t]*+" + _HEADER)
 _STARTS_DIFF = re.compile(r"([ \t>]*+)" + _HEADER)
 _CONTINUES = re.compile(r"[-+ \t\\>]|" + _HEADER)
+_MAX_SPLITS = 8
 _INFO = re.compile(r"[ \t]*+([\w+#.-]{0,20})[ \t]*+")
 
 
@@ -29,9 +30,7 @@ def split_blocks(lines: list[str]) -> list[TextBlock]:
         return [TextBlock(lines)]
     splitter = _Splitter(lines, fences[-1])
     for index, line in enumerate(lines):
-        rest: str | None = line
-        while rest is not None:
-            rest = splitter.take(index, rest)
+        splitter.take(index, line)
     return [block for block in splitter.blocks if any(line.strip() for line in block.lines)]
 
 
@@ -43,26 +42,22 @@ class _Splitter:
         self._fence = ""
         self._tight = False
         self._margin = 0
-        self._in_diff = False
-        self._in_hunk = False
-        self._splits = (0, 0)
+        self._in_diff = self._in_hunk = False
 
-    def take(self, index: int, line: str) -> str | None:
-        """Place a line, or its start; what is left of it comes back."""
-        fence = _FENCE.search(line) if "```" in line or "~~~" in line else None
+    def take(self, index: int, line: str, splits: int = 0) -> None:
         # A line of endless fences would otherwise be copied once for each of them.
-        if fence and self._splits < (index, 8):
-            self._splits = (index, self._splits[1] + 1 if self._splits[0] == index else 1)
-            if not self._fence and not self._is_marked(line) and not _STARTS_DIFF.match(line):
-                return self._open(line, fence)
-            if self._fence and self._closes(index, line, fence):
-                return self._close(line, fence)
+        if ("```" in line or "~~~" in line) and splits < _MAX_SPLITS and (fence := _FENCE.search(line)):
+            opens = not self._fence and not self._is_marked(line) and not _STARTS_DIFF.match(line)
+            if opens or (self._fence and self._closes(index, line, fence)):
+                if (rest := self._open(line, fence) if opens else self._close(line, fence)) is not None:
+                    self.take(index, rest, splits + 1)
+                return
         # Chat trims a paste's first line, so the margin is only certain at the first hunk.
-        if (header := _STARTS_DIFF.match(line)) and not (self._in_hunk and self._is_marked(line)):
+        header = line[:1] != "+" and _STARTS_DIFF.match(line)
+        if header and not (self._in_hunk and self._is_marked(line)):
             self._in_diff, self._margin = True, len(header[1])
             self._in_hunk = line.startswith("@@", self._margin)
         self.blocks[-1].lines.append(line)
-        return None
 
     def _is_marked(self, line: str) -> bool:
         if not self._in_diff:
@@ -71,12 +66,13 @@ class _Splitter:
         return marker in ("+", "-", " ") and not line[: self._margin].strip(" \t>")
 
     def _open(self, line: str, fence: re.Match[str]) -> str | None:
+        """What is left of the line comes back, here and from `_close`."""
         before, after = line[: fence.start()], line[fence.end() :]
         if before.strip(" \t>"):
             self.blocks[-1].lines.append(before)
         info = _INFO.fullmatch(after)
         self._fence, self._tight, self._in_diff = fence[0].lstrip(" >"), not info, False
-        self._margin = _margin_of(line)
+        self._margin = margin_width(line)
         self.blocks.append(TextBlock(fenced=True, info=info[1] if info else ""))
         if info:
             return None
@@ -86,7 +82,7 @@ class _Splitter:
         if not fence[0].lstrip(" >").startswith(self._fence):
             return False
         before = line[: fence.start()]
-        if not before.strip(" \t>") and (_margin_of(line) <= self._margin or not self._in_diff):
+        if not before.strip(" \t>") and (margin_width(line) <= self._margin or not self._in_diff):
             return True
         if _OPENS_DIFF.search(line, fence.end()):
             return True
@@ -94,7 +90,7 @@ class _Splitter:
         if index == self._last_fence and (self._tight or not own_fence):
             return True
         following = next(filter(None, self._lines[index + 1 : index + 20]), "")
-        if following.strip(" \t>") == self._fence and _margin_of(following) <= self._margin:
+        if following.strip(" \t>") == self._fence and margin_width(following) <= self._margin:
             return self._tight
         if not self._in_diff:
             return self._tight or line.endswith(self._fence)
@@ -102,7 +98,7 @@ class _Splitter:
 
     def _close(self, line: str, fence: re.Match[str]) -> str | None:
         before, after = line[: fence.start()], line[fence.end() :]
-        alone = not before.strip(" \t>") and _margin_of(line) <= self._margin
+        alone = not before.strip(" \t>") and margin_width(line) <= self._margin
         if not alone:
             self.blocks[-1].lines.append(before)
         self.blocks.append(TextBlock())
@@ -113,5 +109,5 @@ class _Splitter:
         return after if after.strip() else None
 
 
-def _margin_of(line: str) -> int:
+def margin_width(line: str) -> int:
     return len(line) - len(line.lstrip(" \t>"))

@@ -17,6 +17,7 @@ _SUBMODULE = re.compile(r"Submodule (\S+) ")
 _NEVER_EXISTED = re.compile(
     r"\s(?:1970-01-01|1969-12-31|Thu Jan +0?1 .{8} 1970|\(nonexistent\)|\(revision 0\))"
 )
+_ONE_SIDE = "it is on one side only, and the diff leaves it out; use `diff -ruN`"
 _EMPTY_BLOBS = ("e69de29", "473a0f4")
 
 
@@ -26,9 +27,7 @@ def lone_file(line: str) -> DraftFile | None:
         return DraftFile(path_of(unquote(pair[1]), unquote(pair[2]), from_git=False), binary=True)
     if only := _ONLY_IN.fullmatch(line):
         path = unquote(f"{only[1].rstrip('/')}/{only[2]}").removeprefix("./")
-        return DraftFile(
-            path, unreadable="it is on one side only, and the diff leaves it out; use `diff -ruN`"
-        )
+        return DraftFile(path, unreadable=_ONE_SIDE)
     if submodule := _SUBMODULE.match(line):
         return DraftFile(unquote(submodule[1]), mode="160000")
     return None

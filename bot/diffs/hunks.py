@@ -1,16 +1,18 @@
-"""Read one hunk whose header may be wrong and whose lines may be damaged.
+"""Repair one hunk, whose header may be wrong and whose lines may be damaged, until unidiff can parse it.
 
-The header's counts are evidence, not orders: a reading that meets them exactly is believed. Where none
+The header's counts are evidence, not orders: a repair that meets them exactly is believed. Where none
 does, the markers decide, and lines get a number only as far as nothing is missing before them.
 """
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import takewhile
+from dataclasses import dataclass, field, replace
+from itertools import filterfalse, takewhile
+
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import Hunk, PatchSet
 
 from bot.diffs.dialects import from_merge_line, from_word_diff, is_word_diff
-from bot.diffs.draft import DraftHunk
 
 _RANGE = r"(\d{1,9})(?:,(\d{1,9}))?"
 _HEADER = re.compile(rf"(@@++) ?-{_RANGE}(?: -[\d,]++)*+ +\+{_RANGE}(?: ?@@++ ?(.*)| *)")
@@ -26,10 +28,11 @@ CUT_OFF = "the diff is cut off; send it whole, as a file"
 _NO_MARKERS = "its lines have no + or - markers; send plain `git diff` output"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Header:
-    old_start: int | None = None
-    new_start: int | None = None
+    old_start: int = 0
+    new_start: int = 0
+    """Where the first line falls on that side, also when the side is empty; 0 if the input cannot tell."""
     old_count: int | None = None
     new_count: int | None = None
     heading: str = ""
@@ -37,8 +40,8 @@ class Header:
 
 
 @dataclass(slots=True)
-class Reading:
-    hunks: list[DraftHunk]
+class Repaired:
+    hunks: list[Hunk]
     rest: list[str] = field(default_factory=list)
     """Lines after the hunk, which are not part of it."""
     unreadable: str | None = None
@@ -46,19 +49,16 @@ class Reading:
 
 
 def parse_header(line: str) -> Header | None:
-    if not (match := _HEADER.fullmatch(line)):
+    if line[:2] != "@@":
+        return None
+    if not (match := _HEADER.fullmatch(line := line.rstrip())):
         return Header() if _BARE_HEADER.fullmatch(line) else None
     old_count, new_count = int(match[3] or 1), int(match[5] or 1)
-    parents = len(match[1]) - 1
-    return Header(
-        # An empty side names the line before it.
-        old_start=int(match[2]) + (old_count == 0) if parents == 1 else None,
-        new_start=max(1, int(match[4]) + (new_count == 0)),
-        old_count=old_count if parents == 1 else None,
-        new_count=new_count,
-        heading=match[6] or "",
-        parents=parents,
-    )
+    # An empty side names the line before it.
+    old_start, new_start = max(1, int(match[2]) + (old_count == 0)), max(1, int(match[4]) + (new_count == 0))
+    if (parents := len(match[1]) - 1) > 1:
+        return Header(0, new_start, None, new_count, match[6] or "", parents)
+    return Header(old_start, new_start, old_count, new_count, match[6] or "")
 
 
 def is_bullet(line: str) -> bool:
@@ -71,24 +71,32 @@ def adds_code(lines: Iterable[str]) -> bool:
 
 
 def meets_counts(header: Header, lines: list[str]) -> bool:
-    return _counted(header, lines) == len(lines)
+    hunk = _as_promised(header, lines)
+    return hunk is not None and len(hunk) == len(lines)
 
 
-def read_hunk(header: Header, lines: list[str]) -> Reading:
+def recounted(lines: list[str], header: Header | None = None) -> Hunk:
+    """All of `lines` as a hunk, whatever the header counts. With no header it has no position."""
+    counted = replace(header or Header(), old_count=_count(lines, "-"), new_count=_count(lines, "+"))
+    return _parse(counted, lines)
+
+
+def read_hunk(header: Header, lines: list[str]) -> Repaired:
     """`lines` runs from the header to the next header of any kind."""
-    lines = [line for line in lines if not line.startswith("\\ ")]
+    lines = [line for line in lines if line[:2] != "\\ "]
     if header.parents > 1:
         lines = [from_merge_line(line, header.parents) for line in lines]
-    for candidate in _readings(lines):
-        end = _counted(header, candidate)
-        if end and _has_change(candidate[:end]) and not _runs_on(candidate, end):
-            return Reading([_hunk(header, candidate[:end])], candidate[end:])
+    for candidate in _repairs(lines):
+        hunk = _as_promised(header, candidate)
+        rest = candidate[len(hunk or ()) :]
+        if hunk and _has_change(candidate[: len(hunk)]) and not (rest and _runs_on(rest)):
+            return Repaired([hunk], rest)
     if not adds_code(lines) and is_word_diff(lines):
         return _read_words(header, lines)
     return _read_by_markers(header, lines)
 
 
-def _readings(lines: list[str]) -> Iterator[list[str]]:
+def _repairs(lines: list[str]) -> Iterator[list[str]]:
     yield lines
     last_marked = max((index for index, line in enumerate(lines) if line[:1] in _MARKS), default=0)
     odd = {index for index in range(last_marked) if lines[index][:1] not in (*_MARKS, "")}
@@ -106,92 +114,89 @@ def _readings(lines: list[str]) -> Iterator[list[str]]:
     yield [" ".join(parts) for parts in joined]
 
 
-def _counted(header: Header, lines: list[str]) -> int | None:
-    """How many lines make up exactly what the header promises."""
+def _parse(header: Header, lines: list[str]) -> Hunk:
+    ranges = f"-{header.old_start},{header.old_count} +{header.new_start},{header.new_count}"
+    body = [line or " " for line in lines] if "" in lines else lines
+    # unidiff misreads quoted and prefixed names, so it gets stand-ins.
+    return PatchSet(["diff --git a/x b/x", f"@@ {ranges} @@ {header.heading}", *body])[0][0]
+
+
+def _as_promised(header: Header, lines: list[str]) -> Hunk | None:
+    """The hunk at the start of `lines` that meets the header's counts exactly."""
     if header.new_count is None:
         return None
-    old, new = header.old_count, header.new_count
-    for index, line in enumerate(lines):
-        mark = line[:1] or " "
-        if mark not in _MARKS:
-            return None
-        new -= mark != "-"
-        if old is not None:
-            old -= mark != "+"
-        if new == 0 and not old:
-            return index + 1
-        if new < 0 or (old or 0) < 0:
-            return None
-    return None
+    lines = lines[: _first_unmarked(lines)]
+    if header.old_count is None:
+        # A merge has no one old side, so only the new side's count says where it ends.
+        ends = [index for index, line in enumerate(lines, 1) if line[:1] != "-"][: header.new_count]
+        header = replace(header, old_count=_count(lines[: max(ends, default=1)], "-"))
+    try:
+        return _parse(header, lines)
+    except UnidiffParseError:
+        return None
 
 
-def _runs_on(lines: list[str], end: int) -> bool:
+def _runs_on(rest: list[str]) -> bool:
     """Whether more of the hunk follows, because its counts are too low."""
-    if any(line.startswith(" ") for line in takewhile(lambda line: line[:1] in _MARKS, lines[end:])):
-        return True
-    for index in range(end, len(lines)):
-        line = lines[index]
-        if line[:1] not in (*_MARKS, ""):
-            return False
-        if line[:1] in ("+", "-") and not is_bullet(line):
-            return True
-    return False
+    rest = rest[: _first_unmarked(rest)]
+    has_context = any(line[0] == " " for line in takewhile(bool, rest))
+    return has_context or _has_change(filterfalse(is_bullet, rest))
 
 
-def _read_by_markers(header: Header, lines: list[str]) -> Reading:
+def _read_by_markers(header: Header, lines: list[str]) -> Repaired:
     end = _first_unmarked(lines)
     body, rest = _trimmed(lines[:end]), lines[end:]
-    old_short = (header.old_count or 0) - sum(line[:1] != "+" for line in body)
-    new_short = (header.new_count or 0) - sum(line[:1] != "-" for line in body)
-    hunks = [_hunk(header, body)] if body else []
+    old_short = (header.old_count or 0) - _count(body, "-")
+    new_short = (header.new_count or 0) - _count(body, "+")
+    hunks = [recounted(body, header)] if body else []
     if header.old_count and min(old_short, new_short) > 0:
         hunks = _around_gap(header, body, new_short if new_short == old_short else None) or hunks
     if (new_short > 0 or header.new_count is None) and adds_code(rest):
         # Something unmarked interrupts the hunk, so nothing after it can be numbered.
         last = max(index for index, line in enumerate(rest) if line[:1] in _MARKS and not is_bullet(line))
         tail = [line if line[:1] in _MARKS else " " + line for line in rest[: last + 1]]
-        return Reading([*hunks, DraftHunk(tail)], rest[last + 1 :])
+        return Repaired([*hunks, recounted(tail)], rest[last + 1 :])
     if not _has_change(body):
         unmarked = len(lines) >= (header.new_count or 0) > 0
-        return Reading([], rest, _NO_MARKERS if unmarked else CUT_OFF, complete=False)
+        return Repaired([], rest, _NO_MARKERS if unmarked else CUT_OFF, complete=False)
     # Missing context shortens both sides alike; missing additions shorten the new side more.
     ends_early = _context(body[::-1]) < min(max(_context(body), 1), _USUAL_CONTEXT)
     lost_additions = new_short > max(old_short, 0) and ends_early and header.parents == 1
     lost_replacement = new_short > _USUAL_CONTEXT and body[-1][0] == "-"
     cut = CUT_OFF if lost_additions or lost_replacement else None
-    return Reading(hunks, rest, cut, complete=new_short <= 0)
+    return Repaired(hunks, rest, cut, complete=new_short <= 0)
 
 
-def _around_gap(header: Header, body: list[str], missing: int | None) -> list[DraftHunk] | None:
+def _around_gap(header: Header, body: list[str], missing: int | None) -> list[Hunk] | None:
     """The hunks, where a body that is too short shows that lines are gone from before its end."""
     if gap := next((index for index, line in enumerate(body[:-1]) if line in _ELIDED), 0):
-        return [_hunk(header, body[:gap]), _hunk(Header(), body[gap + 1 :])]
+        return [recounted(body[:gap], header), recounted(body[gap + 1 :])]
     # Below the top of a file, a diff has at least as much context before a change as after it.
     lead, trail = _context(body), min(_context(body[::-1]), _USUAL_CONTEXT)
-    if lead >= trail or not header.old_start or not header.new_start or header.new_start == 1:
+    if lead >= trail or not header.old_start or header.new_start <= 1:
         return None
     if missing != trail - lead or trail < _USUAL_CONTEXT:
-        return [_hunk(Header(heading=header.heading), body)]
-    changes = _hunk(Header(header.old_start + trail, header.new_start + trail), body[lead:])
-    return [_hunk(Header(heading=header.heading), body[:lead]), changes] if lead else [changes]
+        return [recounted(body, Header(heading=header.heading))]
+    changes = recounted(body[lead:], Header(header.old_start + trail, header.new_start + trail))
+    return [recounted(body[:lead], Header(heading=header.heading)), changes] if lead else [changes]
 
 
 def _context(lines: list[str]) -> int:
     return sum(1 for _ in takewhile(lambda line: line[:1] not in ("+", "-"), lines))
 
 
-def _read_words(header: Header, lines: list[str]) -> Reading:
+def _read_words(header: Header, lines: list[str]) -> Repaired:
     """A word diff shows a removed empty line like a kept one, so only an exact count proves the numbers."""
     whole = from_word_diff(lines)
     # Nothing marks the end of the hunk either, and prose may follow its context.
     for body in (whole, whole[: len(whole) - _context(whole[::-1]) + _USUAL_CONTEXT]):
-        if sum(line[0] != "-" for line in body) == header.new_count:
-            return Reading([_hunk(header, body)])
-    return Reading([], unreadable=_NO_MARKERS)
+        if _count(body, "+") == header.new_count:
+            return Repaired([recounted(body, header)])
+    return Repaired([], unreadable=_NO_MARKERS)
 
 
 def _first_unmarked(lines: list[str]) -> int:
-    return next((index for index, line in enumerate(lines) if line[:1] not in (*_MARKS, "")), len(lines))
+    return next((index for index, line in enumerate(lines) if line and line[0] not in " +-"), len(lines))
 
 
 def _trimmed(lines: list[str]) -> list[str]:
@@ -205,9 +210,10 @@ def _trimmed(lines: list[str]) -> list[str]:
     return lines[:end]
 
 
-def _has_change(lines: list[str]) -> bool:
+def _has_change(lines: Iterable[str]) -> bool:
     return any(line[:1] in ("+", "-") for line in lines)
 
 
-def _hunk(header: Header, lines: list[str]) -> DraftHunk:
-    return DraftHunk([line or " " for line in lines], header.old_start, header.new_start, header.heading)
+def _count(lines: list[str], side: str) -> int:
+    """How many lines the old (-) or the new (+) side has."""
+    return sum(line[:1] in (side, " ", "") for line in lines)

@@ -4,16 +4,17 @@ import re
 from dataclasses import dataclass, field
 
 from bot.diffs.dialects import from_context_diff
-from bot.diffs.draft import DraftFile, DraftHunk
+from bot.diffs.draft import DraftFile
 from bot.diffs.fences import TextBlock
 from bot.diffs.headers import FileHeader, lone_file
-from bot.diffs.hunks import Header, Reading, adds_code, meets_counts, parse_header, read_hunk
+from bot.diffs.hunks import Header, adds_code, meets_counts, parse_header, read_hunk, recounted
 from bot.diffs.snippets import marked_lines, read_snippet
 
 _MARGIN = " \t>"
 _COMMIT = re.compile(r"From [0-9a-f]{40,64} |commit [0-9a-f]{7,64}\b|changeset: +\d|# HG changeset patch")
-_ONE_LINE_COMMIT = re.compile(r"[0-9a-f]{7,64} \S")
+_ONELINE = re.compile(r"[0-9a-f]{7,64} \S")
 _FILE_START = re.compile(r"diff -\S+ \S|Index: \S|Only in .*: |Binary files .* differ|Submodule \S+ \w+\.\.")
+_OLD_NAME, _NEW_NAME = ("--- ", "---", "---\t"), ("+++ ", "+++", "+++\t")
 _GIT_VERSION = re.compile(r"\d+\.\d+")
 
 
@@ -25,10 +26,7 @@ class Parsed:
 
 
 def parse(blocks: list[TextBlock], *, pasted: bool) -> Parsed:
-    parser = _Parser(pasted)
-    for block in blocks:
-        parser.read(block)
-    return parser.finish()
+    return _Parser(pasted).parse(blocks)
 
 
 class _Parser:
@@ -47,7 +45,20 @@ class _Parser:
         self._unfinished: tuple[Header, list[str], int] | None = None
         self._snippets: list[TextBlock] = []
 
-    def read(self, block: TextBlock) -> None:
+    def parse(self, blocks: list[TextBlock]) -> Parsed:
+        for block in blocks:
+            self._read(block)
+        self._end_header()
+        if self._parsed.files:
+            # Code in a block of its own was sent for review too.
+            for block in self._snippets:
+                if block.fenced and (snippet := read_snippet(block, None)):
+                    self._parsed.files.append(snippet)
+                elif lines := marked_lines(block.lines):
+                    self._parsed.files.append(DraftFile(hunks=[recounted(lines)]))
+        return self._parsed
+
+    def _read(self, block: TextBlock) -> None:
         self._lines = from_context_diff(block.lines) if self._pasted else block.lines
         self._at_edge = any(line.startswith("@@ -") for line in self._lines)
         index = self._resume() if block.fenced else 0
@@ -59,17 +70,6 @@ class _Parser:
             index = self._step(index)
         self._keep_stray()
         self._message_margin = None
-
-    def finish(self) -> Parsed:
-        self._end_header()
-        if self._parsed.files:
-            # Code in a block of its own was sent for review too.
-            for block in self._snippets:
-                if block.fenced and (snippet := read_snippet(block, None)):
-                    self._parsed.files.append(snippet)
-                elif lines := marked_lines(block.lines):
-                    self._parsed.files.append(DraftFile(hunks=[DraftHunk(lines)]))
-        return self._parsed
 
     def _resume(self) -> int:
         """Go on with a hunk that the last block left unfinished, if this one holds exactly the rest."""
@@ -90,46 +90,46 @@ class _Parser:
         self._interrupted = False
         return end
 
+    def _line(self, index: int) -> str:
+        return self._lines[index] if index < len(self._lines) else ""
+
+    def _margin(self, index: int) -> str:
+        return self._line(index).removesuffix(self._bare(index))
+
     def _bare(self, index: int) -> str:
-        line = self._lines[index] if index < len(self._lines) else ""
+        line = self._line(index)
+        if not self._pasted:
+            return line
         # Beside hunks at the left edge, one space is a context marker: the diff is of a patch file.
         is_context = self._at_edge and line[:1] == " " and line[1:2] != " "
-        return line.lstrip(_MARGIN) if self._pasted and not is_context else line
+        return line if is_context else line.lstrip(_MARGIN)
 
     def _starts_something(self, index: int) -> bool:
         line = self._bare(index)
-        return bool(_FILE_START.match(line) or self._names_at(index) or self._hunk_header(index))
+        return bool(_FILE_START.match(line) or parse_header(line) or self._names_at(index))
 
     def _names_at(self, index: int) -> bool:
-        old, new = self._bare(index), self._bare(index + 1)
-        return old[:4] in ("--- ", "---", "---\t") and new[:4] in ("+++ ", "+++", "+++\t")
+        return self._bare(index)[:4] in _OLD_NAME and self._bare(index + 1)[:4] in _NEW_NAME
 
     def _is_one_line_commit(self, index: int) -> bool:
-        return self._bare(index + 1).startswith("diff --git ") and bool(
-            _ONE_LINE_COMMIT.match(self._bare(index))
-        )
-
-    def _hunk_header(self, index: int) -> Header | None:
-        line = self._bare(index)
-        return parse_header(line.rstrip()) if line.startswith("@@") else None
+        return bool(self._bare(index + 1).startswith("diff --git ") and _ONELINE.match(self._bare(index)))
 
     def _step(self, index: int) -> int:
-        raw, line = self._lines[index], self._bare(index).rstrip()
-        margin = raw[: len(raw) - len(self._bare(index))]
+        line, margin = self._bare(index).rstrip(), self._margin(index)
         if self._message_margin is not None and margin.startswith(self._message_margin + "    "):
             return index + 1
-        if header := self._hunk_header(index):
+        if header := parse_header(line):
             return self._read_hunk(header, index + 1, margin)
         if self._names_at(index):
-            if not self._header or self._header.names:
-                self._start(FileHeader())
-            if self._header:
-                self._header.take_names(line[4:], self._bare(index + 1)[4:])
+            named = self._header
+            if not named or named.names:
+                self._start(named := FileHeader())
+            named.take_names(line[4:], self._bare(index + 1)[4:])
             self._names_margin = self._lines[index + 1].partition("+")[0]
             return index + 2
         if self._header and self._header.take(line):
             return index + 1
-        marked = _without(self._names_margin, raw)[:1] in ("+", "-", " ")
+        marked = _without(self._names_margin, self._lines[index])[:1] in ("+", "-", " ")
         if self._header and self._header.names and marked and line and not self._starts_something(index):
             return self._read_hunk(Header(), index, self._names_margin)
         self._take_other(index, line, margin)
@@ -141,8 +141,7 @@ class _Parser:
             self._commit += 1
             self._parsed.newest_first = line.startswith(("commit", "changeset"))
             # A first line that chat has trimmed says nothing of the margin.
-            following = self._lines[index + 1] if index + 1 < len(self._lines) else ""
-            self._message_margin = max(margin, following[: len(following) - len(self._bare(index + 1))])
+            self._message_margin = max(margin, self._margin(index + 1))
         elif _FILE_START.match(line):
             if file := lone_file(line):
                 self._start(None)
@@ -175,7 +174,7 @@ class _Parser:
         if adds_code(line.lstrip(_MARGIN) for line in stray) and (
             lines := marked_lines(stray, amid_prose=True)
         ):
-            self._parsed.files.append(DraftFile(hunks=[DraftHunk(lines)], commit=self._commit))
+            self._parsed.files.append(DraftFile(hunks=[recounted(lines)], commit=self._commit))
 
     def _read_hunk(self, header: Header, start: int, margin: str) -> int:
         self._keep_stray()
@@ -183,23 +182,18 @@ class _Parser:
         if start == 1 and not margin and self._pasted:
             margin = self._hidden_margin()
         end = self._hunk_end(header, start, margin)
-        lines = (
-            [_without(margin, line) for line in self._lines[start:end]] if margin else self._lines[start:end]
-        )
-        reading = read_hunk(header, lines)
+        lines = _all_without(margin, self._lines[start:end])
+        repaired = read_hunk(header, lines)
         if not self._file or not self._follows_on(self._file, header):
             self._file = DraftFile(commit=self._commit, expects_hunks=True)
             self._parsed.files.append(self._file)
-        cut_by_block = not reading.complete and end == len(self._lines)
+        cut_by_block = not repaired.complete and end == len(self._lines)
         self._unfinished = (header, lines, len(self._file.hunks)) if cut_by_block else None
-        self._add(self._file, reading)
+        self._file.hunks += repaired.hunks
+        self._file.unreadable = self._file.unreadable or repaired.unreadable
+        self._stray, self._message_margin = repaired.rest, None
+        self._interrupted = any(line[:1].isalpha() for line in repaired.rest)
         return end
-
-    def _add(self, file: DraftFile, reading: Reading) -> None:
-        file.hunks += reading.hunks
-        file.unreadable = file.unreadable or reading.unreadable
-        self._stray, self._message_margin = reading.rest, None
-        self._interrupted = any(line[:1].isalpha() for line in reading.rest)
 
     def _hidden_margin(self) -> str:
         """The indent of a paste whose first line, the hunk header, was trimmed."""
@@ -210,15 +204,15 @@ class _Parser:
     def _follows_on(self, file: DraftFile, header: Header) -> bool:
         """Whether a hunk with no file header of its own belongs to the file before it."""
         last = file.hunks[-1] if file.hunks else None
-        if not last or last.new_start is None or header.new_start is None or not self._pasted:
+        if not last or not last.target_start or not header.new_start or not self._pasted:
             return True
-        if header.new_start < last.new_start:
+        if header.new_start < last.target_start:
             return False
-        if not self._interrupted or last.old_start is None or header.old_start is None:
+        if not self._interrupted or not last.source_start or not header.old_start:
             return True
         # After prose, only the running offset between the two sides can tie it to that file.
-        growth = sum((line[0] == "+") - (line[0] == "-") for line in last.lines)
-        return header.new_start - header.old_start == last.new_start - last.old_start + growth != 0
+        offset = last.target_start + last.target_length - last.source_start - last.source_length
+        return header.new_start - header.old_start == offset != 0
 
     def _hunk_end(self, header: Header, start: int, margin: str) -> int:
         lines, in_prose = self._lines, False
@@ -236,9 +230,7 @@ class _Parser:
                 if after_break and self._starts_something(index) and not self._inside(header, start, index):
                     return index
             elif first:
-                if self._starts_something(index) or _COMMIT.match(line):
-                    return index
-                if self._is_one_line_commit(index):
+                if self._starts_something(index) or _COMMIT.match(line) or self._is_one_line_commit(index):
                     return index
                 in_prose = first != "\\"
         return len(lines)
@@ -251,17 +243,20 @@ class _Parser:
         if not self._pasted:
             return False
         if self._bare(index).rstrip() == "--":
-            following = _without(margin, self._lines[index + 1]) if index + 1 < len(self._lines) else ""
-            return bool(_GIT_VERSION.match(following))
+            return bool(_GIT_VERSION.match(_without(margin, self._line(index + 1))))
         if not self._names_at(index) or _without(margin, self._lines[index + 1])[:1] != "+":
             return False
         at_end = not self._bare(index + 2) and index + 3 >= len(self._lines)
-        if not at_end and not self._hunk_header(index + 2):
+        if not at_end and not parse_header(self._bare(index + 2)):
             return False
         # Only a hunk with no context, or the last one, can end on a removed and an added line.
-        body = [_without(margin, line) for line in self._lines[start : index + 2]]
+        body = _all_without(margin, self._lines[start : index + 2])
         no_context = all(line[:1] in ("+", "-") for line in body)
         return not ((no_context or at_end) and meets_counts(header, body))
+
+
+def _all_without(margin: str, lines: list[str]) -> list[str]:
+    return [_without(margin, line) for line in lines] if margin else lines
 
 
 def _without(margin: str, line: str) -> str:

@@ -12,9 +12,8 @@ _HARD_SPACE = re.compile(r"^[-+> \t]*+\xa0|@@\xa0|diff\xa0", re.M)
 _LONG_DASH = re.compile(r"^(?:diff [—–]git |[—–]-? (?=.*\n\+\+\+ ))", re.M)
 _LEADING_MENTIONS = re.compile(r"(?:\A\s*+|^(`*+))(?:<@[A-Z0-9]++>[,:]? ?)++", re.M)
 _WORDS_THEN_HEADER = re.compile(
-    r"^([^\W\d][^\n]{0,300}?[ :])(?=diff --git [^\n]*+\n[ \t>]*+(?:index|new|old|deleted|similarity|---) "
-    r"|--- [^\n]*+\n[ \t>]*+\+\+\+ |@@ -[\d,]++ \+[\d,]++ @@[^\n]*+\n[-+ ])",
-    re.M,
+    r"(\n[^\W\d][^\n]{0,300}?[ :])(?=diff --git [^\n]*+\n[ \t>]*+(?:index|new|old|deleted|similarity|---) "
+    r"|--- [^\n]*+\n[ \t>]*+\+\+\+ |@@ -[\d,]++ \+[\d,]++ @@[^\n]*+\n[-+ ])"
 )
 _CURLY_STRING = re.compile(r"[=(,\[] ?[“‘]")
 _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
@@ -40,7 +39,8 @@ def repair(text: str) -> list[str]:
         text = text.translate(_STRAIGHT)
     if "<@" in text:
         text = _LEADING_MENTIONS.sub(r"\1", text)
-    return _single_spaced(split_lines(_WORDS_THEN_HEADER.sub("\\1\n", text)))
+    # A search that starts at a line feed is several times faster than one that starts at ^.
+    return _single_spaced(split_lines(_WORDS_THEN_HEADER.sub("\\1\n", "\n" + text)[1:]))
 
 
 def _without_colour(text: str) -> str:

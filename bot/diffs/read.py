@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO, cast
+from typing import IO
 
-from bot.diffs.draft import DraftFile, DraftHunk
-from bot.diffs.encoding import decode
+from unidiff.patch import Hunk as ParsedHunk
+
+from bot.diffs.draft import DraftFile
+from bot.diffs.encoding import decode as decode
 from bot.diffs.fences import TextBlock, split_blocks
 from bot.diffs.guess import guess_language, shebang_language
 from bot.diffs.hunks import CUT_OFF
@@ -19,17 +21,6 @@ from bot.diffs.skips import skip_reason
 from bot.diffs.snippets import read_snippet
 from bot.diffs.types import Diff, FileDiff, Hunk, Line, Mark
 from bot.errors import Refused
-
-__all__ = [
-    "MAX_BYTES",
-    "MAX_LINES",
-    "check_size",
-    "decode",
-    "looks_like_code",
-    "read_diff",
-    "read_files",
-    "read_limited",
-]
 
 MAX_BYTES = 5 * 1024 * 1024
 MAX_LINES = 100_000
@@ -83,9 +74,9 @@ def read_diff(source: bytes | str, *, pasted: bool = True, name: str | None = No
 
 
 def read_files(files: list[DraftFile]) -> Diff:
-    """Redact, number and classify files that are already parsed."""
+    """Redact and classify files that are already parsed."""
     # One pass over everything: a key spans lines, and a pass for each file would be slow with thousands.
-    redacted = iter(redact("\n".join(line for file in files for line in _exposed(file))).split("\n"))
+    redacted = iter(redact("\n".join(text for file in files for text in _exposed(file))).split("\n"))
     return Diff(tuple(_finish(file, redacted) for file in files))
 
 
@@ -98,13 +89,9 @@ def looks_like_code(text: str) -> bool:
 
 
 def _text(source: bytes | str) -> str:
-    if isinstance(source, bytes):
-        check_size(len(source), source.count(b"\n"))
-        return decode(source)
-    check_size(len(source), 0)
-    data = source.encode(errors="replace")
+    data = source if isinstance(source, bytes) else source.encode(errors="replace")
     check_size(len(data), data.count(b"\n"))
-    return data.decode().removeprefix("\ufeff")
+    return decode(data) if isinstance(source, bytes) else data.decode("utf-8-sig")
 
 
 def _snippets(blocks: list[TextBlock], language: str | None) -> list[DraftFile]:
@@ -122,13 +109,13 @@ def _exposed(file: DraftFile) -> Iterator[str]:
     yield f"path {file.path or ''}"
     yield f"path {file.old_path or ''}"
     for hunk in file.hunks:
-        yield f"@@ - @@ {hunk.heading}"
-        yield from hunk.lines
+        yield f"@@ - @@ {hunk.section_header}"
+        yield "\n".join([line.line_type + line.value for line in hunk])
 
 
 def _finish(file: DraftFile, redacted: Iterator[str]) -> FileDiff:
     path, old_path = (next(redacted).removeprefix("path ") or None for _ in range(2))
-    hunks = tuple(_numbered(hunk, redacted) for hunk in file.hunks)
+    hunks = tuple(_redacted_hunk(hunk, redacted) for hunk in file.hunks)
     skipped = skip_reason(file)
     return FileDiff(
         path=path,
@@ -141,15 +128,12 @@ def _finish(file: DraftFile, redacted: Iterator[str]) -> FileDiff:
     )
 
 
-def _numbered(hunk: DraftHunk, redacted: Iterator[str]) -> Hunk:
+def _redacted_hunk(hunk: ParsedHunk, redacted: Iterator[str]) -> Hunk:
     heading = next(redacted).removeprefix("@@ - @@ ")
-    number = hunk.new_start
     lines = []
-    for original, line in zip(hunk.lines, redacted, strict=False):
-        mark = cast(Mark, original[0])
-        lines.append(Line(mark, line.removeprefix(mark), None if mark == "-" else number))
-        if number is not None and mark != "-":
-            number += 1
+    for line, text in zip(hunk, redacted, strict=False):
+        mark: Mark = line.line_type  # type: ignore[assignment]
+        lines.append(Line(mark, text.removeprefix(mark), line.target_line_no if hunk.target_start else None))
     return Hunk(tuple(lines), heading)
 
 

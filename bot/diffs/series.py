@@ -4,7 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
-from bot.diffs.draft import DraftFile, DraftHunk
+from unidiff.patch import Hunk
+
+from bot.diffs.draft import DraftFile
+from bot.diffs.hunks import Header, recounted
 from bot.diffs.secrets import redact
 from bot.errors import Refused
 
@@ -26,11 +29,8 @@ def squash(files: list[DraftFile], *, newest_first: bool) -> list[DraftFile]:
             histories.append(history)
         else:
             del by_path[source]
-        if (
-            file.change == "renamed"
-            and (replaced := by_path.get(file.path))
-            and replaced[-1].change == "deleted"
-        ):
+        replaced = by_path.get(file.path)
+        if file.change == "renamed" and replaced and replaced[-1].change == "deleted":
             replaced.clear()
         _extend(history, file)
         by_path[file.path] = history
@@ -53,8 +53,8 @@ def _extend(history: list[DraftFile], file: DraftFile) -> None:
     last = history[-1] if history else None
     if last and last.blobs == file.blobs and (file.blobs or (file.hunks and last.hunks == file.hunks)):
         # The same diff again, or more of it under a repeated header.
-        known = {(hunk.new_start, tuple(hunk.lines)) for hunk in last.hunks}
-        last.hunks += [hunk for hunk in file.hunks if (hunk.new_start, tuple(hunk.lines)) not in known]
+        known = {(hunk.target_start, *map(str, hunk)) for hunk in last.hunks}
+        last.hunks += [hunk for hunk in file.hunks if (hunk.target_start, *map(str, hunk)) not in known]
         last.unreadable = last.unreadable or file.unreadable
     else:
         history.append(file)
@@ -71,7 +71,9 @@ def _fold(history: list[DraftFile]) -> DraftFile:
 def _combine(first: DraftFile, second: DraftFile) -> DraftFile:
     if second.change == "deleted" or first.change == "deleted":
         return second
-    if second.change == "added" or _are_alternatives(first, second):
+    # Two changes that both start from one version are alternatives, not a series.
+    rivals = first.blobs and second.blobs and first.blobs[0][:7] == second.blobs[0][:7] != first.blobs[1][:7]
+    if second.change == "added" or rivals:
         raise _conflict(second)
     lost = any(file.expects_hunks and not file.hunks and not file.binary for file in (first, second))
     moved = first.change if first.change != "modified" else second.change
@@ -89,12 +91,6 @@ def _combine(first: DraftFile, second: DraftFile) -> DraftFile:
     )
 
 
-def _are_alternatives(first: DraftFile, second: DraftFile) -> bool:
-    if not first.blobs or not second.blobs:
-        return False
-    return first.blobs[0][:7] == second.blobs[0][:7] != first.blobs[1][:7]
-
-
 def _conflict(file: DraftFile) -> Refused:
     return Refused(
         f"{redact(file.path or '')[:200]} appears more than once, in changes that do not follow one another. "
@@ -105,15 +101,15 @@ def _conflict(file: DraftFile) -> Refused:
 class _Side:
     """One commit, laid along the version of the file that it shares with the other."""
 
-    def __init__(self, hunks: list[DraftHunk], *, absent: str) -> None:
+    def __init__(self, hunks: list[Hunk], *, absent: str) -> None:
         self.at: dict[int, str] = {}
         self.before: dict[int, list[str]] = defaultdict(list)
         self.starts: dict[int, tuple[int, str]] = {}
         for hunk in hunks:
-            old, new = hunk.old_start or 0, hunk.new_start or 0
+            old, new = hunk.source_start, hunk.target_start
             position, far = (new, old) if absent == "-" else (old, new)
-            self.starts[position] = (far - position, hunk.heading)
-            for line in hunk.lines:
+            self.starts[position] = (far - position, hunk.section_header)
+            for line in map(str, hunk):
                 if line[0] == absent:
                     self.before[position].append(line)
                 else:
@@ -121,29 +117,34 @@ class _Side:
                     position += 1
 
 
-def _compose(first: DraftFile, second: DraftFile) -> list[DraftHunk]:
+def _compose(first: DraftFile, second: DraftFile) -> list[Hunk]:
     if not first.hunks or not second.hunks:
         return first.hunks or second.hunks
-    if any(hunk.old_start is None or hunk.new_start is None for hunk in first.hunks + second.hunks):
-        return [replace(hunk, old_start=None, new_start=None) for hunk in first.hunks] + second.hunks
+    if not all(hunk.source_start and hunk.target_start for hunk in first.hunks + second.hunks):
+        for hunk in first.hunks:
+            hunk.source_start = hunk.target_start = 0
+        return first.hunks + second.hunks
     early, late = _Side(first.hunks, absent="-"), _Side(second.hunks, absent="+")
-    hunks: list[DraftHunk] = []
+    hunks: list[tuple[list[str], Header]] = []
     to_old = to_new = 0
     following = None
     for position in sorted({*early.at, *early.before, *late.at, *late.before}):
         to_old, early_heading = early.starts.get(position, (to_old, ""))
         to_new, late_heading = late.starts.get(position, (to_new, ""))
         if position != following:
-            hunks.append(DraftHunk([], position + to_old, position + to_new, late_heading or early_heading))
+            hunks.append(
+                ([], Header(position + to_old, position + to_new, heading=late_heading or early_heading))
+            )
         removed, added = early.before.get(position, []), late.before.get(position, [])
         was, now = early.at.get(position, ""), late.at.get(position, "")
         if was and now and was[1:].split() != now[1:].split():
             raise _conflict(second)
         born, dies = was[:1] == "+", now[:1] == "-"
-        hunks[-1].lines += removed + added
+        lines = hunks[-1][0]
+        lines += removed + added
         if (was or now) and not (born and dies):
-            hunks[-1].lines.append(now if dies else was or now)
+            lines.append(now if dies else was or now)
         to_old += len(removed) - born
         to_new += len(added) - dies
         following = position + 1 if was or now else None
-    return [hunk for hunk in hunks if any(line[0] != " " for line in hunk.lines)]
+    return [recounted(lines, header) for lines, header in hunks if any(line[0] != " " for line in lines)]

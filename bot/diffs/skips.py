@@ -37,7 +37,7 @@ def skip_reason(file: DraftFile) -> str | None:
         return "deleted"
     if file.mode in _MODES:
         return _MODES[file.mode]
-    if len(file.hunks) == 1 and all(map(_SUBMODULE_LINE.fullmatch, file.hunks[0].lines)):
+    if len(file.hunks) == 1 and all(_SUBMODULE_LINE.fullmatch(str(line)) for line in file.hunks[0]):
         return "submodule"
     if file.binary or (not file.hunks and file.expects_hunks and has_binary_name(file.path or "")):
         return "binary"

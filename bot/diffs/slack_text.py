@@ -32,13 +32,13 @@ def unwrap(text: str) -> str:
 
 def unwrap_if_escaped(text: str) -> str:
     """Slack escapes every <, > and &, so a raw one shows that the entities are the author's own."""
-    if not _SURE_SIGN.search(text):
-        return text
-    rest = _ENTITY.sub("", _MENTION.sub("", _LINK.sub("", _QUOTE_MARKS.sub("", text))))
     # Words around a diff may have been added after it left Slack.
-    if not (_RAW_IN_DIFF if "@@ -" in rest else _RAW).search(rest):
-        return unwrap(text)
-    return _unlink(text) if _LINK_IN_HEADER.search(text) else text
+    raw = _RAW_IN_DIFF if "@@ -" in text else _RAW
+    lines = (line for line in text.split("\n") if "<" in line or ">" in line or "&" in line)
+    rests = (_ENTITY.sub("", _MENTION.sub("", _LINK.sub("", _QUOTE_MARKS.sub("", line)))) for line in lines)
+    if any(map(raw.search, rests)):
+        return _unlink(text) if "<http" in text and _LINK_IN_HEADER.search(text) else text
+    return unwrap(text) if _SURE_SIGN.search(text) else text
 
 
 def _unlink(text: str) -> str:
@@ -75,16 +75,15 @@ def _block(block: dict[str, Any]) -> str:
             for number, item in enumerate(elements, first)
         )
     if kind == "rich_text_preformatted":
-        code = "".join(_code(element) for element in elements).removesuffix("\n")
+        code = "".join(map(_code, elements)).removesuffix("\n")
         fence = "````" if "```" in code else "```"
         return f"{fence}{block.get('language') or ''}\n{code}\n{fence}"
     return "".join(_styled(element) for element in elements)
 
 
 def _code(element: dict[str, Any]) -> str:
-    if element.get("type") == "link":
-        return str(element.get("text") or element.get("url", ""))
-    return _inline(element)
+    is_link = element.get("type") == "link"
+    return str(element.get("text") or element.get("url", "")) if is_link else _inline(element)
 
 
 def _styled(element: dict[str, Any]) -> str:

@@ -4,10 +4,10 @@ import re
 import textwrap
 from contextlib import suppress
 
-from bot.diffs.draft import DraftFile, DraftHunk
-from bot.diffs.fences import TextBlock
+from bot.diffs.draft import DraftFile
+from bot.diffs.fences import TextBlock, margin_width
 from bot.diffs.guess import guess_language, is_code
-from bot.diffs.hunks import is_bullet
+from bot.diffs.hunks import is_bullet, recounted
 from bot.diffs.languages import canonical_language, is_source
 from bot.errors import Refused
 
@@ -26,13 +26,13 @@ def read_snippet(block: TextBlock, language: str | None) -> DraftFile | None:
     if language in ("text", "diff") or (language == "markdown" and not block.fenced):
         language = None
     if marked := marked_lines(block.lines):
-        return DraftFile(hunks=[DraftHunk(marked)], language_hint=language)
+        return DraftFile(hunks=[recounted(marked)], language_hint=language)
     lines = block.lines if block.fenced or language else _without_prose(block.lines)
     named = language is not None and (block.fenced or is_source(language))
     if not any(line.strip() for line in lines) or not (named or _is_mostly_code(lines, block.fenced)):
         return None
     code = textwrap.dedent("\n".join(lines)).strip("\n").split("\n")
-    return DraftFile(hunks=[DraftHunk(["+" + line for line in code])], language_hint=language)
+    return DraftFile(hunks=[recounted(["+" + line for line in code])], language_hint=language)
 
 
 def marked_lines(lines: list[str], *, amid_prose: bool = False) -> list[str] | None:
@@ -57,7 +57,7 @@ def _is_change(line: str) -> bool:
 
 def _without_margin(lines: list[str]) -> list[str]:
     rest = [line for line in lines[1:] if line.strip(" \t>")] or lines
-    width = min((len(line) - len(line.lstrip(" \t>")) for line in rest), default=0)
+    width = min(map(margin_width, rest), default=0)
     return [line[width:] if not line[:width].strip(" \t>") else line for line in lines]
 
 

@@ -25,7 +25,7 @@ def load_diff(text: str) -> Diff:
         if stored["version"] != _VERSION:
             raise Refused("This diff was stored by a newer Precedent. Upgrade to read it.")
         return Diff(tuple(_load_file(file) for file in stored["files"]))
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise Refused("The stored diff is damaged. Send the change again.") from error
 
 
@@ -38,14 +38,6 @@ def _dump_hunk(hunk: Hunk) -> list[object]:
 def _load_file(file: dict[str, Any]) -> FileDiff:
     hunks = tuple(
         Hunk(tuple(Line(*fields) for fields in zip(marks, texts, numbers, strict=True)), heading)
-        for heading, marks, texts, numbers in file["hunks"]
+        for heading, marks, texts, numbers in file.pop("hunks")
     )
-    return FileDiff(
-        path=file.get("path"),
-        language=file.get("language"),
-        hunks=hunks,
-        change=file["change"],
-        old_path=file.get("old_path"),
-        skipped=file.get("skipped"),
-        unreadable=file.get("unreadable"),
-    )
+    return FileDiff(file.pop("path", None), file.pop("language", None), hunks, **file)

@@ -8,7 +8,8 @@ Mark = Literal["+", "-", " "]
 ChangeKind = Literal["modified", "added", "deleted", "renamed", "copied"]
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, but not frozen: a frozen one takes four times as long to make, and a diff has thousands.
+@dataclass(slots=True, unsafe_hash=True)
 class Line:
     mark: Mark
     text: str
