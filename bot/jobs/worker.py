@@ -81,6 +81,7 @@ class Worker:
 
     async def drain(self, seconds: float) -> None:
         """Finish what ends in time, and hand back the rest. The process must exit straight after."""
+        # DBOS.destroy would shut the loop's threads under the jobs still running, and so fail them for good.
         self._draining = True
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
@@ -111,7 +112,10 @@ class Worker:
         }
 
     async def _dispatch(self) -> None:
-        """Put every due job on its queue. DBOS runs a workflow id once, however often it is put there."""
+        """Put every due job on its queue. DBOS runs a workflow id once, however often it is put there.
+
+        Jobs wait in the ledger: a delay or a debounce kept by DBOS would be lost with `queue.db`.
+        """
         sent: set[str] = set()
         while not self._draining:
             self._woken.clear()
@@ -159,6 +163,7 @@ class Worker:
             self._running -= 1
 
     async def _attempt(self, job: Job) -> tuple[datetime | None, bool]:
+        """Retries go through the ledger, since a retrying DBOS step keeps its worker while it waits."""
         handler = self._handlers[job.kind]
         try:
             return await handler.run(job), False

@@ -18,7 +18,7 @@ _T = TypeVar("_T")
 @dataclass(frozen=True, slots=True)
 class Job:
     key: str
-    """Two jobs with one key are one job."""
+    """Two jobs with one key are one job, for good. DBOS's deduplication ends when the first finishes."""
     kind: Kind
     lane: str
     payload: dict[str, Any] = field(default_factory=dict)

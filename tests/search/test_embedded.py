@@ -22,6 +22,8 @@ from bot.memory.hindsight.embedded.postgres import Postgres
 from bot.memory.hindsight.embedded.server import EmbeddedServer
 from tests.search.team import LOGGING, TIMEOUTS, eventually
 
+pytestmark = pytest.mark.slow
+
 STARTER = """
 import asyncio, pathlib, sys
 from bot.memory.hindsight.embedded.server import EmbeddedServer
@@ -70,7 +72,6 @@ def postgres_port(launch):
 
 
 async def test_forgotten_text_is_in_no_log_and_no_table(join, hindsight_server):
-
     team, launch = join(server=hindsight_server), launch_of(hindsight_server)
     memory = await team.teach("Quokkas review every migration.")
     await team.sync()

@@ -110,6 +110,7 @@ async def test_a_stale_document_that_a_search_meets_is_replaced(team, hindsight)
     assert stored(hindsight, team) == [TIMEOUTS]
 
 
+@pytest.mark.slow
 async def test_processes_that_sync_at_once_leave_one_copy_of_each(team, join, hindsight):
     texts = [f"{text} ({lap})" for lap in range(2) for text in OTHERS]
     await team.teach_all(texts)
@@ -120,6 +121,7 @@ async def test_processes_that_sync_at_once_leave_one_copy_of_each(team, join, hi
     assert await team.converged()
 
 
+@pytest.mark.slow
 async def test_one_write_does_not_wait_for_a_whole_import(team):
     imported = await team.teach_all([f"{text} ({lap})" for lap in range(6) for text in OTHERS])
     steps = asyncio.Queue()
@@ -150,17 +152,19 @@ async def test_memories_with_one_text_are_each_found(team):
     assert not team.index.doubted
 
 
-async def test_rebuilding_counts_the_live_memories(team):
+async def test_rebuilding_indexes_only_the_live_memories(team):
     _, forgotten = await team.teach_all([LOGGING, TIMEOUTS])
     await team.forget(forgotten)
     await team.sync()
     steps = []
 
-    assert await team.indexer.rebuild(lambda *step: steps.append(step)) == 1
+    await team.indexer.rebuild(lambda *step: steps.append(step))
+
     assert steps == [(1, 1)]
     assert await team.converged()
 
 
+@pytest.mark.slow
 async def test_a_serving_process_indexes_the_writes_of_others_and_heals_a_wipe(team, join, hindsight):
     other = join(hindsight)
     async with serving(team):

@@ -22,18 +22,10 @@ class PendingWrite:
     """None if it was forgotten."""
 
 
-@dataclass(frozen=True, slots=True)
-class IndexCounts:
-    indexed: int
-    waiting: int
-
-    def allows(self, documents: int) -> bool:
-        return self.indexed <= documents <= self.indexed + self.waiting
-
-
-def tally(db: Session) -> IndexCounts:
+def tally(db: Session) -> tuple[int, int]:
+    """How many memories are indexed, and how many writes are waiting."""
     counts = select(func.count().filter(_LIVE, ~_BEHIND), func.count().filter(_BEHIND))
-    return IndexCounts(*db.exec(counts.select_from(MemoryRow)).one())
+    return db.exec(counts.select_from(MemoryRow)).one()
 
 
 def next_changes(db: Session, limit: int, skip: Collection[int]) -> list[PendingWrite]:

@@ -7,7 +7,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 import httpx
@@ -28,6 +28,7 @@ _BREAKER_SECONDS = 10.0
 _KNOCK_SECONDS = 0.25
 _MOST_HITS = 100
 """What Hindsight's low budget gives."""
+_BANKS = "/v1/default/banks"
 _PAGE = 1000
 _LONGEST_QUERY = 1500
 
@@ -63,11 +64,10 @@ class Index:
         return bool(faulted and self._server and await self._server.repair())
 
     async def healthy(self) -> bool:
-        try:
+        with suppress(Unavailable):
             await self.count()
-        except Unavailable:
-            return False
-        return True
+            return True
+        return False
 
     async def similar(
         self, query: str, among: Candidates, seconds: float = SEARCH_SECONDS
@@ -90,7 +90,7 @@ class Index:
         return cosines
 
     async def count(self) -> int:
-        page = await self._read(DocumentPage, f"{_path(self.bank)}/documents?limit=1", SEARCH_SECONDS)
+        page = await self._read(DocumentPage, f"{_BANKS}/{self.bank}/documents?limit=1", SEARCH_SECONDS)
         return page.total if page else 0
 
     async def stamps(self) -> dict[str, str | None]:
@@ -98,7 +98,7 @@ class Index:
         found: dict[str, str | None] = {}
         offset = 0
         while True:
-            path = f"{_path(self.bank)}/documents?limit={_PAGE}&offset={offset}"
+            path = f"{_BANKS}/{self.bank}/documents?limit={_PAGE}&offset={offset}"
             page = await self._read(DocumentPage, path, _PATIENT_SECONDS)
             if page is None or not page.items:
                 return found
@@ -154,7 +154,7 @@ class Index:
             # Code scores far below the default floor against its own rule.
             "min_scores": {"semantic": -1.0},
         }
-        reply = await self._read(Hits, f"{_path(bank)}/memories/recall", seconds, body)
+        reply = await self._read(Hits, f"{_BANKS}/{bank}/memories/recall", seconds, body)
         return reply.results if reply else []
 
     async def _read(
@@ -176,9 +176,11 @@ class Index:
         endpoint = self._endpoint()
         headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
         try:
-            client = self._client(endpoint)
+            # Plain HTTP on loopback needs no proxy, and no certificates, which are slow to load.
+            remote = not endpoint.url.startswith(f"http://{LOOPBACK}:")
+            self._http = self._http or httpx.AsyncClient(trust_env=remote, verify=remote, timeout=None)
             async with asyncio.timeout(seconds):
-                response = await client.request(
+                response = await self._http.request(
                     "POST" if body else "GET", endpoint.url + path, json=body, headers=headers
                 )
         except TimeoutError:
@@ -217,13 +219,6 @@ class Index:
             return endpoint
         raise HindsightError("it is not running")
 
-    def _client(self, endpoint: Endpoint) -> httpx.AsyncClient:
-        if self._http is None:
-            # Plain HTTP on loopback needs no proxy, and no certificates, which are slow to load.
-            remote = not endpoint.url.startswith(f"http://{LOOPBACK}:")
-            self._http = httpx.AsyncClient(trust_env=remote, verify=remote, timeout=None)
-        return self._http
-
     def _explain(self, failure: HindsightError) -> Unavailable:
         self._faulted |= (failure.status or 0) >= 500
         if self._server:
@@ -234,7 +229,3 @@ class Index:
             fix = "Check that Hindsight is running at HINDSIGHT_URL."
         kind = Rejected if failure.status in (400, 413, 422) else Unavailable
         return kind(f"Memory search is down: {failure}. {fix}")
-
-
-def _path(bank: str) -> str:
-    return f"/v1/default/banks/{bank}"

@@ -28,9 +28,7 @@ _log = logging.getLogger(__name__)
 
 class Indexer:
     def __init__(self, ledger: Ledger, index: Index, clock: Clock) -> None:
-        self._ledger = ledger
-        self._index = index
-        self._clock = clock
+        self._ledger, self._index, self._clock = ledger, index, clock
         self._woken = asyncio.Event()
         self._turn = asyncio.Lock()
 
@@ -44,12 +42,10 @@ class Indexer:
                 raise
             await self._converge(progress)
 
-    async def rebuild(self, progress: IndexProgress | None = None) -> int:
-        """Returns how many memories the new index holds."""
+    async def rebuild(self, progress: IndexProgress | None = None) -> None:
         await self._index.drop()
         self._index.doubted = True
         await self.sync(progress)
-        return (await self._ledger.read(backlog.tally)).indexed
 
     def wake(self) -> None:
         self._woken.set()
@@ -88,7 +84,8 @@ class Indexer:
     async def _converge(self, progress: IndexProgress | None) -> None:
         for _ in range(_ROUNDS):
             documents = await self._index.count()
-            if self._index.doubted or not (await self._ledger.read(backlog.tally)).allows(documents):
+            indexed, waiting = await self._ledger.read(backlog.tally)
+            if self._index.doubted or not indexed <= documents <= indexed + waiting:
                 await self._compare()
             if not await self._drain(progress):
                 return
@@ -119,7 +116,8 @@ class Indexer:
                 rejected |= await self._write(changes)
             done += len(changes)
             if progress:
-                progress(done, done + (await self._ledger.read(backlog.tally)).waiting - len(rejected))
+                _, waiting = await self._ledger.read(backlog.tally)
+                progress(done, done + waiting - len(rejected))
         if rejected:
             number, error = rejected.popitem()
             raise Unavailable(f"Hindsight would not index M{number}. Edit or forget it.") from error

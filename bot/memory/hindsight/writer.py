@@ -3,7 +3,7 @@
 import asyncio
 import importlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -38,7 +38,7 @@ class Writer:
         self.endpoint = endpoint
         self._client = Hindsight(endpoint.url, endpoint.key, timeout=_SECONDS, max_attempts=1)
 
-    async def retain(self, bank: str, documents: Sequence[dict[str, Any]]) -> None:
+    async def retain(self, bank: str, documents: list[dict[str, Any]]) -> None:
         with _translated():
             # Every time: a retain would remake a wiped bank with defaults, under which a model rewrites text.
             await self._client.acreate_bank(
@@ -50,7 +50,7 @@ class Writer:
                 enable_temporal_retrieval=False,
                 enable_reranking=False,
             )
-            await self._client.aretain_batch(bank, list(documents))
+            await self._client.aretain_batch(bank, documents)
 
     async def delete(self, bank: str, document_id: str) -> None:
         with _translated(may_be_missing=True):

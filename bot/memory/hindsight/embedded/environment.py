@@ -5,8 +5,6 @@ import os
 from bot.memory.hindsight.embedded.launch import Launch
 from bot.memory.hindsight.embedded.processes import LOOPBACK
 
-EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
-
 # Only what Python and the model's download need. Tokens for Slack, Groq and the forges stay behind.
 _INHERITED = (
     "PATH", "HOME", "LANG", "LC_", "TMPDIR", "XDG_CACHE_HOME", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE",
@@ -19,7 +17,7 @@ _SETTINGS = {
     "TENANT_EXTENSION": "hindsight_api.extensions.builtin.tenant:ApiKeyTenantExtension",
     "LLM_PROVIDER": "none",
     "EMBEDDINGS_PROVIDER": "onnx",
-    "EMBEDDINGS_ONNX_MODEL_ID": EMBEDDING_MODEL,
+    "EMBEDDINGS_ONNX_MODEL_ID": "Xenova/all-MiniLM-L6-v2",
     "EMBEDDINGS_ONNX_QUERY_PREFIX": "",
     "EMBEDDINGS_ONNX_PASSAGE_PREFIX": "",
     "EMBEDDINGS_ONNX_MAX_TOKENS": "256",

@@ -23,7 +23,7 @@ def _leave_when_disowned(record: Path, run: str, database: str) -> None:
                 os._exit(0)
 
 
-def _main() -> None:
+if __name__ == "__main__":
     record, run, database = sys.argv[1:]
     del sys.argv[1:]
     threading.Thread(target=_leave_when_disowned, args=(Path(record), run, database), daemon=True).start()
@@ -31,7 +31,3 @@ def _main() -> None:
     from hindsight_api.main import main
 
     main()  # type: ignore[no-untyped-call]
-
-
-if __name__ == "__main__":
-    _main()

@@ -9,6 +9,10 @@ from pathlib import Path
 import psutil
 
 
+class ServerFailed(Exception):
+    """Hindsight or its PostgreSQL did not start, or cannot be read."""
+
+
 def token() -> str:
     return secrets.token_hex(16)
 

@@ -14,7 +14,7 @@ from typing import IO, Any
 import psutil
 
 from bot.memory.hindsight.embedded import processes
-from bot.memory.hindsight.embedded.launch import Launch, private, token
+from bot.memory.hindsight.embedded.launch import Launch, ServerFailed, private, token
 
 # PostgreSQL refuses to run as root, and no other user can reach root's folders.
 _ROOT_PLACES = (Path("/var/lib/precedent"), Path("/var/tmp/precedent-root"))
@@ -29,10 +29,6 @@ _SETTINGS = (
     "log_error_verbosity=terse",
 )
 _TABLES = ("banks", "documents", "chunks", "memory_units", "memory_links")
-
-
-class DatabaseFailed(Exception):
-    """PostgreSQL did not start, or cannot be read."""
 
 
 def new_folder(record: Path) -> Path:
@@ -62,12 +58,9 @@ class Postgres:
         self._marker = folder.with_suffix(".owner")
         self._instance = folder / ".pg0" / "instances" / "search"
 
-    def exists(self) -> bool:
-        return self.folder.exists()
-
     def start(self, launch: Launch, log: IO[bytes]) -> str:
         """Start it, and return its URL."""
-        fresh = not self.exists()
+        fresh = not self.folder.exists()
         if fresh:
             self._install(Path(launch.path))
         # Nothing of ours is running, and after a reboot these could name a stranger's process.
@@ -86,14 +79,14 @@ class Postgres:
         try:
             port = int((self._instance / "data" / "postmaster.pid").read_text().split("\n")[3])
         except (OSError, ValueError, IndexError) as error:
-            raise DatabaseFailed("its database is gone") from error
+            raise ServerFailed("its database is gone") from error
         reads = [f"SELECT max(length(t::text)) FROM {table} t" for table in _TABLES]
         _execute(_url(port, password), reads if (self.folder / "migrated").exists() else [])
 
     def note_migrated(self) -> None:
         """From now on, a missing table means damage."""
         with suppress(FileExistsError):
-            os.close(private(str(self.folder / "migrated"), os.O_CREAT | os.O_EXCL))
+            (self.folder / "migrated").touch(mode=0o600, exist_ok=False)
 
     def processes(self) -> list[psutil.Process]:
         """Every database has its own copy of the programs, so their path identifies its processes."""
@@ -146,7 +139,7 @@ class Postgres:
                 **_account(),
             )
         except (subprocess.SubprocessError, OSError) as error:
-            raise DatabaseFailed("PostgreSQL did not start") from error
+            raise ServerFailed("PostgreSQL did not start") from error
 
 
 def _url(port: int, password: str) -> str:
@@ -161,7 +154,7 @@ def _execute(url: str, statements: list[str]) -> None:
             for statement in statements:
                 connection.execute(statement.encode())
     except psycopg.Error as error:
-        raise DatabaseFailed("its database cannot be read") from error
+        raise ServerFailed("its database cannot be read") from error
 
 
 def _account() -> dict[str, Any]:
@@ -171,7 +164,7 @@ def _account() -> dict[str, Any]:
     try:
         nobody = pwd.getpwnam("nobody")
     except KeyError:
-        raise DatabaseFailed("PostgreSQL cannot run as root, and there is no user `nobody`") from None
+        raise ServerFailed("PostgreSQL cannot run as root, and there is no user `nobody`") from None
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
@@ -182,12 +175,11 @@ def _root_place() -> Path:
             place.chmod(0o711)  # Just made, and the umask may have withheld the way through.
         if _is_roots(place) and os.access(place, os.W_OK):
             return place
-    raise DatabaseFailed(f"PostgreSQL cannot run as root, and {_ROOT_PLACES[0]} cannot be made for it")
+    raise ServerFailed(f"PostgreSQL cannot run as root, and {_ROOT_PLACES[0]} cannot be made for it")
 
 
 def _is_roots(place: Path) -> bool:
-    try:
+    with suppress(OSError):
         found = place.lstat()
-    except OSError:
-        return False
-    return stat.S_ISDIR(found.st_mode) and found.st_uid == 0 and not found.st_mode & 0o022
+        return stat.S_ISDIR(found.st_mode) and found.st_uid == 0 and not found.st_mode & 0o022
+    return False

@@ -16,8 +16,8 @@ import psutil
 from bot.errors import Unavailable
 from bot.memory.hindsight.embedded import processes
 from bot.memory.hindsight.embedded.environment import hindsight_environment
-from bot.memory.hindsight.embedded.launch import Launch, private
-from bot.memory.hindsight.embedded.postgres import DatabaseFailed, Postgres, new_folder, remove_abandoned
+from bot.memory.hindsight.embedded.launch import Launch, ServerFailed, private
+from bot.memory.hindsight.embedded.postgres import Postgres, new_folder, remove_abandoned
 
 _START_SECONDS = 300
 """The first start downloads the embedding model."""
@@ -31,10 +31,6 @@ class Endpoint:
     key: str | None = field(repr=False)
 
 
-class _StartFailed(Exception):
-    pass
-
-
 class EmbeddedServer:
     def __init__(self, home: Path, announce: Callable[[str], None]) -> None:
         self._folder = home.resolve() / "search"
@@ -44,11 +40,10 @@ class EmbeddedServer:
         self._child: subprocess.Popen[bytes] | None = None
 
     def endpoint(self) -> Endpoint | None:
-        try:
-            launch = Launch.read(self._record)
-        except OSError:
-            return None
-        return _endpoint(launch) if launch and launch.process() else None
+        with suppress(OSError):
+            if (launch := Launch.read(self._record)) and launch.process():
+                return _endpoint(launch)
+        return None
 
     def has_crashed(self) -> bool:
         """It was serving since the machine started, and nobody stopped it."""
@@ -78,7 +73,7 @@ class EmbeddedServer:
                 return False
             try:
                 await asyncio.to_thread(_postgres(launch).check, launch.password)
-            except DatabaseFailed:
+            except ServerFailed:
                 await self._restart(launch)
                 return True
             return False
@@ -112,9 +107,9 @@ class EmbeddedServer:
                     self._announce("Waiting for another command, which is starting memory search.")
                 await asyncio.sleep(0.1)
             else:
-                raise _StartFailed("another command has been starting it for too long")
+                raise ServerFailed("another command has been starting it for too long")
             yield
-        except (_StartFailed, DatabaseFailed, OSError, psutil.AccessDenied) as error:
+        except (ServerFailed, OSError, psutil.AccessDenied) as error:
             raise Unavailable(
                 f"The embedded memory search failed: {error}. Its log is {self.log}. Fix the cause and "
                 "try again, or set HINDSIGHT_URL to use another Hindsight."
@@ -134,7 +129,7 @@ class EmbeddedServer:
             return False
         try:
             await self._await_ready(launch, _HUNG_SECONDS if launch.ready else _START_SECONDS)
-        except _StartFailed:
+        except ServerFailed:
             return False
         return True
 
@@ -145,10 +140,10 @@ class EmbeddedServer:
             else "Starting memory search (Hindsight). The first start may download a 90 MB model."
         )
         await asyncio.to_thread(self._halt)
-        if previous and _postgres(previous).exists():
+        if previous and _postgres(previous).folder.exists():
             try:
                 return await self._start(Launch(previous.path, previous.database, previous.password))
-            except (_StartFailed, DatabaseFailed):
+            except ServerFailed:
                 self._announce(
                     "The search index cannot be opened. Making a new one, to fill from the ledger."
                 )
@@ -159,9 +154,9 @@ class EmbeddedServer:
         try:
             launch = await self._spawn(launch)
             await self._await_ready(launch, _START_SECONDS)
-        except (_StartFailed, DatabaseFailed, OSError) as error:
+        except (ServerFailed, OSError) as error:
             await asyncio.to_thread(self._halt)
-            raise _StartFailed(f"{error}{self._last_words()}") from error
+            raise ServerFailed(f"{error}{self._last_words()}") from error
         self._announce("Memory search is ready. It stays up until you run `precedent stop`.")
         return _endpoint(launch)
 
@@ -172,15 +167,7 @@ class EmbeddedServer:
             database_url = await asyncio.to_thread(_postgres(launch).start, launch, log)
             launch = replace(launch, port=processes.free_port())
             self._child = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "bot.memory.hindsight.embedded.host",
-                    launch.path,
-                    launch.run,
-                    launch.database,
-                ],
+                [sys.executable, "-P", "-m", f"{__package__}.host", launch.path, launch.run, launch.database],
                 env=hindsight_environment(launch, database_url),
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
@@ -198,9 +185,9 @@ class EmbeddedServer:
             await asyncio.sleep(0.25)
             waited = time.monotonic() - began
             if not launch.process():
-                raise _StartFailed("Hindsight exited")
+                raise ServerFailed("Hindsight exited")
             if waited > seconds:
-                raise _StartFailed(f"Hindsight did not answer within {seconds} seconds")
+                raise ServerFailed(f"Hindsight did not answer within {seconds} seconds")
             if waited > reports * _PROGRESS_SECONDS:
                 self._announce(f"Memory search is still starting ({waited:.0f} s).")
                 reports += 1
@@ -226,12 +213,11 @@ class EmbeddedServer:
         remove_abandoned(self._record)
 
     def _last_words(self) -> str:
-        try:
-            lines = self.log.read_text(errors="replace").splitlines()
-        except OSError:
-            return ""
-        errors = [line.strip() for line in lines if "Error" in line or "error" in line]
-        return f" ({errors[-1][:300]})" if errors else ""
+        with suppress(OSError):
+            for line in reversed(self.log.read_text(errors="replace").splitlines()):
+                if "Error" in line or "error" in line:
+                    return f" ({line.strip()[:300]})"
+        return ""
 
 
 def _postgres(launch: Launch) -> Postgres:
@@ -240,7 +226,7 @@ def _postgres(launch: Launch) -> Postgres:
 
 def _is_whole(launch: Launch) -> bool:
     """PostgreSQL answers from open files for a while after its folder is deleted."""
-    return launch.process() is not None and _postgres(launch).exists()
+    return launch.process() is not None and _postgres(launch).folder.exists()
 
 
 def _endpoint(launch: Launch) -> Endpoint:
