@@ -1,5 +1,6 @@
 import asyncio
 import os
+import tempfile
 from contextlib import AsyncExitStack
 from unittest.mock import patch
 
@@ -15,14 +16,23 @@ from tests.harness.office import open_office
 from tests.harness.postgres import postgres_server
 from tests.harness.processes import OURS, Bot, Result
 
-pytest_plugins = ["tests.hindsight"]
+pytest_plugins = ["tests.hindsight", "tests.speed"]
+
+
+@pytest.fixture(scope="session")
+def spare_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("spare")
 
 
 @pytest.fixture(autouse=True)
-def away_from_real_settings(monkeypatch, tmp_path):
+def away_from_real_settings(request, monkeypatch, spare_folder):
     for name in [name for name in os.environ if name.startswith(OURS)]:
         monkeypatch.delenv(name)
-    monkeypatch.chdir(tmp_path)
+    # Each `tmp_path` costs a listing of all the earlier ones, which a test with no files need not pay.
+    if "tmp_path" in request.fixturenames:
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+    else:
+        monkeypatch.chdir(tempfile.mkdtemp(dir=spare_folder))
 
 
 @pytest.fixture

@@ -1,11 +1,15 @@
 """One real Hindsight for the whole test session, and a proxy that makes it fail on demand."""
 
 import asyncio
+import functools
 import os
 import selectors
+import shutil
 import socket
+import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -16,17 +20,52 @@ from bot.memory.hindsight.embedded.server import EmbeddedServer
 
 _LASTING_HOME = os.environ.get("PRECEDENT_TEST_SEARCH_HOME")
 """A data folder whose embedded server stays up between runs, which spares each run its start."""
+_RUN_HOME = "TEST_RUN_SEARCH_HOME"
+
+
+def _server():
+    return EmbeddedServer(Path(_LASTING_HOME or os.environ[_RUN_HOME]), lambda _: None)
+
+
+def _needs_server(item):
+    return "hindsight_server" in item.fixturenames
+
+
+def pytest_configure(config):
+    """pytest-xdist's workers inherit the folder, and the server's own lock has one of them start it."""
+    if _LASTING_HOME or hasattr(config, "workerinput"):
+        return
+    home = os.environ[_RUN_HOME] = tempfile.mkdtemp(prefix="precedent-tests-")
+    config.add_cleanup(lambda: shutil.rmtree(home))
+    config.add_cleanup(lambda: asyncio.run(_server().destroy()))
+
+
+def pytest_collection_modifyitems(items):
+    """The tests that need no Hindsight run while it starts."""
+    items.sort(key=_needs_server)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _hindsight_start(request):
+    """Starts the server in the background, if any test of this run uses it."""
+    server = _server()
+
+    def start():
+        asyncio.run(server.ensure())
+        return server
+
+    with ThreadPoolExecutor(1) as aside:
+        started = functools.cache(lambda: aside.submit(start))
+        if any(map(_needs_server, request.session.items)):
+            # It inherits the environment, so no test may change that until it is spawned.
+            while not (started().done() or server.endpoint()):
+                time.sleep(0.05)
+        yield started
 
 
 @pytest.fixture(scope="session")
-def hindsight_server(tmp_path_factory):
-    server = EmbeddedServer(Path(_LASTING_HOME or tmp_path_factory.mktemp("hindsight")), lambda _: None)
-    try:
-        _run_aside(server.ensure())
-        yield server
-    finally:
-        if not _LASTING_HOME:
-            _run_aside(server.destroy())
+def hindsight_server(_hindsight_start):
+    return _hindsight_start().result()
 
 
 @pytest.fixture(scope="session")
@@ -42,19 +81,12 @@ def faulty_hindsight(hindsight):
         yield proxy
 
 
-def _run_aside(coroutine):
-    """Leaves the thread's current event loop alone, which `asyncio.run` would not."""
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        return runner.run(coroutine)
-
-
 class FaultProxy:
     """Forwards loopback TCP on threads of its own, so it serves subprocesses and any event loop."""
 
     def __init__(self, url, key=None):
         self._target = ("127.0.0.1", urlsplit(url).port)
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self._listener.settimeout(0.05)
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self.key = key
         self.holding = threading.Event()
@@ -83,14 +115,17 @@ class FaultProxy:
 
     def __exit__(self, *_):
         self._closed = True
+        # Ends the wait in `accept`.
+        socket.create_connection(self._listener.getsockname()).close()
         self._acceptor.join()
         self._listener.close()
 
     def _accept(self):
-        while not self._closed:
-            with suppress(TimeoutError):
-                client, _ = self._listener.accept()
-                threading.Thread(target=self._relay, args=(client,), daemon=True).start()
+        while True:
+            client, _ = self._listener.accept()
+            if self._closed:
+                return client.close()
+            threading.Thread(target=self._relay, args=(client,), daemon=True).start()
 
     def _relay(self, client):
         with (
