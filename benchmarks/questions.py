@@ -16,15 +16,15 @@ from bot.memory.drafts import Draft
 from bot.memory.hindsight.embedded.server import Endpoint
 from bot.memory.records import Viewer
 from bot.memory.search.questions import Questions
-from bot.memory.search.thresholds import Thresholds
+from bot.settings import Settings
 
 _OWN_SETS = Path(__file__).parents[1] / "tests" / "search" / "questions"
 
 
-async def measure(path: Path, endpoint: Endpoint, thresholds: Thresholds, verbose: bool) -> None:
+async def measure(path: Path, endpoint: Endpoint, threshold: float, verbose: bool) -> None:
     data = json.loads(path.read_text())
     async with loaded(endpoint, [Draft(entry["text"]) for entry in data["memories"]]) as (catalog, index):
-        questions = Questions(catalog, index, thresholds)
+        questions = Questions(catalog, index, threshold)
         cases = [(question, entry["text"]) for entry in data["memories"] for question in entry["questions"]]
         found = silent = 0
         for question, wanted in [*cases, *((question, None) for question in data["unanswerable"])]:
@@ -44,13 +44,13 @@ async def measure(path: Path, endpoint: Endpoint, thresholds: Thresholds, verbos
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", type=Path)
-    parser.add_argument("--threshold", type=float, default=Thresholds().answer)
+    parser.add_argument("--threshold", type=float, default=Settings(_env_file=None).answer_similarity)
     parser.add_argument("--verbose", action="store_true", help="show each miss")
     add_server_options(parser)
     options = parser.parse_args()
     async with hindsight(options.home) as endpoint:
         for path in [*options.sets, *sorted(_OWN_SETS.glob("*.json"))]:
-            await measure(path, endpoint, Thresholds(answer=options.threshold), options.verbose)
+            await measure(path, endpoint, options.threshold, options.verbose)
 
 
 if __name__ == "__main__":

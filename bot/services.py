@@ -17,7 +17,6 @@ from bot.memory.hindsight.indexer import Indexer
 from bot.memory.hygiene import Ageing, Hygiene
 from bot.memory.search.questions import Questions
 from bot.memory.search.recall import Recaller
-from bot.memory.search.thresholds import Thresholds
 from bot.memory.search.twins import Twins
 from bot.model.client import Model
 from bot.model.pacer import Pacer
@@ -119,10 +118,8 @@ async def open_services(
             clock=clock,
         )
         stack.push_async_callback(forges.aclose)
-        cosines = {"answer": settings.answer_similarity, "twin": settings.twin_similarity}
-        thresholds = Thresholds(**{name: value for name, value in cosines.items() if value is not None})
         catalog, indexer = Catalog(ledger), Indexer(ledger, index, clock)
-        twins = Twins(catalog, index, thresholds)
+        twins = Twins(catalog, index, settings.twin_similarity)
         ledger.listeners["memory"] = indexer.wake
         yield Services(
             settings=settings,
@@ -133,7 +130,7 @@ async def open_services(
             server=server,
             index=index,
             indexer=indexer,
-            questions=Questions(catalog, index, thresholds),
+            questions=Questions(catalog, index, settings.answer_similarity),
             twins=twins,
             hygiene=Hygiene(ledger, twins, Ageing(settings.stale_days, settings.age_incidents)),
             forges=forges,

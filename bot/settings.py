@@ -48,8 +48,8 @@ class Settings(BaseSettings):
 
     hindsight_url: _Address | None = _named("HINDSIGHT_URL")
     hindsight_api_key: SecretStr | None = _named("HINDSIGHT_API_KEY")
-    answer_similarity: float | None = Field(default=None, ge=0, le=1)
-    twin_similarity: float | None = Field(default=None, ge=0, le=1)
+    answer_similarity: float = Field(default=0.3, ge=0, le=1)
+    twin_similarity: float = Field(default=0.6, ge=0, le=1)
 
     github_token: SecretStr | None = _named("GITHUB_TOKEN")
     github_api_url: _Address = _named("GITHUB_API_URL", "https://api.github.com")

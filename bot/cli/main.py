@@ -160,15 +160,8 @@ def replay(
     """Review past changes with memory off and on, posting nothing."""
     from bot.cli.replaying import make_script, run_replay
 
-    run(
-        run_replay,
-        as_json,
-        sources,
-        last,
-        merges,
-        make_script(accept or (), reject or (), reason, voice, runs),
-        chart,
-    )
+    script = make_script(accept or (), reject or (), reason, voice, runs)
+    run(run_replay, as_json, sources, last, merges, script, chart)
 
 
 @app.command()

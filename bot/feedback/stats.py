@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import select as core_select
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, SQLModel, col, func, select
 
 from bot.memory.records import Viewer
 from bot.memory.words import table
@@ -88,16 +88,11 @@ def _week(moment: datetime) -> str:
 
 def collect(db: Session, viewer: Viewer, repo: str | None = None) -> Stats:
     stats, weeks, risks = Stats(), {}, 0
-    columns = (
-        ReviewRow.id,
-        ReviewRow.repo,
-        ReviewRow.conversation,
-        ReviewRow.created_at,
-        ReviewRow.tokens,
-        ReviewRow.risk,
-    )
+    columns = SQLModel.metadata.tables["review"].c[
+        "id", "repo", "conversation", "created_at", "tokens", "risk"
+    ]
     done = col(ReviewRow.status).not_in(["queued", "refused"])
-    for review in db.connection().execute(core_select(*map(col, columns)).where(done)):
+    for review in db.connection().execute(core_select(*columns).where(done)):
         if viewer.reaches(review.repo, review.conversation) and repo in (None, review.repo):
             weeks[review.id] = week = _week(review.created_at)
             stats.week_reviews[week] += 1

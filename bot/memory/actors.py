@@ -81,6 +81,3 @@ class Actor:
             raise NotAllowed(
                 f"Only its author and the people that an admin named may remove {memory.id}. Ask one of them."
             )
-
-    def require_import(self) -> None:
-        self.require("import")

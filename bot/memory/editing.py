@@ -130,15 +130,8 @@ def rescope(
     if scope != before.scope:
         _place(row, scope)
         row.version += 1
-        log(
-            db,
-            row,
-            "changed the scope",
-            actor.signature,
-            now,
-            scope_words(before),
-            scope_words(to_memory(row)),
-        )
+        places = scope_words(before), scope_words(to_memory(row))
+        log(db, row, "changed the scope", actor.signature, now, *places)
     return mark_confirmed(db, row, now)
 
 

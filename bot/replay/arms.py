@@ -17,7 +17,6 @@ from bot.errors import Unavailable
 from bot.feedback.verdicts import Verdict
 from bot.kinds import PROTECTED_KINDS, Reason, Voice
 from bot.replay.results import ARMS, ReplayedFinding, Results, Run, Step
-from bot.review import records
 from bot.review.findings import short_hash
 from bot.review.report import Review, ReviewRequest, skipped_by_reason
 from bot.review.sources import Paste
@@ -101,20 +100,16 @@ def _progress(db: Session) -> _Progress:
 
 
 async def _step(services: Services, change: Paste, script: Script, *, use_memory: bool) -> Step:
-    request = ReviewRequest(requester=_TEAM, voice=script.voice, repo="replay/history", use_memory=use_memory)
-
-    def begin(db: Session) -> int:
-        progress = _progress(db)
-        ceiling, now = services.settings.review_tokens, services.clock.now()
-        progress.review = progress.review or records.open_review(db, change, request, ceiling, now)
-        state.put(db, "replay", progress.model_dump())
-        return progress.review
-
+    team, progress = operator(services, _TEAM), await services.ledger.read(_progress)
+    if progress.review is None:
+        request = ReviewRequest(_TEAM, script.voice, "replay/history", use_memory)
+        progress.review = (await reviews.open_review(team, change, request)).number
+        await services.ledger.write(state.put, "replay", progress.model_dump())
     if use_memory:
         with suppress(Unavailable):
             await services.indexer.sync()
-    number, started = await services.ledger.write(begin), time.perf_counter()
-    review = await _whole_review(services, number)
+    started = time.perf_counter()
+    review = await _whole_review(services, progress.review)
     step = Step(
         comments=[
             ReplayedFinding(
@@ -133,10 +128,8 @@ async def _step(services: Services, change: Paste, script: Script, *, use_memory
     )
     for first, *_ in review.groups() if use_memory else ():
         verdict = Verdict("accept") if first.kind in script.accepts else Verdict("reject", script.reason)
-        await verdicts.decide(operator(services, _TEAM), first.id, verdict, whole_group=True)
-    await services.ledger.write(
-        lambda db: state.put(db, "replay", _Progress(steps=[*_progress(db).steps, step]).model_dump())
-    )
+        await verdicts.decide(team, first.id, verdict, whole_group=True)
+    await services.ledger.write(state.put, "replay", _Progress(steps=[*progress.steps, step]).model_dump())
     return step
 
 

@@ -1,54 +1,25 @@
-"""Block Kit, built within Slack's limits, with people's text kept as text."""
+"""Block Kit, built within Slack's limits."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from bot.slack.markup import TEXT_SIZE, clip_escaped, escape
 
 Block = dict[str, Any]
 
 _MESSAGE_SIZE = 10_000
 """Slack refuses a message near 13,200 characters of blocks, and has been seen to at 11,341."""
-_TEXT_SIZE = 2900
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def _clip_escaped(text: str, limit: int) -> str:
-    """Never cuts through an entity or a link."""
-    return text if len(text) <= limit else re.sub(r"&[a-z]*$|<[^>]*$", "", text[: limit - 1]) + "…"
-
-
-def escape(text: str, limit: int = _TEXT_SIZE) -> str:
-    safe = _CONTROL.sub("", text[: limit + 1]).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return _clip_escaped(safe, limit)
-
-
-def link(url: str | None, label: str, limit: int = 200) -> str:
-    label = escape(" ".join(label.split()), limit)
-    if not url or not re.fullmatch(r"https?://[^\s<>|]{1,700}", url):
-        return label
-    return f"<{escape(url)}|{label.replace('|', '¦')}>"
-
-
-def code(text: str, limit: int = 200) -> str:
-    return f"`{escape(' '.join(text.split()).replace('`', 'ˋ'), limit)}`"
-
-
-def code_block(text: str, limit: int = 600) -> str:
-    return f"```{escape(text.replace('``', 'ˋˋ').strip('`'), limit)}```"
 
 
 def mrkdwn(markup: str) -> Block:
     """`markup` is already escaped. Without `verbatim`, Slack would turn a bare @here into a ping."""
-    return {"type": "mrkdwn", "text": _clip_escaped(markup, _TEXT_SIZE) or " ", "verbatim": True}
+    return {"type": "mrkdwn", "text": clip_escaped(markup, TEXT_SIZE) or " ", "verbatim": True}
 
 
-def plain(text: str, limit: int = _TEXT_SIZE) -> Block:
+def plain(text: str, limit: int = TEXT_SIZE) -> Block:
     """Shown exactly as written: `__init__` and `src/**` are not taken for formatting."""
     return {"type": "plain_text", "text": escape(text, limit) or " ", "emoji": False}
 
@@ -88,45 +59,6 @@ def confirming(element: Block, title: str, question: str, verb: str) -> Block:
     return element | {"confirm": {name: {"type": "plain_text", "text": text} for name, text in texts.items()}}
 
 
-def select(route: str, placeholder: str, options: Mapping[str, str], chosen: str | None = None) -> Block:
-    """`options` maps values to labels."""
-    entries = [
-        {"text": plain(label, 75), "value": value} for value, label in options.items() if len(value) <= 150
-    ][:100]
-    element = {
-        "type": "static_select",
-        "action_id": route,
-        "placeholder": plain(placeholder, 150),
-        "options": entries,
-    }
-    return element | next(({"initial_option": entry} for entry in entries if entry["value"] == chosen), {})
-
-
-def text_box(value: str | None = None, placeholder: str | None = None, *, multiline: bool = False) -> Block:
-    element: Block = {"type": "plain_text_input", "multiline": multiline}
-    element |= {"initial_value": value[:3000]} if value else {}
-    return element | ({"placeholder": plain(placeholder, 150)} if placeholder else {})
-
-
-def field(name: str, label: str, element: Block, hint: str | None = None, *, required: bool = False) -> Block:
-    block = {"type": "input", "block_id": name, "label": plain(label, 200), "optional": not required}
-    return block | {"element": element | {"action_id": name}} | ({"hint": plain(hint, 300)} if hint else {})
-
-
-def modal(title: str, blocks: Sequence[Block], route: str = "", submit: str | None = None) -> Block:
-    view = {
-        "type": "modal",
-        "callback_id": route or "sheet",
-        "title": plain(title, 24),
-        "blocks": list(blocks),
-    }
-    return (
-        view
-        | {"close": plain("Cancel" if submit else "Close")}
-        | ({"submit": plain(submit, 24)} if submit else {})
-    )
-
-
 @dataclass(frozen=True, slots=True)
 class Page:
     """One page of a longer list."""
@@ -152,11 +84,6 @@ class Page:
         return [context(f"{start + 1:,}–{stop:,} of {self.total:,}"), *actions(back, onward)]
 
 
-def listed(names: Sequence[str], most: int) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
 @dataclass(frozen=True, slots=True)
 class Message:
     text: str
@@ -171,7 +98,7 @@ class Message:
             longest = max(texts, key=lambda entry: len(entry["text"]))
             if len(longest["text"]) < 40:
                 break
-            longest["text"] = _clip_escaped(longest["text"], len(longest["text"]) * 2 // 3)
+            longest["text"] = clip_escaped(longest["text"], len(longest["text"]) * 2 // 3)
         # The fallback text has no `verbatim`, so break up anything there that could ping.
         return {
             "text": re.sub(r"@(?=here|channel|everyone)", "@\u200b", escape(self.text, 400)),

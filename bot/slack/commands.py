@@ -11,9 +11,10 @@ from bot.errors import Refused
 from bot.memory.drafts import clean_repo
 from bot.memory.imports.files import is_memory_file
 from bot.slack import config
-from bot.slack.blocks import Message, code_block, context, escape, section
+from bot.slack.blocks import Message, context, section
 from bot.slack.connection.files import described
 from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.markup import code_block, escape
 from bot.slack.memories import answers, digest, imports, teach
 from bot.slack.reviews import details, requests
 

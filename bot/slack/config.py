@@ -10,8 +10,9 @@ from bot.kinds import VOICES
 from bot.memory.actors import name_of
 from bot.memory.drafts import clean_repo
 from bot.memory.policy import parse_repos
-from bot.slack.blocks import Block, Message, divider, field, modal, section, select, text_box
+from bot.slack.blocks import Block, Message, divider, section
 from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.forms import choices, field, modal, select, text_box
 
 routes = Routes()
 
@@ -33,45 +34,29 @@ def _repo_words(repos: list[str] | None) -> str | None:
 @routes.opens("/config")
 async def config_form(ctx: Interaction) -> Block:
     here, team = await config.of_channel(ctx.caller), await config.of_team(ctx.services)
-    voices: dict[str, str] = {name: name.capitalize() for name in VOICES}
     digest_here = team.digest_goes_to == ctx.channel
     places = {"here": "In this conversation"} | ({} if digest_here else {"unchanged": "Where it goes now"})
+    voice = select("voice", "Voice", choices(VOICES), here.voice or ctx.services.settings.voice)
+    digest = select("digest", "Digest", places, "here" if digest_here else "unchanged")
+    repo = text_box(here.repo, "acme/pay")
     blocks = [
-        field(
-            "repo",
-            "This channel's repository",
-            text_box(here.repo, "acme/pay"),
-            "Pastes here use its memories.",
-        ),
-        field(
-            "voice",
-            "Voice",
-            select("voice", "Voice", voices, here.voice or ctx.services.settings.voice),
-        ),
-        field(
-            "digest",
-            "Post the team's digest",
-            select("digest", "Digest", places, "here" if digest_here else "unchanged"),
-        ),
+        field("repo", "This channel's repository", repo, "Pastes here use its memories."),
+        field("voice", "Voice", voice),
+        field("digest", "Post the team's digest", digest),
     ]
     if "admin" in ctx.actor.rights:
-        hint = "Names such as acme/pay or acme/*, or `none`."
-        blocks += [
-            divider(),
-            section("*Admins only*"),
-            field(
-                "repos",
-                "Repositories allowed in this channel",
-                text_box(_repo_words(here.repos)),
-                f"{hint} Empty follows the next setting.",
-            ),
-            field(
+        blocks += [divider(), section("*Admins only*")]
+        for name, where, repos, empty in (
+            ("repos", "in this channel", here.repos, "Empty follows the next setting."),
+            (
                 "default_repos",
-                "Repositories allowed everywhere else",
-                text_box(_repo_words(team.default_repos)),
-                f"{hint} It covers DMs and Home. Empty allows all.",
+                "everywhere else",
+                team.default_repos,
+                "It covers DMs and Home. Empty allows all.",
             ),
-        ]
+        ):
+            hint = f"Names such as acme/pay or acme/*, or `none`. {empty}"
+            blocks.append(field(name, f"Repositories allowed {where}", text_box(_repo_words(repos)), hint))
         for name, label in _PEOPLE.items():
             picker: Block = {"type": "multi_users_select"} | (
                 {"initial_users": people} if (people := getattr(team, name)) else {}
@@ -86,10 +71,7 @@ async def save_form(ctx: Interaction) -> None:
     changes: dict[str, Any] = {name: fields[name] or None for name in ("repo", "voice") if name in fields}
     changes |= {name: parse_repos(fields[name]) for name in ("repos", "default_repos") if name in fields}
     changes |= {name: fields[name].split() for name in _PEOPLE if name in fields}
-    await _save(
-        ctx,
-        changes | ({"digest_channel": ctx.channel} if fields.get("digest") == "here" else {}),
-    )
+    await _save(ctx, changes | ({"digest_channel": ctx.channel} if fields.get("digest") == "here" else {}))
 
 
 async def configure(ctx: Interaction, text: str) -> None:

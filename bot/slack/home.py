@@ -12,21 +12,10 @@ from bot.memory.listing import select_memories
 from bot.memory.records import TYPES, Memory
 from bot.memory.words import count, day
 from bot.review.report import Review
-from bot.slack.blocks import (
-    Block,
-    Page,
-    actions,
-    button,
-    context,
-    header,
-    link,
-    mrkdwn,
-    plain,
-    section,
-    select,
-    text_box,
-)
+from bot.slack.blocks import Block, Page, actions, button, context, header, mrkdwn, plain, section
 from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.forms import choices, select, text_box
+from bot.slack.markup import link
 from bot.slack.memories.memory_blocks import entry
 
 routes = Routes()
@@ -96,17 +85,9 @@ def _browser(ctx: Interaction, memories: Sequence[Memory], browser: _Browser) ->
             "element": search,
         },
         *actions(
+            select("home_type", "Type", {_ANY: "All types"} | choices(TYPES), browser.type),
             select(
-                "home_type",
-                "Type",
-                {_ANY: "All types"} | {name: name.capitalize() for name in TYPES},
-                browser.type,
-            ),
-            select(
-                "home_repo",
-                "Repository",
-                {_ANY: "All repositories"} | {repo: repo for repo in repos},
-                browser.repo,
+                "home_repo", "Repository", {_ANY: "All repositories"} | {r: r for r in repos}, browser.repo
             ),
             button("Clear", "home") if browser != _Browser(page=browser.page) else None,
             button("Teach", "teach", style="primary"),
@@ -130,11 +111,7 @@ async def _publish(ctx: Interaction, browser: _Browser) -> None:
     )
     blocks = [context(f"Slack: connected · {status}")]
     if reviews or stored:
-        blocks += [
-            *_overview(figures, stored),
-            *_recent(reviews),
-            *_browser(ctx, stored, browser),
-        ]
+        blocks += [*_overview(figures, stored), *_recent(reviews), *_browser(ctx, stored, browser)]
     else:
         blocks += [section(_START), *actions(button("Teach", "teach", style="primary"))]
     view = {
@@ -165,10 +142,7 @@ async def turn_page(ctx: Interaction) -> None:
 
 
 async def _filter(ctx: Interaction) -> None:
-    change = {
-        ctx.request.route.removeprefix("home_"): ctx.request.value.strip()[:150],
-        "page": 0,
-    }
+    change = {ctx.request.route.removeprefix("home_"): ctx.request.value.strip()[:150], "page": 0}
     await _publish(ctx, _current(ctx).model_copy(update=change))
 
 

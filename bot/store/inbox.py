@@ -76,10 +76,6 @@ def once(db: Session, key: str, step: str, change: Callable[[Session], _T]) -> _
     return cast(_T, row.steps[step])
 
 
-def has_done(db: Session, key: str, step: str) -> bool:
-    return step in db.get_one(JobRow, key).steps
-
-
 def unfinished(db: Session, *, kind: Kind | None = None, lane: str | None = None, prefix: str = "") -> int:
     query = select(func.count()).select_from(JobRow).where(col(JobRow.done) == false())
     for column, wanted in ((JobRow.kind, kind), (JobRow.lane, lane)):

@@ -14,8 +14,8 @@ from bot.memory.hindsight.indexer import Indexer
 from bot.memory.records import Scope, Viewer
 from bot.memory.search.questions import Questions
 from bot.memory.search.recall import Recaller
-from bot.memory.search.thresholds import Thresholds
 from bot.memory.search.twins import Twins
+from bot.settings import Settings
 
 ANA = Actor("ana", Viewer(all_private=True))
 ANYONE = Viewer()
@@ -43,8 +43,9 @@ class Team:
         self.ledger, self.index, self.catalog = ledger, index, Catalog(ledger)
         self.indexer = Indexer(ledger, index, Clock())
         self.recaller = Recaller(self.catalog, index)
-        self.questions = Questions(self.catalog, index, Thresholds())
-        self.twins = Twins(self.catalog, index, Thresholds())
+        defaults = Settings(_env_file=None)
+        self.questions = Questions(self.catalog, index, defaults.answer_similarity)
+        self.twins = Twins(self.catalog, index, defaults.twin_similarity)
         self.sync = self.indexer.sync
 
     async def teach(self, text, type="convention", rationale=None, **scope):

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.memory.records import Scope, Viewer
-from bot.memory.search.twins import scopes_overlap
+from bot.memory.search.overlap import scopes_overlap
 from tests.search.team import LOGGING, OTHERS, TIMEOUTS
 
 REWORDED = "Always set timeouts on HTTP requests to other services."

@@ -63,7 +63,7 @@ def _about(entry: Entry) -> str:
 
 
 def plan(db: Session, file: ImportFile, actor: Actor) -> Plan:
-    actor.require_import()
+    actor.require("import")
     for scope in {entry.draft.scope for entry in file.entries}:
         actor.require_scope(scope)
     stored: dict[tuple[str, str, Scope], list[int]] = defaultdict(list)

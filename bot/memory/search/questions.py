@@ -16,7 +16,6 @@ from bot.memory.search.asking import Asked, read_question
 from bot.memory.search.bm25 import term_counts
 from bot.memory.search.glossary import related, spelled_out
 from bot.memory.search.overlap import paths_overlap
-from bot.memory.search.thresholds import Thresholds
 from bot.memory.search.words import terms
 
 _MOST_ANSWERS = 3
@@ -38,10 +37,10 @@ class Answer:
 
 
 class Questions:
-    def __init__(self, catalog: Catalog, index: Index, thresholds: Thresholds) -> None:
+    def __init__(self, catalog: Catalog, index: Index, threshold: float) -> None:
         self._catalog = catalog
         self._index = index
-        self._thresholds = thresholds
+        self._threshold = threshold
 
     async def answer(self, question: str, viewer: Viewer, repo: str | None = None) -> Answer:
         stored = (await self._catalog.memories()).values()
@@ -66,7 +65,7 @@ class Questions:
         if not asked.topic or not among.by_id:
             return Answer((), False, _narrowed(asked), degraded=False)
         cosines = await self._cosines(spelled_out(question), spelled_out(asked.topic), among)
-        best = await asyncio.to_thread(_best, asked.topic, among, cosines, self._thresholds.answer)
+        best = await asyncio.to_thread(_best, asked.topic, among, cosines, self._threshold)
         return Answer(best, False, _narrowed(asked), degraded=cosines is None)
 
     async def _cosines(self, question: str, topic: str, among: Candidates) -> dict[str, float] | None:

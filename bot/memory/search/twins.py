@@ -14,9 +14,6 @@ from bot.memory.records import Memory, Scope, Viewer
 from bot.memory.rows import wording
 from bot.memory.search.bm25 import BM25
 from bot.memory.search.overlap import scopes_overlap
-from bot.memory.search.thresholds import Thresholds
-
-__all__ = ["Twins", "scopes_overlap"]
 
 _SAME_WORDS = 0.6
 """The share of terms in common that makes twins without Hindsight's word for it."""
@@ -28,10 +25,10 @@ _Pairs = dict[tuple[int, int], float]
 
 
 class Twins:
-    def __init__(self, catalog: Catalog, index: Index, thresholds: Thresholds) -> None:
+    def __init__(self, catalog: Catalog, index: Index, threshold: float) -> None:
         self._catalog = catalog
         self._index = index
-        self._thresholds = thresholds
+        self._threshold = threshold
 
     async def near(
         self, text: str, scope: Scope, viewer: Viewer, *, exclude: str | None = None
@@ -78,7 +75,7 @@ class Twins:
             cosines = await self._index.similar(text, among)
         except Unavailable:
             return None
-        return {key: min(cosine, 1.0) for key, cosine in cosines.items() if cosine >= self._thresholds.twin}
+        return {key: min(cosine, 1.0) for key, cosine in cosines.items() if cosine >= self._threshold}
 
 
 def _overlapping(memories: Sequence[Memory], scope: Scope) -> Candidates:

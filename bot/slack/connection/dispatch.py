@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from bot.app import config
 from bot.app.caller import Job
 from bot.errors import PrecedentError, Refused
-from bot.slack.blocks import Message, clip, escape, plain, section
+from bot.slack.blocks import Message, plain, section
 from bot.slack.connection.gateway import SlackDown, SlackRefused
 from bot.slack.connection.interaction import Interaction, Workspace
 from bot.slack.connection.payloads import Request, metadata
+from bot.slack.markup import clip, escape
 
 _log = logging.getLogger(__name__)
 _RETRIES = 8

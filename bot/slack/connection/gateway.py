@@ -18,18 +18,9 @@ from bot.slack.blocks import Message
 
 _log = logging.getLogger(__name__)
 
-SCOPES = frozenset(
-    (
-        "app_mentions:read",
-        "channels:read",
-        "chat:write",
-        "commands",
-        "files:read",
-        "groups:read",
-        "im:history",
-        "users:read",
-    )
-)
+SCOPES = {"commands", "chat:write", "im:history"} | {
+    f"{subject}:read" for subject in ("app_mentions", "channels", "files", "groups", "users")
+}
 _PASSING = (
     "ratelimited",
     "rate_limited",

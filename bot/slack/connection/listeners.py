@@ -12,10 +12,11 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.app.caller import Job
 from bot.errors import Refused, Unavailable
 from bot.jobs.inbox import Inbox
-from bot.slack.blocks import Message, clip
+from bot.slack.blocks import Message
 from bot.slack.connection import payloads
 from bot.slack.connection.dispatch import Dispatcher
 from bot.slack.connection.payloads import Request
+from bot.slack.markup import clip
 
 _log = logging.getLogger(__name__)
 _Body = dict[str, Any]

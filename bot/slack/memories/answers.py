@@ -6,8 +6,9 @@ from bot.app import memories
 from bot.memory.listing import group_name, in_groups, select_memories
 from bot.memory.records import Memory
 from bot.memory.words import answer_heading, count
-from bot.slack.blocks import Block, Message, Page, actions, button, context, escape, section
+from bot.slack.blocks import Block, Message, Page, actions, button, context, section
 from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.markup import escape
 from bot.slack.memories.memory_blocks import entry
 
 routes = Routes()

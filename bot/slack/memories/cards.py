@@ -12,24 +12,12 @@ from bot.memory.details import MemoryDetails
 from bot.memory.drafts import clean_note, clean_paths, clean_repo, clean_text
 from bot.memory.records import Memory, Scope
 from bot.memory.words import day, gone_words
-from bot.slack.blocks import (
-    Block,
-    Message,
-    actions,
-    button,
-    clip,
-    code,
-    context,
-    divider,
-    field,
-    modal,
-    plain,
-    section,
-    text_box,
-)
+from bot.slack.blocks import Block, Message, actions, button, context, divider, plain, section
 from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import FieldCheck, Interaction, Routes
 from bot.slack.connection.payloads import metadata
+from bot.slack.forms import field, modal, text_box
+from bot.slack.markup import clip, code
 from bot.slack.memories.memory_blocks import about, act, entry, forget_button, share_button
 
 routes = Routes()

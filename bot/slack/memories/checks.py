@@ -8,22 +8,10 @@ from bot.checks.types import Check
 from bot.diffs.secrets import redact
 from bot.errors import PrecedentError, Refused
 from bot.memory.drafts import make_check
-from bot.slack.blocks import (
-    Block,
-    Message,
-    actions,
-    button,
-    code,
-    code_block,
-    context,
-    escape,
-    field,
-    modal,
-    plain,
-    section,
-    text_box,
-)
+from bot.slack.blocks import Block, Message, actions, button, context, plain, section
 from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.forms import field, modal, text_box
+from bot.slack.markup import code, code_block, escape
 from bot.slack.memories.cards import clicked_memory
 
 routes = Routes()
@@ -80,27 +68,13 @@ async def report_check(ctx: Interaction, _: str) -> None:
 @routes.opens("write_check")
 async def check_form(ctx: Interaction) -> Block:
     memory = (await clicked_memory(ctx)).memory
-    check = memory.check
+    check = memory.check or Check(memory.scope.language or "", "")
     hint = "An ast-grep pattern: $X is any one node, $$$ any number. Empty removes the check."
     blocks = [
         context(plain(memory.text, 300)),
-        field(
-            "pattern",
-            "Flag code that matches",
-            text_box(check.pattern if check else None, "recordRefund($$$)"),
-            hint,
-        ),
-        field(
-            "unless",
-            "Unless the match has this text",
-            text_box(check.unless if check else None, "connectedAccount"),
-        ),
-        field(
-            "language",
-            "Language",
-            text_box(check.language if check else memory.scope.language, "typescript"),
-            required=True,
-        ),
+        field("pattern", "Flag code that matches", text_box(check.pattern, "recordRefund($$$)"), hint),
+        field("unless", "Unless the match has this text", text_box(check.unless, "connectedAccount")),
+        field("language", "Language", text_box(check.language, "typescript"), required=True),
     ]
     return modal(f"Check for {memory.id}", blocks, "check_form", "Save")
 

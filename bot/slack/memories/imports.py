@@ -8,10 +8,11 @@ from bot.errors import Refused
 from bot.memory.actors import name_of
 from bot.memory.imports.files import ImportFile, read_import
 from bot.memory.records import Scope
-from bot.slack.blocks import Message, Page, actions, button, escape, plain, section
+from bot.slack.blocks import Message, Page, actions, button, plain, section
 from bot.slack.connection.files import described, download
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.connection.payloads import Attachment
+from bot.slack.markup import escape
 
 routes = Routes()
 

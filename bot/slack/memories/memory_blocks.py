@@ -2,7 +2,8 @@
 
 from bot.memory.records import Memory
 from bot.memory.words import byline
-from bot.slack.blocks import Block, button, confirming, context, link, plain, section
+from bot.slack.blocks import Block, button, confirming, context, plain, section
+from bot.slack.markup import link
 
 
 def about(memory: Memory) -> Block:

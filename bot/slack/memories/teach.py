@@ -10,9 +10,10 @@ from bot.kinds import KINDS
 from bot.memory import teaching
 from bot.memory.drafts import MAX_TEXT, Draft, clean, make_check
 from bot.memory.records import GUIDING, Scope
-from bot.slack.blocks import Block, context, field, modal, plain, select, text_box
+from bot.slack.blocks import Block, context, plain
 from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.forms import field, modal, select, text_box
 from bot.slack.memories.cards import SCOPE_CHECKS, TEXT_CHECKS, card, card_key, entered_scope, scope_fields
 
 routes = Routes()
@@ -60,10 +61,7 @@ async def teach_from_form(ctx: Interaction) -> None:
 
 async def teach_from_text(ctx: Interaction, text: str) -> None:
     text = unwrap(text).strip()[: 2 * MAX_TEXT]
-    fields = {
-        "repo": (await config.of_channel(ctx.caller)).repo or "",
-        "paths": "",
-    }
+    fields = {"repo": (await config.of_channel(ctx.caller)).repo or "", "paths": ""}
     for name, quoted in re.findall(_OPTION, " ".join(run[0] for run in _OPTIONS.finditer(text))):
         value = quoted[1:-1] if quoted[0] in "\"'“‘" else quoted
         fields |= {"paths": f"{fields['paths']},{value}"} if name == "path" else {name: value}

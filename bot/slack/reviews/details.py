@@ -8,20 +8,9 @@ from bot.memory.records import Memory
 from bot.memory.words import count, tag
 from bot.review.findings import Finding
 from bot.review.report import Review, memory_words
-from bot.slack.blocks import (
-    Block,
-    Message,
-    Page,
-    actions,
-    button,
-    code,
-    context,
-    escape,
-    listed,
-    plain,
-    section,
-)
+from bot.slack.blocks import Block, Message, Page, actions, button, context, plain, section
 from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.markup import code, escape, listed
 from bot.slack.memories.memory_blocks import act
 from bot.slack.reviews.requests import clicked_review
 from bot.slack.reviews.thread import Threads
@@ -112,12 +101,7 @@ async def _open(ctx: Interaction) -> None:
 async def _turn(ctx: Interaction) -> None:
     review = await clicked_review(ctx, ctx.request.part(1))
     await ctx.replace(
-        await _view(
-            ctx,
-            ctx.request.route.removesuffix("_page"),
-            review,
-            int(ctx.request.part(0)),
-        )
+        await _view(ctx, ctx.request.route.removesuffix("_page"), review, int(ctx.request.part(0)))
     )
 
 

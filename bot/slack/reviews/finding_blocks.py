@@ -8,19 +8,8 @@ from bot.memory.actors import id_of, name_of
 from bot.memory.words import citation, count, scope_words, type_words
 from bot.review.findings import Finding
 from bot.review.mutes import is_serious
-from bot.slack.blocks import (
-    Block,
-    Message,
-    actions,
-    button,
-    code_block,
-    context,
-    escape,
-    link,
-    listed,
-    plain,
-    section,
-)
+from bot.slack.blocks import Block, Message, actions, button, context, plain, section
+from bot.slack.markup import code_block, escape, link, listed
 from bot.slack.memories.memory_blocks import act, share_button
 
 _PLACES = 8

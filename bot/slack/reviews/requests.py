@@ -15,10 +15,12 @@ from bot.kinds import VOICES
 from bot.memory.drafts import clean_repo
 from bot.review.report import Review, ReviewRequest
 from bot.review.sources import Paste, read_paste
-from bot.slack.blocks import Block, Message, context, field, link, modal, section, select, text_box
+from bot.slack.blocks import Block, Message, context, section
 from bot.slack.connection.files import described, download
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.connection.payloads import Attachment
+from bot.slack.forms import choices, field, modal, select, text_box
+from bot.slack.markup import link
 from bot.slack.reviews.thread import Threads
 
 routes = Routes()
@@ -113,12 +115,7 @@ async def review_message(ctx: Interaction) -> None:
 @routes.opens("/")
 async def review_form(ctx: Interaction) -> Block:
     defaults = await config.of_channel(ctx.caller)
-    voice = select(
-        "voice",
-        "Voice",
-        {name: name.capitalize() for name in VOICES},
-        defaults.voice or ctx.services.settings.voice,
-    )
+    voice = select("voice", "Voice", choices(VOICES), defaults.voice or ctx.services.settings.voice)
     blocks = [
         context("Give a link, a paste or a file."),
         field("link", "Link", text_box(placeholder="https://github.com/acme/pay/pull/412")),
@@ -171,9 +168,7 @@ async def again(ctx: Interaction) -> None:
 @routes.on("pick_repo")
 async def pick_repo(ctx: Interaction) -> None:
     await review_again(
-        ctx,
-        await clicked_review(ctx, ctx.request.fields["block"]),
-        clean_repo(ctx.request.value),
+        ctx, await clicked_review(ctx, ctx.request.fields["block"]), clean_repo(ctx.request.value)
     )
 
 

@@ -8,20 +8,9 @@ from bot.memory.actors import name_of
 from bot.memory.records import Memory
 from bot.memory.words import count, tag
 from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
-from bot.slack.blocks import (
-    Block,
-    Message,
-    actions,
-    button,
-    code,
-    context,
-    escape,
-    link,
-    listed,
-    plain,
-    section,
-    select,
-)
+from bot.slack.blocks import Block, Message, actions, button, context, plain, section
+from bot.slack.forms import select
+from bot.slack.markup import code, escape, link, listed
 
 _NAMED = 5
 _REASONS = 4

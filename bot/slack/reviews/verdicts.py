@@ -6,8 +6,9 @@ from bot.feedback.verdicts import REASON_WORDS, Verdict, default_paths
 from bot.kinds import MUTABLE_KINDS, Reason
 from bot.memory.drafts import clean_note, clean_paths
 from bot.memory.words import gone_words
-from bot.slack.blocks import Block, Message, context, field, modal, plain, select, text_box
+from bot.slack.blocks import Block, Message, context, plain
 from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.forms import field, modal, select, text_box
 from bot.slack.memories.cards import card, card_key, split_paths
 from bot.slack.reviews.thread import Threads
 
@@ -72,13 +73,7 @@ async def reject_form(ctx: Interaction) -> Block:
     note = text_box(placeholder="print() is fine in scripts: their output is the point.", multiline=True)
     blocks = [
         context(plain(f"{group[0].where}: {group[0].message}", 300)),
-        field(
-            "reason",
-            "Reason",
-            reasons,
-            hint,
-            required=True,
-        ),
+        field("reason", "Reason", reasons, hint, required=True),
         field("note", "Note", note, "With a note, I remember this as an exception."),
         field(
             "paths",
