@@ -2,14 +2,16 @@
 
 import shutil
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 from sqlmodel import SQLModel
 
 from bot.errors import Refused
-from bot.store.ledger import Ledger, sqlite_url
+from bot.store.ledger import Damaged, Ledger, sqlite_url
+from bot.store.opening import draft_beside, open_sqlite, replace_damaged
 
 _BATCH = 200
 
@@ -18,6 +20,7 @@ def back_up(ledger: Ledger, path: Path) -> None:
     """Write one consistent snapshot as a SQLite file, whichever database the ledger is in."""
     if path.exists():
         raise Refused(f"{path} already exists. Name a new file.")
+    ledger.verify()
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / "ledger.db"
         with closing(Ledger(sqlite_url(draft))) as backup:
@@ -27,6 +30,27 @@ def back_up(ledger: Ledger, path: Path) -> None:
 
 
 def restore(ledger: Ledger, path: Path) -> None:
+    with _open_backup(path) as backup:
+        _copy(backup, ledger)
+
+
+def restore_sqlite(target: Path, path: Path) -> Path | None:
+    """Restore into the ledger file `target`. If that was damaged, return where it is now kept."""
+    with _open_backup(path) as backup:
+        try:
+            with closing(open_sqlite(target)) as ledger:
+                ledger.verify()
+                _copy(backup, ledger)
+        except Damaged:
+            with draft_beside(target) as draft:
+                with closing(Ledger(sqlite_url(draft))) as ledger:
+                    _copy(backup, ledger)
+                return replace_damaged(target, draft)
+    return None
+
+
+@contextmanager
+def _open_backup(path: Path) -> Iterator[Ledger]:
     with path.open("rb") as file:
         header = file.read(16)
     if header != b"SQLite format 3\0":
@@ -36,10 +60,17 @@ def restore(ledger: Ledger, path: Path) -> None:
             f"{path} is a ledger in use, so it may be incomplete. Restore from `precedent backup FILE`."
         )
     # An older backup is migrated as it opens, so open a copy.
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         copy = shutil.copyfile(path, Path(folder) / "ledger.db")
-        with closing(Ledger(sqlite_url(copy))) as backup:
-            _copy(backup, ledger)
+        try:
+            backup = stack.enter_context(closing(Ledger(sqlite_url(copy), create=False)))
+            backup.verify()
+        except Damaged as error:
+            raise Refused(
+                f"{path} {error.fault}, so nothing was restored. "
+                "Use a whole copy of a file that `precedent backup FILE` made."
+            ) from error
+        yield backup
 
 
 def _copy(source: Ledger, target: Ledger) -> None:

@@ -7,15 +7,16 @@ Writes take turns across all processes, so a write may read, decide and change w
 import asyncio
 import secrets
 import sqlite3
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, ProgrammingError
-from sqlmodel import Session
+from sqlmodel import Session, SQLModel
 
 from bot.errors import Refused, Unavailable
 from bot.store import schema, state
@@ -24,9 +25,26 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _WRITE_LOCK = 0x70726563
 _LOCK_SECONDS = 10
+_SMALLEST_PAGE = 512
+_UNREADABLE = ("no such table", "Could not decode", "unsupported file format")
 
 
 Signal = Literal["memory", "job", "erased"]
+
+
+class Damaged(Unavailable):
+    """A SQLite file does not hold a whole ledger."""
+
+    def __init__(self, path: str | None, fault: str) -> None:
+        super().__init__(
+            f"The ledger {path} {fault}, and was left as it is. Stop `precedent serve` and run "
+            "`precedent restore BACKUP`, or move the file away to start with no memories."
+        )
+        self.path, self.fault = path, fault
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A durable workflow pickles what a step raises.
+        return type(self), (self.path, self.fault)
 
 
 def signal(db: Session, name: Signal) -> None:
@@ -68,19 +86,22 @@ class Ledger:
     identity: str
     """Random, and fixed for the ledger's life. It names the Hindsight bank."""
 
-    def __init__(self, url: URL) -> None:
-        """Open the ledger, creating or migrating it first if need be. This blocks."""
+    def __init__(self, url: URL, *, create: bool = True) -> None:
+        """Open the ledger, migrating it first if need be. This blocks.
+
+        Without `create`, a SQLite file must hold a ledger already.
+        """
         self.url = url
         self.is_sqlite = url.drivername == "sqlite"
         self.listeners: dict[Signal, Callable[[], None]] = {}
         self._engine = _engine(url)
         self._writer = ThreadPoolExecutor(1, "ledger-write")
         self._readers = ThreadPoolExecutor(3, "ledger-read")
-        with self.transaction(write=False) as connection:
-            current = schema.is_current(connection)
-        if not current:
-            self._migrate()
-        self.identity = self._run(False, lambda db: state.get(db, "ledger"))["identity"]
+        try:
+            self._open(create)
+        except BaseException:
+            self.close()
+            raise
 
     async def read(
         self, query: Callable[Concatenate[Session, _P], _T], /, *args: _P.args, **kwargs: _P.kwargs
@@ -108,6 +129,19 @@ class Ledger:
             self.listeners[name]()
         return result
 
+    def verify(self) -> None:
+        """Read all of a SQLite ledger, and raise `Damaged` if any of it is unsound. This blocks."""
+        if not self.is_sqlite:
+            return
+        with self.transaction(write=False) as connection:
+            if connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() != "ok":
+                raise Damaged(self.url.database, "is damaged")
+            try:
+                for table in SQLModel.metadata.tables.values():
+                    deque(connection.execute(table.select()), maxlen=0)
+            except ValueError as error:
+                raise Damaged(self.url.database, "is damaged") from error
+
     def close(self) -> None:
         self._writer.shutdown()
         self._readers.shutdown()
@@ -128,6 +162,32 @@ class Ledger:
             else:
                 connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
+
+    def _open(self, create: bool) -> None:
+        if self.is_sqlite:
+            self._check_size(create)
+        with self.transaction(write=False) as connection:
+            if self.is_sqlite and not schema.is_ledger(tables := inspect(connection).get_table_names()):
+                if tables:
+                    raise Damaged(self.url.database, "holds some other database")
+                if not create:
+                    raise Damaged(self.url.database, "is empty")
+            current = schema.is_current(connection)
+        if not current:
+            self._migrate()
+        try:
+            self.identity = self._run(False, lambda db: state.get(db, "ledger"))["identity"]
+        except (KeyError, ValueError) as error:
+            raise Damaged(self.url.database, "is damaged") from error
+
+    def _check_size(self, create: bool) -> None:
+        """SQLite would delete the log beside an empty file, and read the rest of a cut page as zeros."""
+        path = Path(self.url.database or "")
+        size = path.stat().st_size if path.is_file() else 0
+        if size % _SMALLEST_PAGE:
+            raise Damaged(self.url.database, "is damaged")
+        if not (size or create):
+            raise Damaged(self.url.database, "is empty")
 
     def _run(self, write: bool, work: Callable[[Session], _T], signals: set[Signal] | None = None) -> _T:
         with (
@@ -161,6 +221,9 @@ class Ledger:
             raise
         except DatabaseError as error:
             cause = str(error.orig).strip().split("\n")[0]
+            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or cause.startswith(_UNREADABLE):
+                raise Damaged(self.url.database, "is damaged") from error
             remedy = (
                 f"Check the disk space and what else is using {self.url.database}"
                 if self.is_sqlite

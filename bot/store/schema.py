@@ -1,5 +1,6 @@
 """Bringing a ledger's schema up to date. Alembic is imported only when there is something to do."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
@@ -7,6 +8,11 @@ from sqlalchemy import Connection, inspect
 from bot.errors import Refused
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def is_ledger(tables: Collection[str]) -> bool:
+    """Whether these tables are Precedent's. Other programs use Alembic too."""
+    return all(name in tables for name in ("alembic_version", "state", "memory"))
 
 
 def is_current(connection: Connection) -> bool:
