@@ -3,15 +3,20 @@
 import math
 from collections import deque
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from pydantic import BaseModel
 
 from bot.model.limits import Limits
 
+Priority = Literal["conversation", "review", "background"]
+
 _MINUTE = 60
+_DAY = 86_400
 _CONTEXT = 131_072
-# A local server may be restarted with more room, and would never say so.
-_CONTEXT_LASTS = 3600
+_OUTPUT = 65_536
+# A server may be restarted with more room, or a plan upgraded, and would never say so.
+_LESSON_LASTS = 3600
 # Groq does not announce its limit on requests a minute. Only the free plan has so few tokens.
 _FREE_TOKENS = 20_000
 _FREE_REQUESTS = 30
@@ -24,6 +29,8 @@ class Slot:
     tokens: int
     expires: int
     spent_earlier: int
+    output_limit: int
+    refused: frozenset[str]
 
 
 class _Waiter(BaseModel):
@@ -31,6 +38,7 @@ class _Waiter(BaseModel):
     tokens: int
     # A process that dies while waiting must not hold up the line for ever.
     expires: float
+    priority: Priority = "review"
 
 
 class _Learned(BaseModel):
@@ -39,6 +47,10 @@ class _Learned(BaseModel):
     requests_per_minute: int | None = None
     context: int = _CONTEXT
     context_until: float = 0
+    output: int = _OUTPUT
+    output_until: float = 0
+    refused: frozenset[str] = frozenset()
+    refused_until: float = 0
     blocked_until: float = 0
     # What others spent from the same account.
     outside: int = 0
@@ -63,6 +75,10 @@ class Budget(BaseModel):
         self.line = [waiter for waiter in self.line if waiter.expires > now]
         if self.learned.context_until <= now:
             self.learned.context = _CONTEXT
+        if self.learned.output_until <= now:
+            self.learned.output = _OUTPUT
+        if self.learned.refused_until <= now:
+            self.learned.refused = frozenset()
 
     @property
     def tokens_per_minute(self) -> int:
@@ -73,14 +89,20 @@ class Budget(BaseModel):
         return min(self.tokens_per_minute, self.learned.context)
 
     @property
+    def output_limit(self) -> int:
+        return min(self.request_limit, self.learned.output)
+
+    @property
     def awaiting_first_answer(self) -> bool:
         return not self.learned.answered and any(tokens for tokens, _ in self.spent.values())
 
-    def join(self, waiter_id: str, tokens: int, *, first: bool) -> _Waiter:
+    def join(self, waiter_id: str, tokens: int, priority: Priority, *, first: bool) -> _Waiter:
+        """Stand behind all that is more urgent, and last or `first` among equals."""
         waiter = next((waiter for waiter in self.line if waiter.id == waiter_id), None)
         if waiter is None:
-            waiter = _Waiter(id=waiter_id, tokens=tokens, expires=0)
+            waiter = _Waiter(id=waiter_id, tokens=tokens, expires=0, priority=priority)
             self.line.insert(0 if first else len(self.line), waiter)
+            self.line.sort(key=lambda waiter: get_args(Priority).index(waiter.priority))
         return waiter
 
     def leave(self, waiter_id: str) -> None:
@@ -114,7 +136,7 @@ class Budget(BaseModel):
         earlier = sum(use[0] for second, use in self.spent.items() if second < expires)
         spent_tokens, requests = self.spent.get(expires, (0, 0))
         self.spent[expires] = (spent_tokens + tokens, requests + 1)
-        return Slot(tokens, expires, earlier)
+        return Slot(tokens, expires, earlier, self.learned.output, self.learned.refused)
 
     def correct(self, slot: Slot, tokens: int) -> None:
         if slot.expires in self.spent:
@@ -129,7 +151,11 @@ class Budget(BaseModel):
         if limits.requests_per_minute:
             learned.requests_per_minute = limits.requests_per_minute
         if limits.context:
-            learned.context, learned.context_until = limits.context, now + _CONTEXT_LASTS
+            learned.context, learned.context_until = limits.context, now + _LESSON_LASTS
+        if limits.output:
+            learned.output, learned.output_until = limits.output, now + _LESSON_LASTS
+        if limits.refused:
+            learned.refused, learned.refused_until = learned.refused | limits.refused, now + _DAY
         if limits.retry_after:
             learned.blocked_until = max(learned.blocked_until, now + limits.retry_after)
             # The server has said exactly how long to wait, which beats any guess from what remains.

@@ -1,30 +1,40 @@
-"""One paced request to the model, with a strict reply and the retries that are worth making."""
+"""The model as the rest of the program sees it: ask a question, and get a typed reply."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from bot.clock import Clock
-from bot.errors import Unavailable
-from bot.model.budget import Slot
-from bot.model.errors import CutOff, ModelError, RequestFailed
-from bot.model.pacer import Pacer
-from bot.model.replies import Attempt, Outcome, Usage
-from bot.model.tokens import estimate_prompt, estimate_tokens
+from bot.model.budget import Priority
+from bot.model.errors import BadSetup, CutOff, ModelError, TooLarge
+from bot.model.exchange import Exchange
+from bot.model.pacer import OnWait, Pacer
+from bot.model.schema import strict_object
+from bot.model.tokens import estimate_tokens
 
 if TYPE_CHECKING:
     from bot.model.connection import Connection
 
 T = TypeVar("T", bound=BaseModel)
 
-_PAUSES = (1.0, 2.0, 4.0)
 _GROQ_TIMEOUT = 120.0
 # A model on someone's own processor can take minutes over one reply.
 _OTHER_TIMEOUT = 600.0
+# The probe imitates a review: its largest request, the features of its schema, and the least it can use.
+_LARGEST_REVIEW = 16_000
+_SMALLEST_REVIEW = 2000
+_PROBE_SCHEMA = strict_object(
+    findings={
+        "type": "array",
+        "items": strict_object(
+            line={"type": ["integer", "null"]}, severity={"type": "string", "enum": ["low", "high"]}
+        ),
+    }
+)
+_PROBE_LINE = "total = subtotal + shipping_cost\n"
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,7 @@ class Reply(Generic[T]):
 
 
 class _Probe(BaseModel):
-    ok: bool
+    findings: list[Any]
 
 
 class Model:
@@ -47,19 +57,30 @@ class Model:
         pacer: Pacer,
         clock: Clock,
         timeout: float | None = None,
+        reasoning_effort: str | None = None,
     ) -> None:
+        """`reasoning_effort` is none, low, medium or high. None picks what each request can afford."""
         self.name = name
         self._api_key = api_key
         self._base_url = base_url
         self._pacer = pacer
         self._clock = clock
         self._timeout = timeout or (_OTHER_TIMEOUT if base_url else _GROQ_TIMEOUT)
-        self._connection: Connection | None = None
-        self._connecting = asyncio.Lock()
+        self._effort = reasoning_effort
+        self._was_cut_off = False
+        self._connection: asyncio.Future[Connection] | None = None
+
+    def prepare(self) -> None:
+        """Start loading the SDK in a thread, and send nothing. A bad setting is left for `ask` to report."""
+        self._loading()
 
     async def request_limit(self) -> int:
         """The most tokens, prompt plus output, that one request may take now."""
         return await self._pacer.request_limit(self.name)
+
+    async def output_limit(self) -> int:
+        """The most output that one request may ask for now."""
+        return await self._pacer.output_limit(self.name)
 
     async def ask(
         self,
@@ -70,95 +91,83 @@ class Model:
         reply_type: type[T],
         max_output: int,
         patience: float = 120,
-        on_wait: Callable[[float], Awaitable[None]] | None = None,
+        on_wait: OnWait | None = None,
+        effort: str | None = None,
+        priority: Priority = "review",
     ) -> Reply[T]:
         """Raises a `ModelError`. `patience` bounds the total wait for the rate limit, in seconds."""
-        connection = await self._connect()
-        prompt = estimate_prompt(system, user, schema)
-        pauses = list(_PAUSES)
-        spent = 0
-        retry = had_bad_json = False
+        exchange = Exchange(
+            await asyncio.shield(self._loading()),
+            self._pacer,
+            self._clock,
+            system=system,
+            user=user,
+            schema=schema,
+            max_output=max_output,
+            patience=patience,
+            priority=priority,
+            effort=effort or self._effort,
+            on_wait=on_wait,
+            thrifty=self._was_cut_off,
+        )
         try:
-            while True:
-                asked = self._clock.now()
-                slot = await self._pacer.reserve(
-                    self.name, prompt + max_output, patience=patience, on_wait=on_wait, retry=retry
-                )
-                patience -= (self._clock.now() - asked).total_seconds()
-                retry = True
-                attempt = await connection.send(system, user, schema, max_output)
-                spent += await self._settle(slot, attempt, prompt, max_output)
-                if attempt.outcome is Outcome.ANSWERED:
-                    with suppress(ValidationError):
-                        return Reply(reply_type.model_validate_json(attempt.content), spent)
-                if attempt.outcome is Outcome.CUT_OFF:
-                    raise CutOff
-                if attempt.outcome is Outcome.TRY_AGAIN and pauses:
-                    await self._clock.sleep(pauses.pop(0))
-                elif attempt.error:
-                    raise attempt.error
-                elif attempt.outcome is not Outcome.RATE_LIMITED:
-                    if had_bad_json:
-                        raise RequestFailed(
-                            f"The model {self.name} twice gave a reply that was not the JSON asked for. "
-                            "Try again, or choose another with PRECEDENT_MODEL."
-                        )
-                    had_bad_json = True
+            return Reply(await exchange.answer(reply_type), exchange.spent)
         except ModelError as error:
-            error.tokens = spent
+            self._was_cut_off |= isinstance(error, CutOff) and priority != "conversation"
+            error.tokens = exchange.spent
             raise
 
-    async def probe(self) -> None:
-        """Prove the address, the key and the model with one tiny request."""
-        schema = {
-            "type": "object",
-            "properties": {"ok": {"type": "boolean"}},
-            "required": ["ok"],
-            "additionalProperties": False,
-        }
-        # A model that thinks past so small an allowance has still answered.
-        with suppress(CutOff):
-            await self.ask(
-                system="Answer in JSON.",
-                user='Reply with {"ok": true}.',
-                schema=schema,
-                reply_type=_Probe,
-                max_output=200,
-                patience=15,
-            )
+    async def probe(self) -> list[str]:
+        """Ask as a review would. Raises what would stop one, and returns notes on what would hamper it."""
+        size = min(await self.request_limit(), _LARGEST_REVIEW)
+        exchange = Exchange(
+            await asyncio.shield(self._loading()),
+            self._pacer,
+            self._clock,
+            system='This is a test. Reply with {"findings": []}.',
+            user=_PROBE_LINE,
+            schema=_PROBE_SCHEMA,
+            max_output=size // 4,
+            patience=15,
+            priority="conversation",
+            effort=self._effort,
+        )
+        try:
+            await exchange.answer(_Probe)
+        except CutOff:
+            raise BadSetup(
+                f"The model {self.name} used all {exchange.max_output:,} tokens of output on a trivial "
+                "question. Lower its reasoning effort, or choose another with PRECEDENT_MODEL."
+            ) from None
+        notes = []
+        if exchange.max_output < size // 4:
+            notes.append(f"Replies are limited to {exchange.max_output:,} tokens, so reviews will be slower.")
+        if not exchange.hosted:
+            # Only a long prompt shows a small context, and on someone's own server it costs nothing.
+            lines = size * 3 // 4 // estimate_tokens(_PROBE_LINE)
+            with suppress(TooLarge):
+                await replace(exchange, user=_PROBE_LINE * lines, max_output=16, paced=False).generate()
+        return notes + self._judge_size(await self.request_limit(), size)
 
     async def aclose(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection:
-            await connection.aclose()
+        loading, self._connection = self._connection, None
+        if loading:
+            with suppress(BadSetup):
+                await (await loading).aclose()
 
-    async def _connect(self) -> "Connection":
+    def _judge_size(self, limit: int, expected: int) -> list[str]:
+        remedy = "Raise the server's context (for Ollama, OLLAMA_CONTEXT_LENGTH) or the plan's limit."
+        if limit < _SMALLEST_REVIEW:
+            raise BadSetup(f"{self.name} takes {limit:,} tokens a request, too few for a review. {remedy}")
+        return [f"Reviews will be split into small requests. {remedy}"] if limit < expected else []
+
+    def _loading(self) -> "asyncio.Future[Connection]":
         def load() -> "Connection":
             from bot.model.connection import Connection
 
             return Connection(self._api_key, self._base_url, self.name, self._timeout)
 
-        async with self._connecting:
-            if self._connection is None:
-                # Importing the SDK on the event loop would hold up Slack's acknowledgements.
-                self._connection = await asyncio.to_thread(load)
-            return self._connection
-
-    async def _settle(self, slot: Slot, attempt: Attempt, prompt: int, max_output: int) -> int:
-        """Tell the pacer what counts against the limit, and return the tokens that were really used."""
-        used = counted = 0
-        if attempt.outcome in (Outcome.ANSWERED, Outcome.CUT_OFF, Outcome.BAD_JSON):
-            output = estimate_tokens(attempt.content) if attempt.outcome is Outcome.ANSWERED else max_output
-            usage = attempt.usage or Usage(prompt_tokens=prompt, completion_tokens=output)
-            used, counted = usage.prompt_tokens + usage.completion_tokens, usage.prompt_tokens + max_output
-            limits = attempt.limits
-            if limits and limits.tokens_per_minute and limits.remaining_tokens is not None:
-                # Less gone than this request asked for: the server gives back unused output.
-                counted = min(counted, max(used, limits.tokens_per_minute - limits.remaining_tokens))
-        try:
-            await self._pacer.settle(self.name, slot, counted, attempt.limits)
-        except Unavailable:
-            # A reply that is paid for matters more than its bookkeeping. An unrecorded 429 would be repeated.
-            if attempt.outcome is Outcome.RATE_LIMITED:
-                raise
-        return used
+        if self._connection is None:
+            # Importing the SDK on the event loop would hold up Slack's acknowledgements.
+            self._connection = asyncio.get_running_loop().run_in_executor(None, load)
+        return self._connection

@@ -1,11 +1,13 @@
 """One HTTP request through the Groq SDK. Slow to import, so the client loads it on first use."""
 
+import ssl
 from typing import Any
 
 import groq
 import httpx
 
 from bot.model.errors import BadSetup, RequestFailed
+from bot.model.parameters import Parameters
 from bot.model.replies import Attempt, Outcome, read_reply
 
 _GROQ = "https://api.groq.com"
@@ -16,44 +18,45 @@ class Connection:
         key = api_key.strip()
         if not (key and key.isascii() and key.isprintable()):
             raise BadSetup("GROQ_API_KEY is empty or holds characters that no key has. Copy it again.")
-        self._model = model
+        self.model = model
         self._endpoint = _endpoint(base_url or _GROQ)
+        self.is_groq = self._endpoint.host == httpx.URL(_GROQ).host
+        self.is_like_groq = self._endpoint.path.endswith("/openai/v1/chat/completions")
+        # Loading the certificates is slow and plain HTTP needs none. An empty context trusts nobody.
+        verify = self._endpoint.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._sdk = groq.AsyncGroq(
             api_key=key,
             base_url=self._endpoint,
             max_retries=0,
             timeout=httpx.Timeout(timeout, connect=10),
             http_client=groq.DefaultAsyncHttpxClient(
-                event_hooks={"request": [self._address]}, follow_redirects=False
+                event_hooks={"request": [self._address]}, follow_redirects=False, verify=verify
             ),
         )
-        # The SDK imports each resource when it is first touched, which should not happen on the event loop.
-        self._completions = self._sdk.chat.completions.with_raw_response
 
-    async def send(self, system: str, user: str, schema: dict[str, Any], max_output: int) -> Attempt:
+    async def send(self, system: str, user: str, schema: dict[str, Any], parameters: Parameters) -> Attempt:
+        body = {
+            "model": self.model,
+            "messages": [
+                {"role": "system", "content": _encodable(system)},
+                {"role": "user", "content": _encodable(user)},
+            ],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "strict": True, "schema": schema},
+            },
+            **parameters,
+        }
         try:
-            raw = await self._completions.create(
-                model=self._model,
-                messages=[
-                    {"role": "system", "content": _encodable(system)},
-                    {"role": "user", "content": _encodable(user)},
-                ],
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": "reply", "strict": True, "schema": schema},
-                },
-                max_completion_tokens=max_output,
-                temperature=0.1,
-                reasoning_effort="low" if "gpt-oss" in self._model else groq.omit,
-            )
-            response = raw.http_response
+            # `chat.completions` would import every resource and type of the SDK, to send the same bytes.
+            response = await self._sdk.post("/chat/completions", cast_to=httpx.Response, body=body)
         except groq.APIStatusError as error:
             response = error.response
         except groq.APITimeoutError:
             return self._unanswered("did not answer in time")
         except groq.APIConnectionError:
             return self._unanswered("could not be reached")
-        return read_reply(self._model, response.status_code, response.headers, response.text)
+        return read_reply(self.model, response.status_code, response.headers, response.text)
 
     async def aclose(self) -> None:
         await self._sdk.close()

@@ -8,6 +8,7 @@ _NUMBER = r"\d{1,12}(?:\.\d+)?"
 _DURATION = re.compile(rf"({_NUMBER})(ms|h|m|s)")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _CONTEXT = re.compile(r"(?:maximum context length is|context size \(|n_ctx\W+)\s*(\d{3,9})")
+_OUTPUT = re.compile(r"max_(?:completion_)?tokens.{0,60}?(?:less than or equal to|at most)\W+(\d{1,9})")
 _USUAL_RETRY = 10.0
 _LONGEST_RETRY = 86_400.0
 
@@ -22,19 +23,24 @@ class Limits:
     requests_per_minute: int | None = None
     context: int | None = None
     retry_after: float | None = None
+    output: int | None = None
+    refused: frozenset[str] = frozenset()
 
 
 def read_limits(status: int, headers: Mapping[str, str], error: str = "") -> Limits:
     # The -requests headers count a day, not a minute, so only a 429 can tell the limit on requests.
     stated = _find(r"Limit (\d{1,12})", error)
-    daily = "per day" in error
-    in_text = stated if "(TPM)" in error or (status == 413 and not daily) else None
+    on_input, on_output = "(ITPM)" in error, "(OTPM)" in error
+    of_another_kind = on_input or on_output or "per day" in error
+    in_text = stated if "(TPM)" in error or (status == 413 and not of_another_kind) else None
     return Limits(
         tokens_per_minute=in_text or _count(headers.get("x-ratelimit-limit-tokens", "")) or None,
         remaining_tokens=_count(headers.get("x-ratelimit-remaining-tokens", "")),
         reset_seconds=_duration(headers.get("x-ratelimit-reset-tokens", "")),
         requests_per_minute=stated if "(RPM)" in error else None,
-        context=_find(_CONTEXT, error),
+        # No request can be larger than a minute's input, which makes that limit a context in effect.
+        context=stated if on_input else _find(_CONTEXT, error),
+        output=stated if on_output else _find(_OUTPUT, error),
         retry_after=_retry_after(headers, error) if status == 429 and not can_never_fit(error) else None,
     )
 

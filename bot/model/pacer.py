@@ -1,4 +1,4 @@
-"""Takes turns at the model's rate limit, first come first served, across processes."""
+"""Takes turns at the model's rate limit, by priority and then by arrival, across processes."""
 
 import asyncio
 import uuid
@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from bot.clock import Clock
 from bot.errors import Unavailable
-from bot.model.budget import Budget, Slot
+from bot.model.budget import Budget, Priority, Slot
 from bot.model.errors import MustWait, TooLarge
 from bot.model.limits import Limits
 
@@ -40,6 +40,7 @@ class _Request:
     tokens: int
     deadline: float
     first: bool
+    priority: Priority
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,21 @@ class Pacer:
     async def request_limit(self, model: str) -> int:
         return await self._update(model, lambda budget, now: budget.request_limit)
 
+    async def output_limit(self, model: str) -> int:
+        return await self._update(model, lambda budget, now: budget.output_limit)
+
     async def reserve(
-        self, model: str, tokens: int, *, patience: float, on_wait: OnWait | None = None, retry: bool = False
+        self,
+        model: str,
+        tokens: int,
+        *,
+        patience: float,
+        on_wait: OnWait | None = None,
+        retry: bool = False,
+        priority: Priority = "review",
     ) -> Slot:
-        """Wait until `tokens` may be sent. A retry has queued once already, and goes to the front."""
-        request = _Request(uuid.uuid4().hex[:12], tokens, self._now() + patience, retry)
+        """Wait until `tokens` may be sent. A retry has queued once already, and goes before its equals."""
+        request = _Request(uuid.uuid4().hex[:12], tokens, self._now() + patience, retry, priority)
         announced = 0.0
         in_line = False
         try:
@@ -137,7 +148,7 @@ def _take_turn(request: _Request, budget: Budget, now: float) -> Slot | _Wait | 
     if budget.learned.tokens_per_minute and request.tokens > budget.request_limit * _ESTIMATE_SLACK:
         budget.leave(request.id)
         return TooLarge()
-    waiter = budget.join(request.id, request.tokens, first=request.first)
+    waiter = budget.join(request.id, request.tokens, request.priority, first=request.first)
     start = budget.start_of(request.id, now)
     # Clocks keep microseconds, so a sleeper can wake a rounding error early.
     if start <= now + 0.001:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from pydantic import BaseModel, ValidationError
@@ -13,6 +13,9 @@ from bot.model.limits import Limits, can_never_fit, read_limits
 
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|reduce the length", re.IGNORECASE)
 _NO_SCHEMAS = re.compile(r"not support.{0,40}(response.format|json_schema)", re.IGNORECASE)
+# The model wrote something that Groq could not parse. It happens at random, even with no tools offered.
+_GARBLED = ("output_parse_failed", "tool_use_failed")
+_IDENTIFIER = re.compile(r"[a-z_.]{3,40}")
 _CHOOSE_MODEL = "Set PRECEDENT_MODEL to one that the server offers (for Groq: console.groq.com/docs/models)."
 
 
@@ -21,6 +24,7 @@ class Outcome(Enum):
     CUT_OFF = auto()
     BAD_JSON = auto()
     RATE_LIMITED = auto()
+    TOO_MUCH_OUTPUT = auto()
     TRY_AGAIN = auto()
     FAILED = auto()
 
@@ -37,6 +41,8 @@ class Attempt:
     content: str = ""
     usage: Usage | None = None
     error: ModelError | None = None
+    complaint: str = field(default="", repr=False)
+    """Why the server called the request invalid, in its own words."""
 
 
 class _Message(BaseModel):
@@ -56,6 +62,8 @@ class _Completion(BaseModel):
 class _Problem(BaseModel):
     message: str = ""
     code: str | int | None = None
+    type: str | None = None
+    param: str | None = None
     failed_generation: str | None = None
 
 
@@ -73,15 +81,28 @@ def read_reply(model: str, status: int, headers: Mapping[str, str], body: str) -
     if problem.code == "json_validate_failed":
         outcome = Outcome.CUT_OFF if _ran_out(problem) else Outcome.BAD_JSON
         return Attempt(outcome, read_limits(status, headers))
-    limits = read_limits(status, headers, problem.message)
+    if problem.code in _GARBLED:
+        return Attempt(Outcome.BAD_JSON, read_limits(status, headers))
+    if "insufficient_quota" in (problem.code, problem.type):
+        error = BadSetup("The model's account has no credit left. Add some, or set another GROQ_API_KEY.")
+        return Attempt(Outcome.FAILED, error=error)
+    return _read_failure(model, status, read_limits(status, headers, problem.message), problem)
+
+
+def _read_failure(model: str, status: int, limits: Limits, problem: _Problem) -> Attempt:
     if status == 429 and not can_never_fit(problem.message):
         return Attempt(Outcome.RATE_LIMITED, limits)
+    if limits.output:
+        return Attempt(Outcome.TOO_MUCH_OUTPUT, limits)
     if status in (413, 429) or _OVERFLOW.search(f"{problem.code} {problem.message}"):
         return Attempt(Outcome.FAILED, limits, error=TooLarge())
     if status >= 500 or status in (408, 409, 498):
         error = RequestFailed(f"The model's server is failing or full (HTTP {status}). Try again later.")
         return Attempt(Outcome.TRY_AGAIN, error=error)
-    return Attempt(Outcome.FAILED, error=_refusal(model, status, problem))
+    refusal = _refusal(model, status, problem)
+    is_invalid = status in (400, 422) and isinstance(refusal, RequestFailed)
+    complaint = f"{problem.param} {problem.message}" if is_invalid else ""
+    return Attempt(Outcome.FAILED, error=refusal, complaint=complaint)
 
 
 def _read_completion(limits: Limits, body: str) -> Attempt:
@@ -128,6 +149,8 @@ def _refusal(model: str, status: int, problem: _Problem) -> ModelError:
         )
     if status in (404, 405) or status < 400:
         return BadSetup(f"No chat API answers at the model's address (HTTP {status}). Check GROQ_BASE_URL.")
+    names = [str(name) for name in (problem.code, problem.param) if name and _IDENTIFIER.fullmatch(str(name))]
     return RequestFailed(
-        f"The model's server refused the request (HTTP {status}). Run `precedent doctor` to check the set-up."
+        f"The model's server refused the request ({', '.join([f'HTTP {status}', *names])}). "
+        f"Check that it serves {model} with JSON schemas, or choose another with PRECEDENT_MODEL."
     )

@@ -20,9 +20,12 @@ class Plan:
     rpm: int = 30
     tpd: int = 200_000
     rpd: int = 1_000
+    itpm: float = math.inf
+    otpm: float = math.inf
 
 
 FREE = Plan()
+FREE_QWEN = Plan(itpm=7_000, otpm=1_000)
 PAID = Plan(tpm=250_000, rpm=1_000, tpd=10**9, rpd=500_000)
 
 # Status, code and message of each fault that is a plain error.
@@ -31,7 +34,16 @@ _ERRORS = {
     498: (498, "capacity_exceeded", "Flex tier capacity exceeded"),
     "retired": (400, "model_decommissioned", "The model has been decommissioned and is no longer supported."),
     "unknown_model": (404, "model_not_found", "The model does not exist or you do not have access to it."),
+    "output_parse_failed": (400, "output_parse_failed", "Parsing failed. The model's output was not parsed."),
+    "tool_use_failed": (400, "tool_use_failed", "Tool choice is none, but model called a tool"),
+    "no_credit": (429, "insufficient_quota", "You exceeded your current quota, please check your plan."),
     "context": (400, "context_length_exceeded", "Please reduce the length of the messages or completion."),
+}
+_EFFORTS = {
+    "gpt-oss": ("low", "medium", "high"),
+    "qwen3.8": ("none", "default", "low", "medium", "high"),
+    "qwen3": ("none", "default"),
+    "gpt-5": ("low", "medium", "high"),
 }
 _GENERATED = ("cut_off", "bad_json", "json_validate_failed", "delay")
 
@@ -41,6 +53,7 @@ class _Charge:
     at: float
     requested: int
     used: int
+    output: int = 0
 
 
 class FakeGroq:
@@ -48,6 +61,9 @@ class FakeGroq:
 
     `requests` holds every body, `answered` those that got a whole reply, `statuses` each HTTP status,
     and `violations` the requests that Groq would call malformed. With a `plan`, its limits hold on `clock`.
+
+    To act as another server: `unsupported` names parameters to refuse, `most_output` caps the allowance, and
+    a prompt over `context` tokens is silently cut to that, or with `keeps_half` to half, as Ollama does.
     """
 
     def __init__(self, reply=None, *, plan=None, clock=None, api_key=None, prefix="/openai/v1"):
@@ -57,6 +73,9 @@ class FakeGroq:
         self.api_key = api_key or "fake-groq-key"
         self.bytes_per_token = 4.0
         self.latency = 0
+        self.unsupported = ()
+        self.most_output = 65_536
+        self.context, self.keeps_half = math.inf, False
         self.requests, self.answered, self.statuses, self.violations = [], [], [], []
         self.most_at_once = 0
         self._checks_key = api_key is not None
@@ -82,7 +101,8 @@ class FakeGroq:
 
         429 takes `retry_after`, 413 `limit`, any other status `code` and `message`. The names: "cut_off",
         "bad_json", "json_validate_failed" (`generation`), "retired", "unknown_model", "context",
-        "disconnect", "delay" (`seconds` on the clock), and None to let a request through.
+        "output_parse_failed", "tool_use_failed", "no_credit", "disconnect",
+        "delay" (`seconds` on the clock), and None to let a request through.
         """
         assert isinstance(fault, int) or fault in (*_ERRORS, *_GENERATED, "disconnect", None), fault
         self._faults.extend([(fault, details)] * times)
@@ -113,17 +133,20 @@ class FakeGroq:
         if problems := list(_request_problems(body)):
             self.violations.extend(problems)
             return _error(400, "invalid_request", problems[0])
-        requested = self.prompt_tokens(body) + body.get("max_completion_tokens", 0)
+        if (refusal := self._unacceptable(body)) is not None:
+            return refusal
+        output = _allowance(body, 0)
+        requested = self.prompt_tokens(body) + output
         fault, details = self._faults.popleft() if self._faults else (None, {})
         if fault == "disconnect":
             request.transport.abort()
             return web.Response(status=500)
         if fault is not None and fault not in _GENERATED:
             return _scripted_error(fault, details, requested)
-        if (refusal := self._over_limit(requested)) is not None:
+        if (refusal := self._over_limit(requested, output)) is not None:
             refusal.headers.update(self._headers())
             return refusal
-        charge = _Charge(self._now(), requested, requested)
+        charge = _Charge(self._now(), requested, requested, output)
         self._charges.append(charge)
         headers = self._headers()
         await self.clock.sleep(details["seconds"] if fault == "delay" else self.latency)
@@ -140,12 +163,14 @@ class FakeGroq:
             answer = await answer
         content = answer if isinstance(answer, str) else json.dumps(answer)
         prompt, output, finish = self.prompt_tokens(body), self._count(content), "stop"
-        allowed = body.get("max_completion_tokens", 65_536)
+        if prompt > self.context:
+            prompt = self.context // 2 + 2 if self.keeps_half else self.context
+        allowed = _allowance(body, self.most_output)
         if fault == "cut_off" or output > allowed:
             content, output, finish = content[: min(len(content) // 2, allowed * 4)], allowed, "length"
         elif fault != "bad_json":
             self.answered.append(body)
-        charge.used = prompt + output
+        charge.used, charge.output = prompt + output, output
         choice = {"index": 0, "message": {"role": "assistant", "content": content}, "finish_reason": finish}
         return web.json_response(
             {
@@ -158,16 +183,37 @@ class FakeGroq:
             }
         )
 
-    def _over_limit(self, requested):
+    def _unacceptable(self, body):
+        for name in self.unsupported:
+            if name in body:
+                message = f"Unsupported parameter: '{name}' is not supported with this model."
+                return _error(400, "unsupported_parameter", message, param=name)
+        if _allowance(body, 0) > self.most_output:
+            message = (
+                f"`max_completion_tokens` must be less than or equal to `{self.most_output}`, the maximum "
+                "value for `max_completion_tokens` is less than the `context_window` for this model"
+            )
+            return _error(400, None, message, param="max_completion_tokens")
+        return None
+
+    def _over_limit(self, requested, output):
         if self.plan is None:
             return None
         if requested > self.plan.tpm:
             return _too_large(self.plan.tpm, requested)
+        for name, limit, wanted in (
+            ("output tokens per minute (OTPM)", self.plan.otpm, output),
+            ("input tokens per minute (ITPM)", self.plan.itpm, requested - output),
+        ):
+            if wanted > limit:
+                message = f"Request too large on {name}: Limit {limit}, Requested {wanted}."
+                return _error(429, "rate_limit_exceeded", message)
         for name, limit, span, cost, wanted in (
             ("requests per day (RPD)", self.plan.rpd, _DAY, lambda charge: 1, 1),
             ("tokens per day (TPD)", self.plan.tpd, _DAY, lambda charge: charge.used, requested),
             ("requests per minute (RPM)", self.plan.rpm, 60, lambda charge: 1, 1),
             ("tokens per minute (TPM)", self.plan.tpm, 60, lambda charge: charge.requested, requested),
+            ("output tokens per minute (OTPM)", self.plan.otpm, 60, lambda charge: charge.output, output),
         ):
             charges = self._within(span)
             used = left = sum(map(cost, charges))
@@ -205,8 +251,11 @@ class FakeGroq:
 
 
 def _nothing_to_say(body):
-    schema = body.get("response_format", {}).get("json_schema", {}).get("schema", {})
-    return {"ok": True} if list(schema.get("properties", ())) == ["ok"] else {"findings": []}
+    return {"findings": []}
+
+
+def _allowance(body, default):
+    return body.get("max_completion_tokens", body.get("max_tokens", default))
 
 
 def _request_problems(body):
@@ -214,7 +263,8 @@ def _request_problems(body):
         yield "n must be 1"
     if "include_reasoning" in body and "reasoning_format" in body:
         yield "include_reasoning and reasoning_format exclude each other"
-    if "reasoning_effort" in body and "gpt-oss" not in body["model"]:
+    efforts = next((words for family, words in _EFFORTS.items() if family in body["model"]), ())
+    if "reasoning_effort" in body and body["reasoning_effort"] not in efforts:
         yield "reasoning_effort is not supported with this model"
     if body.get("max_completion_tokens", 1) not in range(1, 65_537):
         yield "max_completion_tokens must be between 1 and 65536"
@@ -242,7 +292,7 @@ def _schema_problems(schema, path):
 
 
 def _scripted_error(fault, details, requested):
-    if fault == 429:
+    if fault == 429 and "message" not in details:
         return _rate_limited("for this organization", details.get("retry_after", 1))
     if fault == 413 and "limit" in details:
         return _too_large(details["limit"], requested)

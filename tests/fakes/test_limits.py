@@ -17,6 +17,9 @@ from tests.fakes.groq import FREE, FakeGroq, Plan
         (FREE, [5000, 5000], 429, "(TPM)"),
         (FREE, [10] * 31, 429, "(RPM)"),
         (Plan(tpd=1050), [1000, 1000], 429, "(TPD)"),
+        (Plan(otpm=1000), [1900], 429, "Request too large on output tokens per minute (OTPM)"),
+        (Plan(otpm=1000), [1000, 1000], 429, "(OTPM): Limit 1000, Used"),
+        (Plan(itpm=10), [10], 429, "(ITPM)"),
         (Plan(rpd=1), [10, 10], 429, "(RPD)"),
     ],
 )

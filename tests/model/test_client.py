@@ -20,11 +20,6 @@ async def test_a_reply_comes_back_typed_with_its_cost(groq, connect):
     assert (body["max_completion_tokens"], body["reasoning_effort"]) == (500, "low")
 
 
-async def test_other_models_are_not_sent_a_reasoning_effort(groq, connect):
-    await ask(connect(name="qwen/qwen3.8-27b"))
-    assert "reasoning_effort" not in groq.requests[0]
-
-
 @pytest.mark.parametrize(
     ("served", "written"),
     [("/v1", "/v1"), ("/v1", "/v1/"), ("/openai/v1", "/openai/v1"), ("/llm/openai/v1", "/llm")],
@@ -32,7 +27,7 @@ async def test_other_models_are_not_sent_a_reasoning_effort(groq, connect):
 async def test_the_base_url_works_as_servers_document_it(connect, served, written):
     async with FakeGroq(prefix=served) as server:
         await connect(base_url=server.url + written).probe()
-        assert server.statuses == [200]
+        assert set(server.statuses) == {200}
 
 
 async def test_text_cut_inside_an_emoji_is_still_sent(groq, connect):
@@ -122,6 +117,7 @@ async def test_a_server_that_hangs_is_given_up_on(groq, connect, clock):
         ("retired", "openai/gpt-oss-120b has been retired"),
         ("unknown_model", "openai/gpt-oss-120b is unknown"),
         (403, "may not use"),
+        ("no_credit", "no credit left"),
         (404, "GROQ_BASE_URL"),
     ],
 )

@@ -171,3 +171,42 @@ async def test_a_busy_paid_plan_costs_two_small_transactions_a_request(clock, st
 
 def test_the_time_to_come_back_survives_being_stored_by_a_workflow(clock):
     assert pickle.loads(pickle.dumps(MustWait(clock.now()))).until == clock.now()
+
+
+async def test_conversation_goes_before_reviews_and_background_work_after_both(groq, connect, clock):
+    groq.plan = FREE
+    await ask(connect(), "first", max_output=7700)
+    calls = []
+    for name in ("background 1", "review 1", "background 2", "review 2", "conversation 1"):
+        asking = ask(connect(), name, max_output=7700, patience=math.inf, priority=name.split()[0])
+        calls.append(asyncio.create_task(asking))
+        await clock.sleep(1)
+    await asyncio.gather(*calls)
+    assert order(groq) == ["first", "conversation 1", "review 1", "review 2", "background 1", "background 2"]
+
+
+async def test_conversation_that_fits_is_sent_at_once_past_waiting_reviews(groq, connect, clock):
+    groq.plan = FREE
+    model = connect()
+    reviews = asyncio.gather(*(ask(model, max_output=6000, patience=math.inf) for _ in range(3)))
+    await clock.sleep(5)
+    await ask(model, priority="conversation", patience=0)
+    assert clock.elapsed == 5
+    await reviews
+
+
+async def test_the_budget_that_the_first_release_stored_still_counts(connect, clock, state):
+    now = math.ceil(clock.now().timestamp())
+    state.stored = json.dumps(
+        {
+            "model": "openai/gpt-oss-120b",
+            "configured": 8000,
+            "learned": {"answered": True, "tokens_per_minute": 6000, "context": 131072, "context_until": 0},
+            "spent": {str(now + 40): [5900, 1]},
+            "line": [{"id": "waiting", "tokens": 100, "expires": now + 20}],
+        }
+    )
+    model = connect()
+    assert await model.request_limit() == 6000
+    await ask(model)
+    assert clock.elapsed == 40

@@ -1,0 +1,13 @@
+"""Building the JSON schema of a reply."""
+
+from typing import Any
+
+
+def strict_object(**properties: Any) -> dict[str, Any]:
+    """Groq's strict mode wants every property required, and no others allowed."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
