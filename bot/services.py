@@ -22,7 +22,8 @@ from bot.model.client import Model
 from bot.model.pacer import Pacer
 from bot.settings import Settings, reveal
 from bot.store import state
-from bot.store.ledger import Ledger, postgres_url, sqlite_url
+from bot.store.ledger import Ledger, postgres_url
+from bot.store.opening import open_sqlite
 
 _T = TypeVar("_T")
 
@@ -54,7 +55,7 @@ class _SharedBudget:
         return await self.ledger.write(state.update, "model budget", change)
 
 
-def _prepare_home(home: Path) -> None:
+def prepare_home(home: Path) -> None:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         if home.stat().st_mode & 0o077 and not home.stat().st_mode & 0o1000:
@@ -80,9 +81,9 @@ def private_file(path: Path) -> Path:
 
 
 def open_ledger(settings: Settings) -> Ledger:
-    _prepare_home(settings.home)
+    prepare_home(settings.home)
     address = reveal(settings.database_url)
-    return Ledger(postgres_url(address) if address else sqlite_url(private_file(settings.home / "ledger.db")))
+    return Ledger(postgres_url(address)) if address else open_sqlite(settings.home / "ledger.db")
 
 
 def _model(settings: Settings, ledger: Ledger, clock: Clock) -> Model | None:

@@ -28,11 +28,11 @@ async def _slack(services: Services) -> str:
 async def _model(services: Services) -> str:
     if services.model is None:
         return "None is set, so only checks run. Set GROQ_API_KEY to have a model read the code too."
-    await services.model.probe()
+    notes = await services.model.probe()
     return (
         f"{services.model.name} answers, "
         f"with up to {await services.model.request_limit():,} tokens a request."
-    )
+    ) + "".join(f" {note}" for note in notes)
 
 
 async def _search(services: Services) -> str:

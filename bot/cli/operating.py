@@ -50,6 +50,7 @@ async def back_up(terminal: Terminal, file: Path) -> None:
 
 
 async def restore_backup(terminal: Terminal, file: Path) -> None:
-    operations.restore(load_settings(), file)
+    if kept := operations.restore(load_settings(), file):
+        terminal.note(f"The damaged ledger is kept as {kept}. Delete it once all is well.")
     terminal.emit({"restored": str(file)})
     terminal.say("Restored. Memory search catches up by itself; `precedent memory sync` does it now.")

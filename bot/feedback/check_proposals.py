@@ -19,8 +19,8 @@ from bot.memory.records import Memory, Viewer
 from bot.memory.rows import to_memory
 from bot.memory.words import count
 from bot.model.client import Model
+from bot.model.schema import strict_object
 from bot.review.findings import FileView, Finding
-from bot.review.model_pass.prompt import strict_object
 from bot.review.records import has_diff, stored_diff, to_finding, visible_finding
 from bot.store.ledger import Ledger
 from bot.store.tables import DiffRow, ReviewRow

@@ -153,3 +153,12 @@ def test_a_first_start_that_dies_half_way_leaves_no_ledger_behind(path, monkeypa
 def test_first_starts_at_once_share_one_ledger(path):
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(identity, [path] * 4))) == 1
+
+
+async def test_an_emptied_ledger_stops_every_command_until_a_backup_is_restored(cli, path, tmp_path):
+    await cli("teach", "Use UTC.")
+    await cli("backup", tmp_path / "backup.db")
+    path.write_bytes(b"")
+    assert "is empty" in (await cli("teach", "Use cents.")).err
+    assert "damaged-1.db" in (await cli("restore", tmp_path / "backup.db")).err
+    assert "Use UTC." in (await cli("memory", "list")).out

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from pydantic import BaseModel
 
 from bot.diffs.types import FileDiff, Line
 from bot.kinds import KINDS, SEVERITIES, Voice
 from bot.memory.records import Memory
+from bot.model.schema import strict_object
 
 _INSTRUCTIONS = """\
 You review a code change for a team. Report real problems that the change introduces, and nothing else. \
@@ -31,16 +31,6 @@ _VOICES: dict[Voice, str] = {
 _MAX_MEMORY = 700
 _MAX_DESCRIPTION = 800
 _OPTIONAL_TEXT = {"type": ["string", "null"]}
-
-
-def strict_object(**properties: Any) -> dict[str, Any]:
-    """Groq's strict mode wants every property required, and no others allowed."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
 
 
 SCHEMA = strict_object(
