@@ -90,7 +90,14 @@ def _model(settings: Settings, ledger: Ledger, clock: Clock) -> Model | None:
     if not (key := reveal(settings.groq_api_key)):
         return None
     pacer = Pacer(_SharedBudget(ledger), clock, settings.tokens_per_minute)
-    return Model(api_key=key, base_url=settings.groq_base_url, name=settings.model, pacer=pacer, clock=clock)
+    return Model(
+        api_key=key,
+        base_url=settings.groq_base_url,
+        name=settings.model,
+        pacer=pacer,
+        clock=clock,
+        reasoning_effort=settings.reasoning_effort,
+    )
 
 
 @asynccontextmanager
@@ -119,7 +126,7 @@ async def open_services(
             clock=clock,
         )
         stack.push_async_callback(forges.aclose)
-        catalog, indexer = Catalog(ledger), Indexer(ledger, index, clock)
+        catalog, indexer = Catalog(ledger, clock), Indexer(ledger, index, clock)
         twins = Twins(catalog, index, settings.twin_similarity)
         ledger.listeners["memory"] = indexer.wake
         yield Services(

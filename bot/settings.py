@@ -45,6 +45,9 @@ class Settings(BaseSettings):
     tokens_per_minute: int = Field(default=8000, ge=1000)
     review_tokens: int = Field(default=60_000, ge=2000)
     voice: Voice = "pragmatic"
+    reasoning_effort: Literal["none", "low", "medium", "high"] | None = None
+    min_confidence: float = Field(default=0.6, ge=0, le=1)
+    context: bool = True
 
     hindsight_url: _Address | None = _named("HINDSIGHT_URL")
     hindsight_api_key: SecretStr | None = _named("HINDSIGHT_API_KEY")
@@ -55,6 +58,13 @@ class Settings(BaseSettings):
     github_api_url: _Address = _named("GITHUB_API_URL", "https://api.github.com")
     gitlab_token: SecretStr | None = _named("GITLAB_TOKEN")
     gitlab_url: _Address = _named("GITLAB_URL", "https://gitlab.com")
+
+    github_app_id: str | None = _named("GITHUB_APP_ID")
+    github_app_key: SecretStr | None = _named("GITHUB_APP_KEY")
+
+    mirrors: bool = True
+    mirror_mb: int = Field(default=500, ge=1)
+    mirror_days: int = Field(default=14, ge=0)
 
     digest_cron: str = "0 9 * * mon"
     timezone: str | None = None
@@ -71,10 +81,10 @@ class Settings(BaseSettings):
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().absolute()
 
-    @field_validator("log_level", "voice", mode="before")
+    @field_validator("log_level", "voice", "reasoning_effort", mode="before")
     @classmethod
-    def _any_case(cls, value: str) -> str:
-        return value.lower()
+    def _any_case(cls, value: str | None) -> str | None:
+        return value and value.lower()
 
     def credentials(self) -> list[str]:
         return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]

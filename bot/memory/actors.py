@@ -24,10 +24,11 @@ def not_allowed(repo: str | None) -> str:
     return f"{repo} is not allowed here. Ask an admin to add it with `/review config`."
 
 
-Right = Literal["review", "write", "write_team", "forget", "import", "admin"]
+Right = Literal["review", "propose", "write", "write_team", "forget", "import", "admin"]
 ALL_RIGHTS: frozenset[Right] = frozenset(get_args(Right))
 _REFUSALS: dict[Right, str] = {
     "review": "You may not ask for reviews here. Ask a member of the team.",
+    "propose": "You may not propose rules here. Ask a member of the team.",
     "write": "Only members of the team may teach or decide. Ask one of them.",
     "write_team": "Only the people that an admin named may write team-wide memory. "
     "Choose a repository, or ask one of them.",
@@ -41,7 +42,7 @@ class Actor:
     """Unless given more, an actor may only read team-wide memory."""
 
     signature: str
-    """As the ledger keeps it: `Name <Slack id>`, or a login name."""
+    """As the ledger keeps it: `Ada <U1>` from Slack, `ada <github:ada>` from a forge, or a login name."""
     viewer: Viewer = field(default_factory=lambda: Viewer(repos=()))
     rights: frozenset[Right] = frozenset()
 

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
+from bot.clock import Clock
 from bot.memory.records import Memory
 from bot.memory.rows import to_memory
 from bot.store.ledger import Ledger
@@ -24,8 +26,9 @@ def _changed_since(db: Session, revision: int) -> tuple[int, dict[str, Memory | 
 
 
 class Catalog:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, clock: Clock | None = None) -> None:
+        self._ledger, self._clock = ledger, clock or Clock()
+        self._ending: list[Memory] = []
         self._revision = 0
         self._memories: dict[str, Memory] = {}
         self._refreshing = asyncio.Lock()
@@ -37,7 +40,13 @@ class Catalog:
         """
         async with self._refreshing:
             self._revision, changed = await self._ledger.read(_changed_since, self._revision)
+            now = self._clock.now()
+            self._ending = [m for m in self._ending if m.id not in changed] + [
+                m for m in changed.values() if m and m.until
+            ]
+            changed |= {m.id: replace(m, ended=True) for m in self._ending if m.until and m.until <= now}
             if changed:
+                self._ending = [m for m in self._ending if m.until and m.until > now]
                 merged = {**self._memories, **changed}
                 self._memories = {key: memory for key, memory in merged.items() if memory}
             return self._memories

@@ -63,6 +63,8 @@ class Record(BaseModel):
     disabled: bool = False
     created_at: _Moment | None = None
     confirmed_at: _Moment | None = None
+    said_by: str | None = None
+    until: _Moment | None = None
     import_key: str | None = None
     use: Use = Use()
     history: list[Event] = []
@@ -70,11 +72,12 @@ class Record(BaseModel):
 
 def memory_json(memory: Memory) -> dict[str, Any]:
     plain = ("id", "type", "text", "rationale", "author", "source", "source_url", "kind", "rule", "synthetic",
-             "pinned", "disabled", "version")  # fmt: skip
+             "pinned", "disabled", "version", "said_by")  # fmt: skip
     return {
         **{name: getattr(memory, name) for name in plain},
         **asdict(memory.scope),
         "check": asdict(memory.check) if memory.check else None,
+        "until": memory.until and memory.until.isoformat(),
         "created_at": memory.created_at.isoformat(),
         "confirmed_at": memory.confirmed_at.isoformat(),
     }

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from bot.checks.taught import validate
 from bot.checks.types import Check
@@ -30,6 +31,8 @@ class Draft:
     check: Check | None = None
     finding: int | None = None
     synthetic: bool = False
+    said_by: str | None = None
+    until: datetime | None = None
 
 
 def clean_note(text: str | None) -> str | None:

@@ -51,6 +51,8 @@ def new_row(db: Session, number: int, draft: Draft, author: str, now: datetime) 
         rule=draft.rule,
         check=asdict(draft.check) if draft.check else None,
         finding_id=draft.finding,
+        said_by=draft.said_by,
+        until=draft.until,
         synthetic=draft.synthetic,
         created_at=now,
         confirmed_at=now,
@@ -88,6 +90,10 @@ def mark_confirmed(db: Session, row: MemoryRow, now: datetime) -> Memory:
 def keep(db: Session, memory_id: str, actor: Actor, now: datetime) -> Memory:
     row = visible_row(db, memory_id, actor)
     log(db, row, "confirmed", actor.signature, now)
+    if row.until and row.until <= now:
+        actor.require_change(to_memory(row))
+        log(db, row, "removed the end date", actor.signature, now)
+        row.until, row.version = None, row.version + 1
     return mark_confirmed(db, row, now)
 
 

@@ -65,14 +65,23 @@ class Memory:
     version: int = 1
     indexed: bool = False
     """Whether Hindsight has confirmed this version."""
+    said_by: str | None = None
+    """Whose words they are, when the author saved someone else's."""
+    until: datetime | None = None
+    ended: bool = False
+    """Whether `until` has passed. The catalog sets it."""
 
     @property
     def number(self) -> int:
         return int(self.id[1:])
 
     @property
+    def in_force(self) -> bool:
+        return not (self.disabled or self.ended)
+
+    @property
     def guides(self) -> bool:
-        return self.type in GUIDING and not self.disabled
+        return self.type in GUIDING and self.in_force
 
     def overrides(self, other: "Memory") -> bool:
         """An exception that was taught against a rule contradicts it on purpose."""

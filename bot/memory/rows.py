@@ -31,6 +31,8 @@ def to_memory(row: MemoryRow | Row[Any]) -> Memory:
         kind=row.kind,
         rule=row.rule,
         check=Check(**row.check) if row.check else None,
+        said_by=row.said_by,
+        until=row.until,
         synthetic=row.synthetic,
         pinned=row.pinned,
         disabled=row.disabled,

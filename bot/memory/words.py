@@ -25,8 +25,13 @@ def tag(memory: Memory) -> str:
     return f"{memory.id} (synthetic)" if memory.synthetic else memory.id
 
 
+def credit(memory: Memory) -> str:
+    author = name_of(memory.author)
+    return f"{name_of(memory.said_by)} (saved by {author})" if memory.said_by else author
+
+
 def citation(memory: Memory, message: str) -> str:
-    source = f"From {memory.id}, {type_words(memory)}, {name_of(memory.author)}, {day(memory.created_at)}"
+    source = f"From {memory.id}, {type_words(memory)}, {credit(memory)}, {day(memory.created_at)}"
     return source if memory.text == message else f'{source}: "{memory.text}"'
 
 
@@ -40,7 +45,9 @@ def scope_words(memory: Memory) -> str:
 def byline(memory: Memory) -> str:
     """Everything about a memory but its text and source."""
     flags = {"pinned": memory.pinned, "disabled": memory.disabled, "has a check": memory.check}
-    parts = [type_words(memory), scope_words(memory), f"{name_of(memory.author)}, {day(memory.created_at)}"]
+    if memory.until:
+        flags[f"{'ended' if memory.ended else 'until'} {day(memory.until)}"] = True
+    parts = [type_words(memory), scope_words(memory), f"{credit(memory)}, {day(memory.created_at)}"]
     return " · ".join([*parts, *(flag for flag, applies in flags.items() if applies)])
 
 

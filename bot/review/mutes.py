@@ -45,7 +45,7 @@ def silencers(work: Work) -> list[Memory]:
     return [
         memory
         for memory in work.memories.values()
-        if not memory.disabled
+        if memory.in_force
         and (
             memory.type == "exception"
             or (memory.type == "mute" and memory.scope.repo == work.review.request.repo)

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
 
 from bot.app import reviews, verdicts
 from bot.diffs.read import looks_like_code
@@ -74,7 +73,7 @@ async def _stats(ctx: Interaction, repo: str) -> None:
     await ctx.answer(Message("Review statistics", blocks))
 
 
-_WORDS: dict[str, Callable[[Interaction, str], Awaitable[None]]] = {
+routes.commands |= {
     "help": _help,
     "ask": _ask,
     "teach": teach.teach_from_text,
@@ -93,9 +92,9 @@ async def _run_subcommand(ctx: Interaction, text: str, is_code: bool) -> bool:
     is_question = word != "ask" and (
         re.match(r"(me|us)\b", rest) or (rest.rstrip().endswith("?") and word != "teach")
     )
-    if word not in _WORDS or is_question or (is_code and word not in ("teach", "ask")):
+    if word not in ctx.workspace.routes.commands or is_question or (is_code and word not in ("teach", "ask")):
         return False
-    await _WORDS[word](ctx, rest)
+    await ctx.workspace.routes.commands[word](ctx, rest)
     return True
 
 

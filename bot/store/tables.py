@@ -46,6 +46,9 @@ class MemoryRow(SQLModel, table=True):
     language: str | None = None
     conversation: str | None = None
     author: str
+    said_by: str | None = None
+    """Whose words they are, when the author saved someone else's."""
+    until: datetime | None = Field(default=None, sa_type=Moment)
     source: str | None = None
     source_url: str | None = None
     kind: str | None = None
@@ -190,6 +193,12 @@ class FindingRow(SQLModel, table=True):
     published: bool = False
     raised_before: int = 0
     accepted_before: int = 0
+    side: str = Field(default="new", sa_column_kwargs={"server_default": "new"})
+    end_line: int | None = None
+    confidence: float | None = None
+    replacement: str | None = None
+    waiver: str | None = None
+    secret: str | None = None
 
 
 class VerdictRow(SQLModel, table=True):
@@ -216,6 +225,21 @@ class VerdictRow(SQLModel, table=True):
     """For each memory that it confirmed, what an undo puts back."""
     against: list[str] = Field(default_factory=list, sa_type=JSON)
     mute: int | None = None
+
+
+class ProposalRow(SQLModel, table=True):
+    """A rule that waits for a person. Once it is decided, only a salted hash of its words is left."""
+
+    __tablename__ = "proposal"
+    __table_args__ = _NEVER_REUSE_IDS
+    id: int = Field(default=None, primary_key=True)
+    key: str = Field(index=True)
+    repo: str | None = None
+    content: dict[str, Any] | None = Field(default=None, sa_type=JSON(none_as_null=True))
+    proposer: str
+    created_at: datetime = Field(sa_type=Moment)
+    decided_by: str | None = None
+    memory_id: int | None = None
 
 
 class JobRow(SQLModel, table=True):

@@ -31,6 +31,12 @@ class Routes:
     painters: dict[str, Painter] = field(default_factory=dict)
     """Redraw one kind of surface after a button on it has changed a memory."""
 
+    commands: dict[str, Painter] = field(default_factory=dict)
+    """Subcommands of `/review`, which get the rest of its text."""
+
+    def command(self, word: str) -> Callable[[Painter], Painter]:
+        return lambda handler: self.commands.setdefault(word, handler)
+
     def on(self, route: str, **checks: FieldCheck) -> Callable[[Handler], Handler]:
         self.checks[route] = checks
         return lambda handler: self.handlers.setdefault(route, handler)
@@ -46,6 +52,7 @@ class Routes:
             self.handlers |= other.handlers
             self.openers |= other.openers
             self.checks |= other.checks
+            self.commands |= other.commands
             self.painters |= other.painters
         return self
 
