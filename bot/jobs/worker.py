@@ -14,6 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.errors import Unavailable
 from bot.jobs.peers import BEAT_SECONDS, Peers
+from bot.jobs.queues import QUEUES, startable
 from bot.logs import tagged
 from bot.store import inbox
 from bot.store.inbox import Job, Kind
@@ -25,7 +26,6 @@ _T = TypeVar("_T")
 
 _VERSION = "1"
 """DBOS ties work to this. The workflow only names a job in the ledger, so releases can share it."""
-_POLL_SECONDS = 0.25
 _MOST_FAILURES = 12
 _LONGEST_PAUSE = 300
 _QUEUE_FAILED = (Unavailable, dbos_errors.DBOSException, SQLAlchemyError)
@@ -39,11 +39,9 @@ class Handler(Protocol):
         """Tell whoever is waiting that the job will not be done."""
 
 
-def _queue(job: Job) -> str:
-    return "reviews" if job.kind == "review" else "actions"
-
-
 class Worker:
+    """Runs the kinds of job that it has handlers for. The others wait for a process that has."""
+
     def __init__(self, services: Services, handlers: Mapping[Kind, Handler]) -> None:
         self._services, self._handlers = services, handlers
         self._peers = Peers(services.ledger, services.settings.home)
@@ -62,19 +60,20 @@ class Worker:
             await self._work(key, attempt)
 
         self._workflow = job
+        queues = [QUEUES[kind] for kind in self._handlers]
+        DBOS.listen_queues([queue.name for queue in queues])
         DBOS.launch()
         # DBOS gives its logger a plain-text handler of its own.
         logging.getLogger("dbos").handlers.clear()
         logging.getLogger("dbos").propagate = True
-        await DBOS.register_queue_async(
-            "actions", worker_concurrency=8, partition_concurrency=1, polling_interval_sec=_POLL_SECONDS
-        )
-        await DBOS.register_queue_async(
-            "reviews",
-            worker_concurrency=16,
-            partition_worker_concurrency=4,
-            polling_interval_sec=_POLL_SECONDS,
-        )
+        for queue in queues:
+            await DBOS.register_queue_async(
+                queue.name,
+                worker_concurrency=queue.workers,
+                partition_concurrency=1 if queue.per_lane == 1 else None,
+                partition_worker_concurrency=None if queue.per_lane == 1 else queue.per_lane,
+                polling_interval_sec=queue.poll_seconds,
+            )
 
     async def run_forever(self) -> None:
         await asyncio.gather(self._dispatch(), self._watch_peers())
@@ -120,15 +119,16 @@ class Worker:
         while not self._draining:
             self._woken.clear()
             try:
-                due = await self._services.ledger.read(inbox.due, self._services.clock.now())
-                jobs = {f"{job.key}#{job.attempt}": job for job in inbox.startable(due)}
+                due = await self._services.ledger.read(startable, self._handlers, self._services.clock.now())
+                jobs = {f"{job.key}#{job.attempt}": job for job in due}
                 sent &= jobs.keys()
                 for workflow_id in (key for key in jobs if key not in sent):
                     job = jobs[workflow_id]
+                    queue = QUEUES[job.kind].name
                     with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=job.lane):
-                        await DBOS.enqueue_workflow_async(_queue(job), self._workflow, job.key, job.attempt)
+                        await DBOS.enqueue_workflow_async(queue, self._workflow, job.key, job.attempt)
                     sent.add(workflow_id)
-                    DBOS.wake_queue(_queue(job))
+                    DBOS.wake_queue(queue)
             except _QUEUE_FAILED as error:
                 _log.warning("jobs are waiting, since the queue failed: %s", error)
             with suppress(TimeoutError):
@@ -158,13 +158,15 @@ class Worker:
                 await _insisting(lambda: ledger.write(inbox.conclude, job, again_at, failed))
                 # DBOS frees the lane just after this returns. Without a nudge the next job waits for a poll.
                 for delay in (0.01, 0.05):
-                    asyncio.get_running_loop().call_later(delay, DBOS.wake_queue, _queue(job))
+                    asyncio.get_running_loop().call_later(delay, DBOS.wake_queue, QUEUES[job.kind].name)
         finally:
             self._running -= 1
 
     async def _attempt(self, job: Job) -> tuple[datetime | None, bool]:
         """Retries go through the ledger, since a retrying DBOS step keeps its worker while it waits."""
-        handler = self._handlers[job.kind]
+        if (handler := self._handlers.get(job.kind)) is None:
+            # Release 0.1.0 queued digests among requests. The next attempt goes to the job's own queue.
+            return job.due_at, False
         try:
             return await handler.run(job), False
         except Unavailable as error:

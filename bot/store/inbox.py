@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal, TypeVar, cast
 
-from sqlalchemy import false
+from sqlalchemy import ColumnElement, false
 from sqlmodel import Session, col, func, select
 
 from bot.store.ledger import signal
 from bot.store.tables import JobRow
 
-Kind = Literal["request", "review", "digest"]
+Kind = Literal["request", "review", "digest", "talk", "pull", "learn", "watch"]
 _T = TypeVar("_T")
 
 
@@ -24,6 +24,8 @@ class Job:
     payload: dict[str, Any] = field(default_factory=dict)
     attempt: int = 0
     failures: int = 0
+    due_at: datetime | None = None
+    """It does not start before this, and holds up nothing meanwhile. None is at once."""
 
 
 def add(db: Session, jobs: Sequence[Job], now: datetime) -> None:
@@ -32,31 +34,32 @@ def add(db: Session, jobs: Sequence[Job], now: datetime) -> None:
     for turn, job in enumerate(jobs, -len(jobs)):
         if job.key not in known:
             known.add(job.key)
-            due_at = now + timedelta(microseconds=turn)
+            due_at = (job.due_at or now) + timedelta(microseconds=turn)
             db.add(JobRow(key=job.key, kind=job.kind, lane=job.lane, payload=job.payload, due_at=due_at))
             signal(db, "job")
 
 
 def due(db: Session, now: datetime) -> list[Job]:
+    return _waiting(db, col(JobRow.due_at) <= now)
+
+
+def retrying(db: Session) -> list[Job]:
+    """The jobs whose last try failed, due or not."""
+    return _waiting(db, col(JobRow.failures) > 0)
+
+
+def _waiting(db: Session, condition: ColumnElement[bool]) -> list[Job]:
     """Oldest first, and without their payloads."""
     columns = select(JobRow.key, JobRow.kind, JobRow.lane, JobRow.attempt)
-    rows = db.exec(
-        columns.where(col(JobRow.done) == false(), JobRow.due_at <= now).order_by(col(JobRow.due_at))
-    )
+    rows = db.exec(columns.where(col(JobRow.done) == false(), condition).order_by(col(JobRow.due_at)))
     return [Job(key, cast(Kind, kind), lane, attempt=attempt) for key, kind, lane, attempt in rows]
-
-
-def startable(jobs: Sequence[Job]) -> list[Job]:
-    """Every review, but only the oldest other job in each lane. DBOS keeps no order among close arrivals."""
-    heads = {job.lane: job for job in reversed(jobs) if job.kind != "review"}
-    return [job for job in jobs if job.kind == "review" or heads[job.lane] is job]
 
 
 def load(db: Session, key: str, attempt: int) -> Job | None:
     row = db.get(JobRow, key)
     if row is None or row.done or row.attempt != attempt:
         return None
-    return Job(row.key, cast(Kind, row.kind), row.lane, row.payload, row.attempt, row.failures)
+    return Job(row.key, cast(Kind, row.kind), row.lane, row.payload, row.attempt, row.failures, row.due_at)
 
 
 def conclude(db: Session, job: Job, again_at: datetime | None, failed: bool) -> None:
