@@ -1,10 +1,14 @@
 """A Slack message as it was typed."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 _LINK = re.compile(r"<((?:[a-z][a-z0-9+.-]{0,20}://|mailto:|tel:)[^\s<>|]++)(?:\|([^<>\n]*+))?>")
 _MENTION = re.compile(r"<([@#][UWBCGD][A-Z0-9]++|![a-z]++(?:\^[^\s<>|]++)?)(?:\|([^<>\n]*+))?>")
+_ADDED_SCHEME = re.compile(r"^(?:https?://|mailto:)")
 _ENTITY = re.compile(r"&(?:amp|lt|gt);")
 _SURE_SIGN = re.compile(r"&(?:amp|lt|gt);|<[@#!][A-Za-z]|<[a-z]{3,6}:[^\s<>|]++\||[\"']<https?://|^```", re.M)
 _LINK_IN_HEADER = re.compile(r"^[ >]*+(?:diff --git|\+\+\+) [^\n<]*+<https?://[^\s<>|]++\|", re.M)
@@ -23,6 +27,38 @@ def message_text(text: str, blocks: list[dict[str, Any]] | None) -> str:
     ]
     typed = "".join(part if part.endswith("\n") else part + "\n" for part in parts if part)
     return typed.removesuffix("\n") if typed.strip() else unwrap(text)
+
+
+def shared_text(message: dict[str, Any]) -> str:
+    """All that a message shows, whoever sent it. Apps put their links in attachments and sections."""
+    return "\n".join(dict.fromkeys(part for part in _shown(message) if part.strip()))
+
+
+def _shown(message: dict[str, Any]) -> Iterator[str]:
+    blocks = message.get("blocks") or []
+    yield message_text(message.get("text") or "", blocks)
+    for block in blocks:
+        if block.get("type") != "rich_text":
+            yield from _block_texts(block)
+    for attachment in message.get("attachments") or ():
+        yield from (unwrap(attachment.get(key) or "") for key in ("pretext", "title", "title_link"))
+        yield from _shown({"text": attachment.get("text"), "blocks": attachment.get("blocks")})
+        yield from (unwrap(field.get("value") or "") for field in attachment.get("fields") or ())
+        yield unwrap(attachment.get("fallback") or "")
+
+
+def _block_texts(block: dict[str, Any]) -> Iterator[str]:
+    """The words of a section, header or context block, and the addresses behind its buttons."""
+    for part in (
+        block.get("text"),
+        *(block.get("fields") or ()),
+        *(block.get("elements") or ()),
+        block.get("accessory"),
+    ):
+        if isinstance(part, dict):
+            yield unwrap(part["text"]) if isinstance(part.get("text"), str) else part.get("url") or ""
+        elif isinstance(part, str):
+            yield part
 
 
 def unwrap(text: str) -> str:
@@ -46,13 +82,22 @@ def _unlink(text: str) -> str:
 
 
 def _typed_link(url: str, label: str | None) -> str:
+    address = url.removeprefix("mailto:")
     if not label:
-        return url.removeprefix("mailto:")
-    added_by_slack = url.lower().rstrip("/").removesuffix(label.lower().rstrip("/"))
-    if added_by_slack in ("", "http://", "https://", "mailto:") or url.startswith("tel:"):
+        return address
+    if url.startswith("tel:") or _plain(url) == _plain(label):
         return label
     # The address is what was meant when a label hides or shortens it.
-    return url if "…" in label else f"{label} ({url})"
+    return address if "…" in label else f"{label} ({address})"
+
+
+def _plain(address: str) -> str:
+    """Without what Slack does to an address that it links: a scheme, a last slash and encodings."""
+    host, _, path = _ADDED_SCHEME.sub("", unquote(address).lower()).partition("/")
+    if not host.isascii():
+        with suppress(UnicodeError):
+            host = "@".join(part.encode("idna").decode() for part in host[:300].split("@"))
+    return f"{host}/{path}".rstrip("/")
 
 
 def _typed_mention(mention: re.Match[str]) -> str:
@@ -98,8 +143,6 @@ def _styled(element: dict[str, Any]) -> str:
 
 def _inline(element: dict[str, Any]) -> str:
     match element.get("type"):
-        case "link":
-            return _typed_link(element.get("url", ""), element.get("text"))
         case "user":
             return f"<@{element.get('user_id', '')}>"
         case "channel":
@@ -110,8 +153,11 @@ def _inline(element: dict[str, Any]) -> str:
             return f"@{element.get('range', '')}"
         case "emoji":
             return _emoji(element)
+        case _ if url := element.get("url"):
+            # Links, and the chips that Slack shows in place of some.
+            return _typed_link(url, element.get("text"))
         case _:
-            return str(element.get("text") or element.get("value") or element.get("url") or "")
+            return str(element.get("text") or element.get("value") or "")
 
 
 def _emoji(element: dict[str, Any]) -> str:

@@ -1,7 +1,9 @@
 import pytest
 
 from bot.diffs.read import read_diff
-from bot.diffs.slack_text import message_text, unwrap
+from bot.diffs.slack_text import message_text, shared_text, unwrap
+
+PULL = "https://github.com/acme/pay/pull/412"
 
 
 def rich(*elements):
@@ -22,6 +24,17 @@ def part(kind, *elements, **more):
         ("<http://main.py|main.py> <mailto:a@b.invalid|a@b.invalid>", "main.py a@b.invalid"),
         ("<https://example.invalid/?a=1&amp;b=2>", "https://example.invalid/?a=1&b=2"),
         ("<https://example.invalid/1|my change>", "my change (https://example.invalid/1)"),
+        ("teach <mailto:me@example.com|me@example.com> is ours", "teach me@example.com is ours"),
+        (
+            "<mailto:me@example.com> <mailto:a%2Bb@example.com|A+b@example.com>",
+            "me@example.com A+b@example.com",
+        ),
+        ("<mailto:git@example.com|git@example.com>:acme/pay.git", "git@example.com:acme/pay.git"),
+        ("<mailto:me@example.com|write to me>", "write to me (me@example.com)"),
+        (
+            "<http://xn--mare-dpa.invalid/%C3%A9|marée.invalid/é> <tel:5550100|555-0100>",
+            "marée.invalid/é 555-0100",
+        ),
         ("<@U123|ann> <#C123|pay> <!here>", "<@U123> #pay @here"),
     ],
 )
@@ -47,6 +60,41 @@ def test_removed_lines_that_slack_made_into_a_list_get_their_marker_back():
     )
     [file] = read_diff(message_text("", blocks)).files
     assert [(line.mark, line.text) for line in file.lines()] == [("-", "    x = 1"), ("+", "    x = 2")]
+
+
+@pytest.mark.parametrize("kind", ["attachment_mention", "work_object_mention", "link"])
+def test_a_link_shown_as_a_chip_keeps_its_address(kind):
+    blocks = rich(part("section", {"type": kind, "url": PULL, "text": "Fix refunds"}))
+    assert message_text("", blocks) == f"Fix refunds ({PULL})"
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        {"attachments": [{"title": f"<{PULL}|#412 Fix refunds>", "fallback": "Pull request opened"}]},
+        {"attachments": [{"title": "Fix refunds", "title_link": PULL, "text": None}]},
+        {"attachments": [{"text": f"<{PULL}>"}]},
+        {"attachments": [{"fallback": PULL}]},
+        {
+            "attachments": [
+                {"blocks": [{"type": "section", "text": {"type": "mrkdwn", "text": f"<{PULL}|Fix>"}}]}
+            ]
+        },
+        {"blocks": [{"type": "section", "fields": [{"type": "mrkdwn", "text": f"*PR* <{PULL}|Fix>"}]}]},
+        {
+            "blocks": [
+                {"type": "actions", "elements": [{"type": "button", "text": {"text": "Open"}, "url": PULL}]}
+            ]
+        },
+    ],
+)
+def test_an_apps_notification_yields_its_link(shown):
+    assert shared_text({"text": "", **shown}).count(PULL) == 1
+
+
+def test_a_persons_message_is_shared_once_and_as_typed():
+    message = {"text": "```a &lt; b```", "blocks": rich(part("preformatted", "a < b"))}
+    assert shared_text(message) == "```\na < b\n```"
 
 
 def test_a_code_block_may_hold_fences_of_its_own():
