@@ -191,7 +191,8 @@ def _read_words(header: Header, lines: list[str]) -> Repaired:
     # Nothing marks the end of the hunk either, and prose may follow its context.
     for body in (whole, whole[: len(whole) - _context(whole[::-1]) + _USUAL_CONTEXT]):
         if _count(body, "+") == header.new_count:
-            return Repaired([recounted(body, header)])
+            old_start = header.old_start if _count(body, "-") == header.old_count else 0
+            return Repaired([recounted(body, replace(header, old_start=old_start))])
     return Repaired([], unreadable=_NO_MARKERS)
 
 

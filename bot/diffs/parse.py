@@ -23,6 +23,8 @@ class Parsed:
     files: list[DraftFile] = field(default_factory=list)
     newest_first: bool = False
     """`git log` lists commits that way round, and a mailbox the other."""
+    preambles: list[list[str]] = field(default_factory=list)
+    """Runs of text between the diffs, each of which may hold a commit message."""
 
 
 def parse(blocks: list[TextBlock], *, pasted: bool) -> Parsed:
@@ -117,6 +119,7 @@ class _Parser:
     def _step(self, index: int) -> int:
         line, margin = self._bare(index).rstrip(), self._margin(index)
         if self._message_margin is not None and margin.startswith(self._message_margin + "    "):
+            self._parsed.preambles[-1].append(_without(self._message_margin, self._lines[index]))
             return index + 1
         if header := parse_header(line):
             return self._read_hunk(header, index + 1, margin)
@@ -142,6 +145,7 @@ class _Parser:
             self._parsed.newest_first = line.startswith(("commit", "changeset"))
             # A first line that chat has trimmed says nothing of the margin.
             self._message_margin = max(margin, self._margin(index + 1))
+            self._parsed.preambles.append([line])
         elif _FILE_START.match(line):
             if file := lone_file(line):
                 self._start(None)
@@ -150,12 +154,15 @@ class _Parser:
                 self._start(FileHeader.opened_by(line))
         elif line == "---" and self._message_margin is not None:
             self._message_margin = None
-        elif self._message_margin is None:
+        elif self._message_margin is not None:
+            self._parsed.preambles[-1].append(_without(self._message_margin, self._lines[index]))
+        else:
             self._interrupted |= bool(line)
             self._stray.append(self._lines[index])
             if self._is_one_line_commit(index):
                 self._commit += 1
                 self._parsed.newest_first = True
+                self._parsed.preambles.append([line])
 
     def _start(self, header: FileHeader | None) -> None:
         self._keep_stray()
@@ -169,8 +176,11 @@ class _Parser:
             self._header, self._interrupted = None, False
 
     def _keep_stray(self) -> None:
-        """Added lines outside any hunk, as when a paste starts in the middle of one."""
+        """Text outside any hunk has added lines when a paste starts in the middle of one."""
         stray, self._stray = self._stray, []
+        # A mail that came through a list does not open with a commit id.
+        if any(line.startswith("Subject: [") for line in stray):
+            self._parsed.preambles.append(stray)
         if adds_code(line.lstrip(_MARGIN) for line in stray) and (
             lines := marked_lines(stray, amid_prose=True)
         ):

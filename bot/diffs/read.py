@@ -13,6 +13,7 @@ from bot.diffs.fences import TextBlock, split_blocks
 from bot.diffs.guess import guess_language, shebang_language
 from bot.diffs.hunks import CUT_OFF
 from bot.diffs.languages import is_source, language_of
+from bot.diffs.messages import commit_message
 from bot.diffs.parse import parse
 from bot.diffs.paste import repair, split_lines
 from bot.diffs.secrets import redact
@@ -70,7 +71,8 @@ def read_diff(source: bytes | str, *, pasted: bool = True, name: str | None = No
     diff = read_files(files)
     if pasted and all(file.unreadable and not file.hunks for file in diff.files):
         raise Refused(f"No changed line could be read: {diff.files[0].unreadable}.")
-    return diff
+    messages = dict.fromkeys(map(redact, filter(None, map(commit_message, parsed.preambles))))
+    return Diff(diff.files, tuple(messages))
 
 
 def read_files(files: list[DraftFile]) -> Diff:
@@ -133,7 +135,9 @@ def _redacted_hunk(hunk: ParsedHunk, redacted: Iterator[str]) -> Hunk:
     lines = []
     for line, text in zip(hunk, redacted, strict=False):
         mark: Mark = line.line_type  # type: ignore[assignment]
-        lines.append(Line(mark, text.removeprefix(mark), line.target_line_no if hunk.target_start else None))
+        number = line.target_line_no if hunk.target_start else None
+        old = line.source_line_no if hunk.source_start else None
+        lines.append(Line(mark, text.removeprefix(mark), number, old))
     return Hunk(tuple(lines), heading)
 
 

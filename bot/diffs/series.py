@@ -34,7 +34,7 @@ def squash(files: list[DraftFile], *, newest_first: bool) -> list[DraftFile]:
             replaced.clear()
         _extend(history, file)
         by_path[file.path] = history
-    return [_fold(history) for history in histories if history]
+    return [_squashed(history) for history in histories if history]
 
 
 def _is_backwards(files: list[DraftFile], default: bool) -> bool:
@@ -58,6 +58,22 @@ def _extend(history: list[DraftFile], file: DraftFile) -> None:
         last.unreadable = last.unreadable or file.unreadable
     else:
         history.append(file)
+
+
+def _squashed(history: list[DraftFile]) -> DraftFile:
+    """Old numbers hold only if each commit, whole and placed, leads back to the first version."""
+    placed = all(hunk.source_start and hunk.target_start for file in history for hunk in file.hunks)
+    traceable = placed and not any(map(_breaks_numbering, history))
+    squashed = _fold(history)
+    if len(history) > 1 and not traceable:
+        for hunk in squashed.hunks:
+            hunk.source_start = 0
+    return squashed
+
+
+def _breaks_numbering(file: DraftFile) -> bool:
+    lost = file.expects_hunks and not file.hunks
+    return bool(lost or file.unreadable or file.binary or file.change == "deleted")
 
 
 def _fold(history: list[DraftFile]) -> DraftFile:

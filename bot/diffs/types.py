@@ -15,6 +15,8 @@ class Line:
     text: str
     number: int | None
     """Its number in the new file. None for a removed line, or where the input cannot tell."""
+    old: int | None = None
+    """Its number in the old file. None for an added line, or where the input cannot tell."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,3 +49,5 @@ class FileDiff:
 @dataclass(frozen=True, slots=True)
 class Diff:
     files: tuple[FileDiff, ...]
+    messages: tuple[str, ...] = ()
+    """Redacted commit messages, in the order of the input."""

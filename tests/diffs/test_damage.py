@@ -176,6 +176,18 @@ def test_a_series_is_numbered_as_the_final_file(seed, command, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(CHANGES))
+@pytest.mark.parametrize("command", [["diff"], ["format-patch", "--stdout"], ["log", "-p", "-U0"]])
+def test_removed_and_kept_lines_are_numbered_as_in_the_first_version(seed, command, tmp_path):
+    commits = seed % 5 + 1
+    repository, _ = history(random.Random(seed), tmp_path, commits)
+    for file in read_diff(repository.git(*command, f"main~{commits}..main")).files:
+        assert all(line.old is None for line in file.added())
+        if shown := [line for line in file.lines() if line.mark != "+"]:
+            old = repository.git("show", f"main~{commits}:{file.path}").decode().split("\n")
+            assert [old[line.old - 1] for line in shown] == [line.text for line in shown]
+
+
+@pytest.mark.parametrize("seed", range(CHANGES))
 @pytest.mark.parametrize("pasted", [True, False])
 def test_an_undamaged_diff_is_read_exactly(seed, pasted, tmp_path):
     repository, tree = history(random.Random(seed), tmp_path, commits=1)

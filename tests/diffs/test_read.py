@@ -113,6 +113,20 @@ def test_a_forges_diff_is_never_repaired():
     assert added(new_file("x.md", text), pasted=False) == [("x.md", 1, text)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(NAMES + BODY, id="no hunk header"),
+        pytest.param(f"{NAMES}@@ ... @@\n+import os\n{DIFF}", id="after a commit with no position"),
+        pytest.param(f"{NAMES}@@ -1,3 +1,9 @@\n{DIFF}", id="after a commit that is cut off"),
+        pytest.param(f"{DIFF}--- a/x.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-a = 1\n", id="edited, then deleted"),
+    ],
+)
+def test_an_old_number_that_cannot_be_proved_is_left_out(text):
+    [file] = read_diff(text).files
+    assert {line.old for line in file.lines()} == {None}
+
+
 def test_a_series_follows_a_rename():
     rename = "diff --git a/x.py b/y.py\nrename from x.py\nrename to y.py\n--- a/x.py\n+++ b/y.py\n"
     [file] = read_diff(f"{DIFF}{rename}@@ -1,2 +1 @@\n-import os\n import re\n").files
@@ -262,6 +276,6 @@ def test_the_first_stored_format_still_loads_and_a_later_one_is_refused():
 
     assert load_diff(stored) == Diff((FileDiff("a.py", None, (hunk,), "added"),))
     with pytest.raises(Refused, match="newer"):
-        load_diff(stored.replace(":1,", ":2,"))
+        load_diff(stored.replace(":1,", ":99,"))
     with pytest.raises(Refused, match="damaged"):
         load_diff(stored[:-5])
