@@ -65,6 +65,8 @@ def _squashed(history: list[DraftFile]) -> DraftFile:
     placed = all(hunk.source_start and hunk.target_start for file in history for hunk in file.hunks)
     traceable = placed and not any(map(_breaks_numbering, history))
     squashed = _fold(history)
+    if history[0].change == "added" and squashed.change == "deleted":
+        squashed.hunks = []  # It exists neither before the series nor after it.
     if len(history) > 1 and not traceable:
         for hunk in squashed.hunks:
             hunk.source_start = 0

@@ -3,6 +3,7 @@
 import re
 
 from bot.diffs.draft import DraftFile
+from bot.diffs.languages import is_source, language_of
 
 _LOCK_FILE = re.compile(
     r"[^/]+\.(?:lock|lockb|lockfile)|(?:package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-lock\.yaml"
@@ -33,8 +34,15 @@ def has_binary_name(path: str) -> bool:
 
 
 def skip_reason(file: DraftFile) -> str | None:
-    if file.change == "deleted":
-        return "deleted"
+    reason = _reason(file)
+    if file.change != "deleted":
+        return reason
+    # Removing code can break its callers, or take a safeguard away.
+    is_code = file.hunks and not reason and is_source(language_of(file.path or ""))
+    return None if is_code else "deleted"
+
+
+def _reason(file: DraftFile) -> str | None:
     if file.mode in _MODES:
         return _MODES[file.mode]
     if len(file.hunks) == 1 and all(_SUBMODULE_LINE.fullmatch(str(line)) for line in file.hunks[0]):

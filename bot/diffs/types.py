@@ -34,7 +34,7 @@ class FileDiff:
     change: ChangeKind = "modified"
     old_path: str | None = None
     skipped: str | None = None
-    """Why there is nothing here to review (lock file, binary, deleted). The review stays complete."""
+    """Why there is nothing to review (lock file, binary, deleted document). The review stays complete."""
     unreadable: str | None = None
     """Why changed code could not be read (the forge left it out). The review is partial."""
 

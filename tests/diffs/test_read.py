@@ -245,6 +245,31 @@ def test_only_files_that_nobody_wrote_are_skipped_and_their_lines_are_kept(path,
     assert (file.skipped, len(list(file.added()))) == (reason, 1)
 
 
+def deleted_file(path):
+    return f"--- a/{path}\n+++ /dev/null\n@@ -1 +0,0 @@\n-x = 1\n"
+
+
+def test_a_deleted_source_file_is_there_to_review():
+    [file] = read_diff(deleted_file("auth.py")).files
+
+    assert (file.change, file.skipped, file.unreadable) == ("deleted", None, None)
+    assert list(file.lines()) == [Line("-", "x = 1", None, old=1)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *map(deleted_file, ["uv.lock", "api/pay_pb2.py", "vendor/a.go", "app.min.js", "guide.md", "a.json"]),
+        "diff --git a/a.py b/a.py\ndeleted file mode 100644\nindex 1111111..0000000\n",
+        "diff --git a/a.png b/a.png\ndeleted file mode 100644\nBinary files a/a.png and /dev/null differ\n",
+        "diff --git a/link b/link\ndeleted file mode 120000\n" + deleted_file("link"),
+        new_file("draft.py") + deleted_file("draft.py"),
+    ],
+)
+def test_other_deleted_files_are_skipped(text):
+    assert [file.skipped for file in read_diff(text).files] == ["deleted"]
+
+
 def test_languages_come_from_names_and_aliases():
     paths = ["a/b.TSX", "Dockerfile", "LICENSE", ".gitignore", ".env.local", "a.patch", "a.unknown"]
     assert [language_of(path) for path in paths] == [
