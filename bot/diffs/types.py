@@ -15,6 +15,8 @@ class Line:
     text: str
     number: int | None
     """Its number in the new file. None for a removed line, or where the input cannot tell."""
+    old: int | None = None
+    """Its number in the old file. None for an added line, or where the input cannot tell."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ class FileDiff:
     change: ChangeKind = "modified"
     old_path: str | None = None
     skipped: str | None = None
-    """Why there is nothing here to review (lock file, binary, deleted). The review stays complete."""
+    """Why there is nothing to review (lock file, binary, deleted document). The review stays complete."""
     unreadable: str | None = None
     """Why changed code could not be read (the forge left it out). The review is partial."""
 
@@ -47,3 +49,5 @@ class FileDiff:
 @dataclass(frozen=True, slots=True)
 class Diff:
     files: tuple[FileDiff, ...]
+    messages: tuple[str, ...] = ()
+    """Redacted commit messages, in the order of the input."""

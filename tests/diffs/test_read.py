@@ -113,6 +113,20 @@ def test_a_forges_diff_is_never_repaired():
     assert added(new_file("x.md", text), pasted=False) == [("x.md", 1, text)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(NAMES + BODY, id="no hunk header"),
+        pytest.param(f"{NAMES}@@ ... @@\n+import os\n{DIFF}", id="after a commit with no position"),
+        pytest.param(f"{NAMES}@@ -1,3 +1,9 @@\n{DIFF}", id="after a commit that is cut off"),
+        pytest.param(f"{DIFF}--- a/x.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-a = 1\n", id="edited, then deleted"),
+    ],
+)
+def test_an_old_number_that_cannot_be_proved_is_left_out(text):
+    [file] = read_diff(text).files
+    assert {line.old for line in file.lines()} == {None}
+
+
 def test_a_series_follows_a_rename():
     rename = "diff --git a/x.py b/y.py\nrename from x.py\nrename to y.py\n--- a/x.py\n+++ b/y.py\n"
     [file] = read_diff(f"{DIFF}{rename}@@ -1,2 +1 @@\n-import os\n import re\n").files
@@ -231,6 +245,31 @@ def test_only_files_that_nobody_wrote_are_skipped_and_their_lines_are_kept(path,
     assert (file.skipped, len(list(file.added()))) == (reason, 1)
 
 
+def deleted_file(path):
+    return f"--- a/{path}\n+++ /dev/null\n@@ -1 +0,0 @@\n-x = 1\n"
+
+
+def test_a_deleted_source_file_is_there_to_review():
+    [file] = read_diff(deleted_file("auth.py")).files
+
+    assert (file.change, file.skipped, file.unreadable) == ("deleted", None, None)
+    assert list(file.lines()) == [Line("-", "x = 1", None, old=1)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *map(deleted_file, ["uv.lock", "api/pay_pb2.py", "vendor/a.go", "app.min.js", "guide.md", "a.json"]),
+        "diff --git a/a.py b/a.py\ndeleted file mode 100644\nindex 1111111..0000000\n",
+        "diff --git a/a.png b/a.png\ndeleted file mode 100644\nBinary files a/a.png and /dev/null differ\n",
+        "diff --git a/link b/link\ndeleted file mode 120000\n" + deleted_file("link"),
+        new_file("draft.py") + deleted_file("draft.py"),
+    ],
+)
+def test_other_deleted_files_are_skipped(text):
+    assert [file.skipped for file in read_diff(text).files] == ["deleted"]
+
+
 def test_languages_come_from_names_and_aliases():
     paths = ["a/b.TSX", "Dockerfile", "LICENSE", ".gitignore", ".env.local", "a.patch", "a.unknown"]
     assert [language_of(path) for path in paths] == [
@@ -262,6 +301,6 @@ def test_the_first_stored_format_still_loads_and_a_later_one_is_refused():
 
     assert load_diff(stored) == Diff((FileDiff("a.py", None, (hunk,), "added"),))
     with pytest.raises(Refused, match="newer"):
-        load_diff(stored.replace(":1,", ":2,"))
+        load_diff(stored.replace(":1,", ":99,"))
     with pytest.raises(Refused, match="damaged"):
         load_diff(stored[:-5])
