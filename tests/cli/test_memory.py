@@ -98,6 +98,7 @@ async def test_a_near_duplicate_is_shown_and_kept_when_nobody_can_be_asked(cli):
     assert (result.one["id"], result.one["close_to"], "close to M1" in result.err) == ("M2", "M1", True)
 
 
+@pytest.mark.slow
 async def test_starter_memories_come_only_when_asked_for_and_are_marked_synthetic(cli):
     assert (await cli("memory", "list", "--json")).lines == []
     imported = (await cli("memory", "import", "--starter", "--json")).lines

@@ -16,6 +16,7 @@ def folder():
     return "diffs"
 
 
+@pytest.mark.slow
 async def test_memory_cuts_repeat_rejections_loses_nothing_serious_and_leaves_no_trace(cli, folder, env):
     result = await cli("replay", folder, "--json", "--chart", "chart.svg", "--runs", "2")
     report = result.one
@@ -58,6 +59,7 @@ async def test_the_policy_can_be_changed_and_a_repository_is_read_oldest_first(c
     assert "logging" not in out
 
 
+@pytest.mark.slow
 async def test_an_interrupted_replay_resumes_without_paying_twice(model, cli, folder):
     model.reply = flagging("tmp")
     model.fail_next(None, times=5)

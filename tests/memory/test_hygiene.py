@@ -1,3 +1,5 @@
+import pytest
+
 from bot.app import digests
 from bot.app.memories import MARKS
 from bot.checks.types import Check
@@ -35,6 +37,7 @@ async def test_only_a_persons_confirmation_stops_ageing_and_age_deletes_nothing(
     assert len(await office.memories()) == 6
 
 
+@pytest.mark.slow
 async def test_each_kind_of_evidence_is_given_most_doubtful_first_and_keep_clears_it(forge, office):
     await office.accept((await office.review(printing())).findings[0])
     await office.teach("Do not sleep.", check=Check("python", "sleep($$$)"))

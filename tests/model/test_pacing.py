@@ -17,6 +17,7 @@ def order(groq):
     return [body["messages"][1]["content"] for body in groq.answered]
 
 
+@pytest.mark.slow
 async def test_32_callers_at_once_all_finish_in_order_inside_the_free_limits(groq, connect):
     groq.plan, groq.latency = FREE, 2
     model = connect()

@@ -57,6 +57,7 @@ async def test_a_huge_hunk_is_split_and_every_line_is_read_once_riskiest_file_fi
     }
 
 
+@pytest.mark.slow
 async def test_32_reviews_at_once_all_finish_on_the_free_plan(model, free):
     model.reply = flagging("value_0 ")
 
@@ -68,6 +69,7 @@ async def test_32_reviews_at_once_all_finish_on_the_free_plan(model, free):
     assert model.statuses == [200] * 32
 
 
+@pytest.mark.slow
 async def test_processes_on_one_ledger_share_the_token_budget(either_database, model, free, opening):
     other = await opening(free.clock, PRECEDENT_TOKENS_PER_MINUTE="8000")
 
@@ -118,6 +120,7 @@ async def test_a_lasting_failure_is_named_and_checks_still_cover_the_file(model,
     assert advice in file.skipped
 
 
+@pytest.mark.slow
 async def test_files_past_the_ceiling_are_named_and_continue_reads_only_the_rest(model, opening):
     office = await opening(PRECEDENT_REVIEW_TOKENS="6000")
     model.reply = flagging("value_0 ", lesson="Name values well.")

@@ -64,6 +64,7 @@ async def test_all_path_scoped_memories_come_on_top_of_the_ten(team):
     assert (set(found[:12]), len(found)) == (set(scoped), 22)
 
 
+@pytest.mark.slow
 async def test_closer_memories_out_of_scope_do_not_crowd_out_those_in_scope(team):
     animals, *_ = await team.teach_all(["Pets and other animals get a vet check.", *OTHERS])
     await team.teach_all([f"dog puppy kitten hamster {n}" for n in range(55)], "decision")
@@ -87,6 +88,7 @@ async def test_a_memory_is_in_force_before_it_is_indexed_and_gone_before_it_is_d
 
 
 @pytest.mark.parametrize("fault", ["down", "hang"])
+@pytest.mark.slow
 async def test_a_review_goes_on_from_the_ledger_and_recovers_with_hindsight(team, faulty_hindsight, fault):
     logging, *_ = await team.teach_all([LOGGING, *OTHERS])
     await team.sync()
