@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from bot.checks.catalogue import entries_for
-from bot.checks.fragments import Fragment, fragments_of, match_on, new_sides
+from bot.checks.fragments import Fragment, fragments_of, match_on, new_sides, with_additions
 from bot.checks.languages import grammar_for, known_language
 from bot.checks.types import Match, Rule
 from bot.diffs.secrets import redactions
@@ -23,24 +23,32 @@ _CREDENTIAL = Rule(
 )
 
 
-def builtin_matches(file: FileDiff) -> list[tuple[Rule, Match]]:
-    """What the added lines break: credentials first, then the rest in the order of the lines."""
+def builtin_matches(file: FileDiff, source: str | None = None) -> list[tuple[Rule, Match]]:
+    """What the added lines break: credentials first, then the rest in the order of the lines.
+
+    `source` is the whole new file, redacted. Without it, or if it disagrees with the diff, each hunk is read alone.
+    """
     found = list(_credentials(file))
     language = known_language(file.language)
     if language in CHECKED_LANGUAGES and not file.skipped:
-        for fragment in fragments_of(file, grammar_for(language, file.path)):
+        for fragment in with_additions(fragments_of(file, grammar_for(language, file.path), source)):
             found += _broken_rules(fragment, language)
     return found
 
 
 def _broken_rules(fragment: Fragment, language: str) -> list[tuple[Rule, Match]]:
     found: dict[tuple[int, str], tuple[Rule, Match]] = {}
-    for entry in entries_for(language):
-        if not any(literal in fragment.code for literal in entry.needs):
-            continue
-        for node in fragment.find(entry.config):
-            if entry.accepts(node.text()) and (match := fragment.locate(node, whole=entry.whole)):
-                found.setdefault((match.at, entry.rule.id), (entry.rule, match))
+    code = fragment.searchable.lower()
+    entries = [entry for entry in entries_for(language) if any(literal in code for literal in entry.needs)]
+    if entries:
+        fragment.syntax.leaves(*(name[-1] for entry in entries for name in entry.calls))
+    for entry in entries:
+        for candidate in entry.candidates(fragment.syntax):
+            match = fragment.locate(candidate.node, whole=entry.whole)
+            if match is None or (match.at, entry.rule.id) in found:
+                continue
+            if entry.when is None or entry.when(candidate, fragment.syntax):
+                found[match.at, entry.rule.id] = entry.rule, match
     return [found[key] for key in sorted(found)]
 
 

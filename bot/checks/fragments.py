@@ -1,54 +1,122 @@
-"""A hunk's new side as a syntax tree, and the way back from a node to its lines."""
+"""The new side of a change as syntax trees, and the way back from a node to its lines."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ast_grep_py import Config, SgNode, SgRoot
+from ast_grep_py import SgNode
 
-from bot.checks.mending import Mended, mend
+from bot.checks.imports import IMPORT_WORDS
+from bot.checks.languages import known_language
+from bot.checks.mending import LONGEST_LINE, Mended, mend, without_long_lines
 from bot.checks.skeleton import rows_inside_text, without_leading_text
+from bot.checks.syntax import Syntax
 from bot.checks.types import Match
+from bot.diffs.languages import is_source
 from bot.diffs.types import FileDiff, Line
 
 # Parsing broken or deeply nested code takes worse than linear time, so a long hunk is read in parts.
 _MOST_LINES = 600
+_LARGEST_SOURCE = 1_000_000
 
 Placed = tuple[int, Line]
 """A line with its position in `file.lines()`."""
 
 
 class Fragment:
-    """Parsed on first use, since most hunks hold nothing that any check looks for."""
+    """A hunk, or part of a long one. Parsed on first use, since most hold nothing that a check looks for."""
 
-    def __init__(self, lines: Sequence[Placed], grammar: str, *, starts_in_code: bool) -> None:
-        self._starts_in_code = starts_in_code
-        self._lines = lines
-        self._grammar = grammar
+    def __init__(
+        self,
+        lines: Sequence[Placed],
+        grammar: str,
+        path: str | None,
+        *,
+        starts_in_code: bool,
+        heading: str = "",
+        header: "Fragment | None" = None,
+    ) -> None:
+        self.lines = dict(enumerate(lines))
+        """The lines of the diff, by their row in `code`."""
         self.code = "\n".join(line.text for _, line in lines)
-
-    def find(self, config: Config) -> list[SgNode]:
-        return self._root.find_all(config)
+        self._grammar = grammar
+        self._path = path
+        self._starts_in_code = starts_in_code
+        self._heading = heading
+        self._header = header
 
     def locate(self, node: SgNode, *, whole: bool) -> Match | None:
         """Where the node is, if it touches an added line. `whole` rejects one that the hunk cuts short."""
+        rows = self.rows_of(node)
+        if rows.start < 0 or (whole and rows.stop > self._height):
+            return None
+        return match_on([self.lines[row] for row in rows if row in self.lines])
+
+    def rows_of(self, node: SgNode) -> range:
         extent = node.range()
-        first = extent.start.line - self._mended.first_row
-        last = extent.end.line - self._mended.first_row
+        first, last = extent.start.line, extent.end.line
         if extent.end.column == 0 and last > first:
             last -= 1
-        if first < 0 or (whole and last >= len(self._lines)):
+        return range(first - self.mended.first_row, last - self.mended.first_row + 1)
+
+    @cached_property
+    def searchable(self) -> str:
+        """The code with the imports that its names may come from, for prefilters."""
+        return f"{self._header.code}\n{self.code}" if self._header else self.code
+
+    @cached_property
+    def mended(self) -> Mended:
+        return mend(self.code, self._grammar, starts_in_code=self._starts_in_code)
+
+    @cached_property
+    def syntax(self) -> Syntax:
+        from_the_top = 0 not in self.lines or self.lines[0][1].number == 1
+        header = self._header.syntax if self._header else None
+        return Syntax(self.mended.source, self._grammar, self._path, from_the_top, self._heading, header)
+
+    @cached_property
+    def _height(self) -> int:
+        return self.code.count("\n") + 1
+
+
+class WholeFile(Fragment):
+    """All of the new file, of which the diff shows some lines."""
+
+    def __init__(self, file: FileDiff, grammar: str, texts: Sequence[str]) -> None:
+        super().__init__((), grammar, file.path, starts_in_code=True)
+        self.lines = {line.number - 1: (at, line) for at, line in enumerate(file.lines()) if line.number}
+        self.code = "\n".join(texts)
+
+    @cached_property
+    def mended(self) -> Mended:
+        return Mended(without_long_lines(self.code, self._grammar) + "\n", 0)
+
+
+def whole_file(file: FileDiff, grammar: str, source: str | None) -> WholeFile | None:
+    """None unless `source` is the file that the diff leads to."""
+    if source is None or len(source) > _LARGEST_SOURCE:
+        return None
+    texts = source.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
+    for line in file.lines():
+        if line.mark == "-":
+            continue
+        if not line.number or line.number > len(texts):
             return None
-        return match_on(self._lines[first : last + 1])
+        if texts[line.number - 1].rstrip() != line.text.removeprefix("\ufeff").rstrip():
+            return None
+    return WholeFile(file, grammar, texts)
 
-    @cached_property
-    def _mended(self) -> Mended:
-        # The parser takes only valid UTF-8, and a lone surrogate is not.
-        code = self.code.encode(errors="replace").decode()
-        return mend(code, self._grammar, starts_in_code=self._starts_in_code)
 
-    @cached_property
-    def _root(self) -> SgNode:
-        return SgRoot(self._mended.source, self._grammar).root()
+def unchecked_reason(file: FileDiff) -> str | None:
+    """Why the checks leave some added code unread, if they do."""
+    if file.skipped or not (known_language(file.language) and is_source(file.language)):
+        return None
+    too_long = [line for line in file.added() if len(line.text) >= LONGEST_LINE]
+    if not too_long:
+        return None
+    if len(too_long) > 1:
+        return f"{len(too_long)} lines are too long to check ({LONGEST_LINE:,} characters or more)"
+    which = f"line {too_long[0].number}" if too_long[0].number else "a line"
+    return f"{which} is too long to check ({len(too_long[0].text):,} characters)"
 
 
 def match_on(span: Sequence[Placed]) -> Match | None:
@@ -67,16 +135,32 @@ def new_sides(file: FileDiff) -> Iterator[list[Placed]]:
         start += len(hunk.lines)
 
 
-def fragments_of(file: FileDiff, grammar: str) -> list[Fragment]:
-    """One for each hunk, or part of a long hunk, that adds something."""
-    fragments = []
-    for side in new_sides(file):
+def fragments_of(file: FileDiff, grammar: str, source: str | None = None) -> list[Fragment]:
+    """The whole file if it is known, or else one for each hunk, or part of a long hunk."""
+    if whole := whole_file(file, grammar, source):
+        return [whole]
+    fragments: list[Fragment] = []
+    header = None
+    for hunk, side in zip(file.hunks, new_sides(file), strict=True):
         lines = tuple(line for _, line in side)
-        for start, end in _parts(lines, grammar):
-            if any(line.mark == "+" for line in lines[start:end]):
-                in_code = start > 0 or lines[0].number == 1
-                fragments.append(Fragment(side[start:end], grammar, starts_in_code=in_code))
+        for start, end in _parts(lines, grammar) if lines else ():
+            in_code = start > 0 or lines[0].number == 1
+            fragment = Fragment(
+                side[start:end],
+                grammar,
+                file.path,
+                starts_in_code=in_code,
+                heading=hunk.heading,
+                header=header,
+            )
+            if not fragments and IMPORT_WORDS.search(fragment.code):
+                header = fragment
+            fragments.append(fragment)
     return fragments
+
+
+def with_additions(fragments: Sequence[Fragment]) -> list[Fragment]:
+    return [each for each in fragments if any(line.mark == "+" for _, line in each.lines.values())]
 
 
 def _parts(lines: tuple[Line, ...], grammar: str) -> Iterator[tuple[int, int]]:

@@ -17,8 +17,8 @@ _UNSEEN = "__unseen__"
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKET = re.compile(r"([()\[\]{}])")
 _NOT_BRACKETED = ("html", "markdown", "yaml")
-_LONGEST_LINE = 5000
-_LONG_LINE = re.compile(rf"^.{{{_LONGEST_LINE},}}", re.M)
+LONGEST_LINE = 50_000
+_LONG_LINE = re.compile(rf"^.{{{LONGEST_LINE},}}", re.M)
 _DOCTEST = re.compile(r'^[ \t]*(?:>>>|\.\.\.) (?!.*""").*', re.M)
 
 _FIRST_WORD = re.compile(r"\s*(\w*)")
@@ -63,7 +63,7 @@ class _Level:
 def mend(code: str, grammar: str, *, starts_in_code: bool) -> Mended:
     if grammar in _NOT_BRACKETED:
         return Mended(code, 0)
-    code = _LONG_LINE.sub(lambda line: _shortened(line[0], grammar), code)
+    code = without_long_lines(code, grammar)
     if not starts_in_code:
         code = without_leading_text(code, grammar)
         if grammar == "python":
@@ -77,10 +77,16 @@ def mend(code: str, grammar: str, *, starts_in_code: bool) -> Mended:
     return Mended(f"{above}\n{code}\n{skeleton.unclosed}{below}\n", above.count("\n") + 1)
 
 
+def without_long_lines(code: str, grammar: str) -> str:
+    if len(code) < LONGEST_LINE:
+        return code
+    return _LONG_LINE.sub(lambda line: _shortened(line[0], grammar), code)
+
+
 def _shortened(line: str, grammar: str) -> str:
     """Finding a node's place takes time that grows with its line, so minified code is not parsed."""
     shrunk = skeleton_of(line, grammar)
-    return (shrunk.text if len(shrunk.text) < _LONGEST_LINE else "") + shrunk.unclosed.replace("*/", "/*")
+    return (shrunk.text if len(shrunk.text) < LONGEST_LINE else "") + shrunk.unclosed.replace("*/", "/*")
 
 
 def _levels(skeleton: str) -> tuple[list[_Level], list[str]]:

@@ -75,7 +75,7 @@ def _matches(fragment: Fragment, check: Check, compiled: Compiled) -> Iterator[M
     if not all(word in fragment.code for word in compiled.needs):
         return
     seen: set[int] = set()
-    for node in fragment.find(compiled.config):
+    for node in fragment.syntax.root.find_all(compiled.config):
         # The excuse may be in the part of a call that the hunk does not show.
         match = fragment.locate(node, whole=bool(check.unless))
         if match is None or match.at in seen:
