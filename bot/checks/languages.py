@@ -27,3 +27,8 @@ def grammar_for(language: str, path: str | None) -> str:
     if language == "typescript" and (path or "").lower().endswith(".tsx"):
         return "tsx"
     return language
+
+
+def family(language: str) -> str:
+    """JavaScript and TypeScript share their names and libraries."""
+    return "javascript" if language in ("typescript", "tsx") else language

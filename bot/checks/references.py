@@ -71,9 +71,12 @@ def _reference(leaf: SgNode, syntax: Syntax) -> Reference | None:
     if arguments is not None and _DEFINITION.search(call.kind()):
         return None
     written = _qualified(leaf, syntax.grammar)
-    if len(written) > 1 and written[0] in _GLOBAL_OBJECTS:
-        written = written[1:]
-    return Reference(call, written, syntax.aliases.get(written[0], written[:1]) + written[1:], arguments)
+    resolved = without_global_object(syntax.aliases.get(written[0], written[:1]) + written[1:])
+    return Reference(call, written, resolved, arguments)
+
+
+def without_global_object(path: Segments) -> Segments:
+    return path[1:] if len(path) > 1 and path[0] in _GLOBAL_OBJECTS else path
 
 
 def _is_label(leaf: SgNode, parent: SgNode) -> bool:

@@ -6,9 +6,14 @@ from collections.abc import Iterator, Mapping
 
 from ast_grep_py import SgNode
 
-from bot.checks.fragments import Fragment, fragments_of
-from bot.checks.languages import LANGUAGES, grammar_for, known_language
-from bot.checks.patterns import Compiled, compile_pattern, literal_part
+from bot.checks.fragments import fragments_of, with_additions
+from bot.checks.languages import LANGUAGES, family, grammar_for, known_language
+from bot.checks.patterns import compile_pattern, literal_part
+from bot.checks.mending import without_long_lines
+from bot.checks.named import named_matches, sought_word
+from bot.checks.prefilter import possible_checks
+from bot.checks.syntax import Syntax
+from bot.checks.targets import targets_of
 from bot.checks.types import Check, Match
 from bot.diffs.types import FileDiff, Hunk, Line
 from bot.errors import Refused
@@ -28,6 +33,9 @@ def validate(check: Check) -> None:
             f"Checks cannot read the language “{check.language}”. Choose one of {', '.join(LANGUAGES)}; "
             "or teach the rule without a check."
         )
+    if check.by_name:
+        targets_of(check.pattern)
+        return
     try:
         compile_pattern(check.pattern, language)
     except Refused:
@@ -41,25 +49,53 @@ def validate(check: Check) -> None:
         )
 
 
-def taught_matches(file: FileDiff, checks: Mapping[str, Check]) -> list[tuple[str, Match]]:
-    """Each match on an added line, with its check's key. A check that cannot run finds nothing."""
+def applies_to(check: Check, language: str | None) -> bool:
+    """A check that goes by name covers JavaScript and TypeScript alike."""
+    own, other = known_language(check.language), known_language(language)
+    if own is None or other is None:
+        return False
+    return family(own) == family(other) if check.by_name else own == other
+
+
+def taught_matches(
+    file: FileDiff, checks: Mapping[str, Check], source: str | None = None
+) -> list[tuple[str, Match]]:
+    """Each match on an added line, with its check's key. A check that cannot run finds nothing.
+
+    `source` is the whole new file, as for `builtin_matches`.
+    """
     language = known_language(file.language)
-    if language is None or file.skipped:
+    checks = {key: check for key, check in checks.items() if applies_to(check, language)}
+    if language is None or file.skipped or not checks:
         return []
     grammar = grammar_for(language, file.path)
-    fragments: list[Fragment] | None = None
-    found: list[tuple[str, Match]] = []
-    for key, check in checks.items():
-        if known_language(check.language) != language:
-            continue
-        try:
-            compiled = compile_pattern(check.pattern, grammar)
-        except Refused:
-            continue
-        if fragments is None:
-            fragments = fragments_of(file, grammar)
-        found += [(key, match) for fragment in fragments for match in _matches(fragment, check, compiled)]
-    return found
+    found: dict[str, dict[int, Match]] = {key: {} for key in checks}
+    for fragment in with_additions(fragments_of(file, grammar, source)):
+        possible = possible_checks(checks, grammar, fragment.searchable)
+        for key, node in _nodes(possible, fragment.syntax) if possible else ():
+            # The excuse may be in the part of a call that the hunk does not show.
+            if match := fragment.locate(node, whole=bool(checks[key].unless)):
+                found[key].setdefault(match.at, match)
+    return [(key, matches[at]) for key, matches in found.items() for at in sorted(matches)]
+
+
+def matches_in_text(
+    checks: Mapping[str, Check], path: str | None, language: str | None, text: str
+) -> dict[str, list[int]]:
+    """The lines, from 1, where each check matches in a whole file. Checks with no match are left out."""
+    known = known_language(language)
+    if known is None:
+        return {}
+    grammar = grammar_for(known, path)
+    possible = possible_checks(
+        {key: check for key, check in checks.items() if applies_to(check, known)}, grammar, text
+    )
+    if not possible:
+        return {}
+    lines: dict[str, set[int]] = {}
+    for key, node in _nodes(possible, Syntax(without_long_lines(text, grammar), grammar, path)):
+        lines.setdefault(key, set()).add(node.range().start.line + 1)
+    return {key: sorted(numbers) for key, numbers in lines.items()}
 
 
 def matches_code(check: Check, code: str) -> bool:
@@ -71,18 +107,16 @@ def matches_code(check: Check, code: str) -> bool:
     return bool(taught_matches(file, {"": check}))
 
 
-def _matches(fragment: Fragment, check: Check, compiled: Compiled) -> Iterator[Match]:
-    if not all(word in fragment.code for word in compiled.needs):
-        return
-    seen: set[int] = set()
-    for node in fragment.syntax.root.find_all(compiled.config):
-        # The excuse may be in the part of a call that the hunk does not show.
-        match = fragment.locate(node, whole=bool(check.unless))
-        if match is None or match.at in seen:
+def _nodes(checks: Mapping[str, Check], syntax: Syntax) -> Iterator[tuple[str, SgNode]]:
+    named = (target for check in checks.values() if check.by_name for target in targets_of(check.pattern))
+    syntax.leaves(*(sought_word(target) for target in named if not target.is_module))
+    for key, check in checks.items():
+        if check.by_name:
+            yield from ((key, node) for node in named_matches(check, syntax))
             continue
-        if not (check.unless and _excuses(check, ("await " if _is_awaited(node) else "") + node.text())):
-            seen.add(match.at)
-            yield match
+        for node in syntax.root.find_all(compile_pattern(check.pattern, syntax.grammar).config):
+            if not (check.unless and _excuses(check, ("await " if _is_awaited(node) else "") + node.text())):
+                yield key, node
 
 
 def _excuses(check: Check, text: str) -> bool:

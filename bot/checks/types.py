@@ -1,9 +1,13 @@
 """What a check is, and what it finds."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from bot.diffs.types import Line
 from bot.kinds import Severity
+
+
+Within = Literal["tests", "non-tests", "async"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +29,13 @@ class Check:
     language: str
     pattern: str
     unless: str | None = None
-    """Text whose presence in the match excuses it."""
+    """Text whose presence in the match excuses it. With `by_name`, the argument that a call must have."""
+    by_name: bool = False
+    """`pattern` lists names (see `targets.py`), which are found however they are imported or qualified."""
+    instead: str | None = None
+    """With `by_name`, what to use instead. It is never a match."""
+    within: Within | None = None
+    """With `by_name`, the only code that the check applies to."""
 
 
 @dataclass(frozen=True, slots=True)
