@@ -2,7 +2,9 @@
 
 import re
 
-_MARKER = "[REDACTED:private-key]"
+from bot.diffs.secrets.markers import PRIVATE_KEY, guess_marker, known_marker
+
+_MARKER = known_marker(PRIVATE_KEY)
 
 _ARMOUR = re.compile(r"-----(BEGIN|END) ([A-Z0-9 ]{1,40})-----")
 _INLINE = re.compile(
@@ -68,7 +70,9 @@ def _redact_run(lines: list[str], start: int, end: int) -> None:
         lines[index] = lines[index].replace(armour[0], _MARKER)
     for index, body in enumerate(bodies, start):
         if body:
-            lines[index] = lines[index][: body.start(1)] + _MARKER + lines[index][body.end(1) :]
+            # With no armour in sight this may as well be the middle of a certificate.
+            marker = _MARKER if private or continued else guess_marker("secret", body[1])
+            lines[index] = lines[index][: body.start(1)] + marker + lines[index][body.end(1) :]
 
 
 def _full_lines(bodies: list[re.Match[str] | None]) -> int:

@@ -1,0 +1,37 @@
+"""Replace credentials with a marker, keeping every line where it was.
+
+Hiding a value costs little and a false finding costs trust, so more is hidden than reported: see
+`markers`. Each pattern starts at a fixed word and its repeats are bounded or possessive, so time is linear.
+"""
+
+from bot.diffs.secrets.assignments import assigned_values
+from bot.diffs.secrets.formats import redact_formats
+from bot.diffs.secrets.kubernetes import secret_data
+from bot.diffs.secrets.logins import login_values
+from bot.diffs.secrets.markers import markers_in
+from bot.diffs.secrets.private_keys import redact_private_keys
+from bot.diffs.secrets.source import SourceText
+
+__all__ = ["has_secret", "redact", "redactions"]
+
+
+def redact(text: str, *, path: str | None = None) -> str:
+    """`path` names the file when the text is all of one. A diff names its own files."""
+    source = SourceText(redact_formats(redact_private_keys(text)), path)
+    found = [*login_values(source), *secret_data(source), *assigned_values(source)]
+    parts, done = [], 0
+    for start, end, marker in sorted(found, key=lambda redaction: redaction.start):
+        if start >= done:
+            parts += [source.text[done:start], marker]
+            done = end
+    return "".join(parts) + source.text[done:]
+
+
+def redactions(text: str) -> list[str]:
+    """The kinds of credential that were taken out of this text, without values hidden as a precaution."""
+    return [marker.kind for marker in markers_in(text)]
+
+
+def has_secret(text: str) -> bool:
+    """Whether the text still holds a known or a likely credential."""
+    return redactions(redact(text)) != redactions(text)

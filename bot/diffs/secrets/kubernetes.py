@@ -1,0 +1,68 @@
+"""Every value in a Kubernetes Secret is a credential, whatever its key."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from bot.diffs.secrets.blocks import nested_lines
+from bot.diffs.secrets.markers import PRECAUTION, Redaction, guess_marker
+from bot.diffs.secrets.names import SecretName, Strength
+from bot.diffs.secrets.source import SourceText
+from bot.diffs.secrets.values import is_words, marker_for
+
+_ANY_KEY = SecretName("secret", Strength.CERTAIN)
+_DOCUMENT = re.compile(r"\n[-+ ]?(?:---[ \r]*(?=\n)|[ ]{0,8}- apiVersion:)")
+_KIND = re.compile(r"""kind["']?: ["']?(\w+)""")
+_SECRET_TYPE = re.compile(r"""type"?: ["']?(?:Opaque|kubernetes\.io/)""")
+_DATA = re.compile(
+    r"""(?m)^(?:@@[^@\n]{1,50}@@ |[-+ ]?[ ]*+)(?P<key>"?(?:data|stringData)"?):[ ]*+(?:\{(?P<inline>.*+))?\r?$"""
+)
+_PAIR = r"""["']?[\w.-]{1,253}+["']?:[ ]++"""
+_ENTRY = re.compile(rf"""{_PAIR}(?:!!binary )?["']?(?P<value>.*?)["']?,?(?: #.*)?$""")
+_INLINE_ENTRY = re.compile(rf"""(?<![\w.-]){_PAIR}["']?(?P<value>[^\s"',}}]++)""")
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+
+
+def secret_data(source: SourceText) -> Iterator[Redaction]:
+    text = source.text
+    if not any(key in text for key in ("ata:", 'ata":')):
+        return
+    edges = sorted({*source.starts, *(found.start() for found in _DOCUMENT.finditer(text)), len(text)})
+    for start, end in pairwise(edges):
+        if text.find("ata", start, end) >= 0:
+            yield from _in_document(source, start, end)
+
+
+def _in_document(source: SourceText, start: int, end: int) -> Iterator[Redaction]:
+    text = source.text
+    kinds = _KIND.findall(text, start, end)
+    named = not kinds and re.search(r"(?i)secret.*\.ya?ml", source.file_at(start).path)
+    is_secret = "Secret" in kinds or named or _SECRET_TYPE.search(text, start, end)
+    done = start
+    for data in _DATA.finditer(text, start, end):
+        if data.start() >= done and (is_secret or ("stringData" in data["key"] and not kinds)):
+            for span in _values(source, data, end):
+                done = span[1]
+                if marker := _marker(source, *span, encoded="stringData" not in data["key"]):
+                    yield Redaction(*span, marker)
+
+
+def _values(source: SourceText, data: re.Match[str], end: int) -> Iterator[tuple[int, int]]:
+    if data["inline"]:
+        yield from (entry.span("value") for entry in _INLINE_ENTRY.finditer(source.text, *data.span("inline")))
+        return
+    for first, last in nested_lines(source, data.start("key")):
+        if last > end:
+            return
+        entry = _ENTRY.match(source.text, first, last)
+        yield entry.span("value") if entry else (first, last)
+
+
+def _marker(source: SourceText, start: int, end: int, *, encoded: bool) -> str | None:
+    value = source.text[start:end]
+    if not encoded and re.match(r"[\w.-]+ ?=(?!=|$)|#", value):
+        return None  # A line of an embedded file, where the name decides as it does anywhere.
+    marker = marker_for(value, _ANY_KEY, source.file_at(start))
+    if marker == PRECAUTION and encoded and _BASE64.fullmatch(value) and (len(value) < 12 or is_words(value)):
+        return guess_marker("secret", value)
+    return marker
