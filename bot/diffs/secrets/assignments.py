@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 
 from bot.diffs.secrets import syntax
 from bot.diffs.secrets.blocks import nested_lines
-from bot.diffs.secrets.markers import PRECAUTION, Redaction
+from bot.diffs.secrets.markers import Redaction
 from bot.diffs.secrets.names import NAME_WORDS, SecretName, Strength, secret_name
 from bot.diffs.secrets.source import FileTraits, SourceText
 from bot.diffs.secrets.values import is_words, marker_for
@@ -45,10 +45,16 @@ class _Mention:
             if (marker := marker_for(self.source.text[start:end], name, self.file, may_be_label=label))
         ]
 
-    def judge_unless_words(self, found: re.Match[str]) -> list[Redaction]:
+    def judge_unless_words(self, spans: Iterable[tuple[int, int]]) -> list[Redaction]:
         """For syntax in which words are usually something else, such as a look-up's key."""
-        value = self.source.text[slice(*_span(found))]
-        return [] if is_words(value) else self.judge([_span(found)], Strength.LIKELY)
+        text = self.source.text
+        return self.judge(
+            ((a, b) for a, b in spans if not is_words(text[a:b].rstrip(".,:"))), Strength.LIKELY
+        )
+
+    @property
+    def starts_line(self) -> bool:
+        return bool(syntax.INDENT_ONLY.fullmatch(self.before.removesuffix("export ")))
 
 
 def assigned_values(source: SourceText) -> Iterator[Redaction]:
@@ -70,7 +76,7 @@ def _mentions(source: SourceText) -> Iterator[_Mention]:
         tail = _NAME_PART.match(text, position)
         start, end = position - (head.end() if head else 0), tail.end() if tail else position
         name = secret_name(text[start:end]) if end - start < _LONGEST_NAME else None
-        if name and not text.endswith("[REDACTED:", 0, start):
+        if name and not text.endswith(("[REDACTED:", "://"), 0, start):
             yield _Mention(source, start, end, name, source.file_at(start), source.line_before(start))
 
 
@@ -81,13 +87,13 @@ def _span(found: re.Match[str]) -> tuple[int, int]:
 def _with_continuations(found: re.Match[str], *more: re.Pattern[str]) -> Iterator[tuple[int, int]]:
     """A value, the lines that it runs on to, and the line that replaces it in a diff."""
     text = found.string
-    current: re.Match[str] | None = found
+    patterns = (*more, syntax.OTHER_SIDE) if "\n-" in found[0] else more
     for _ in range(_MOST_LINES):
-        if not current:
+        yield _span(found)
+        following = next((part for pattern in patterns if (part := pattern.match(text, found.end()))), None)
+        if not following:
             return
-        yield _span(current)
-        end = current.end()
-        current = next((part for pattern in more if (part := pattern.match(text, end))), None)
+        found = following
 
 
 def _literal(mention: _Mention) -> list[Redaction]:
@@ -97,18 +103,12 @@ def _literal(mention: _Mention) -> list[Redaction]:
     found = mention.followed_by(syntax.ASSIGNED)
     if not found or _closes_a_string(mention, found):
         return []
-    colon, wrapped = found["operator"].strip() in (":", "=>"), "\n" in found[0]
-    if colon and wrapped and mention.source.text.startswith((":", "\n"), found.end()) and _opens_a_block(mention, found):
-        return []
-    if colon and mention.before.rstrip("\"' ").endswith("?"):
-        return mention.judge_unless_words(found)
-    spans = _with_continuations(found, syntax.MORE_QUOTED, *[syntax.OTHER_SIDE] * wrapped)
-    return mention.judge(spans, label=colon)
-
-
-def _opens_a_block(mention: _Mention, found: re.Match[str]) -> bool:
-    """The string is a nested key, or the docstring under `if token:`."""
-    return mention.source.text.startswith(":", found.end()) or len(found["quote"]) == 3
+    colon = found["operator"].strip() in (":", "=>")
+    if colon and "\n" in found[0] and mention.source.text.startswith(":", found.end()):
+        return []  # A nested key.
+    if colon and mention.before.rstrip("\"' ").endswith(("?", "case")):
+        return mention.judge_unless_words([_span(found)])
+    return mention.judge(_with_continuations(found, syntax.MORE_QUOTED), label=colon)
 
 
 def _closes_a_string(mention: _Mention, found: re.Match[str]) -> bool:
@@ -117,41 +117,59 @@ def _closes_a_string(mention: _Mention, found: re.Match[str]) -> bool:
     return mention.before.count(quote) % 2 == 1 and not found[0].startswith(quote)
 
 
-def _expression(mention: _Mention) -> list[Redaction]:
-    """A literal in a setter, a conversion, a comparison or the default of a look-up."""
+def _call(mention: _Mention) -> list[Redaction]:
+    """`setPassword("value")`, or `put("password", "value")`."""
     if found := mention.followed_by(syntax.CALLED):
-        verb = secret_name(mention.spelling.rpartition(".")[2])
-        if verb and (verb.words[0] in ("set", "with") or len(verb.words) == 1):
-            return mention.judge([_span(found)])
-        return mention.judge_unless_words(found) if verb else []
+        method = secret_name(mention.spelling.rpartition(".")[2])
+        if method and (method.words[0] in ("set", "with") or len(method.words) == 1):
+            return mention.judge(_with_continuations(found))
+        return mention.judge_unless_words([_span(found)]) if method else []
     if found := mention.followed_by(syntax.SECOND_ARGUMENT):
-        stores = syntax.STORES.search(mention.before[-40:])
-        return mention.judge([_span(found)], label=True) if stores else mention.judge_unless_words(found)
+        if syntax.STORES.search(mention.source.text, max(0, mention.start - 80), mention.start):
+            return mention.judge([_span(found)], label=True)
+        return mention.judge_unless_words([_span(found)])
+    return []
+
+
+def _expression(mention: _Mention) -> list[Redaction]:
+    """A literal in a fallback, a conversion, a list or a comparison."""
     if found := mention.followed_by(syntax.FALLBACK):
         return mention.judge([_span(found)], label=True)
     if mention.before.endswith("${") and (found := mention.followed_by(syntax.SHELL_DEFAULT)):
         return mention.judge([_span(found)])
-    found = mention.followed_by(syntax.CONVERTED) or mention.followed_by(syntax.COMPARED)
-    return mention.judge_unless_words(found) if found else []
+    if found := mention.followed_by(syntax.CONVERTED):
+        if not found["callee"]:
+            return mention.judge_unless_words(_with_continuations(found, syntax.NEXT_ITEM))
+        if syntax.CONVERSION.search(found["callee"]) and not re.search("(?i)get|read", found["callee"]):
+            return mention.judge([_span(found)], label=True)
+    found = found or mention.followed_by(syntax.COMPARED)
+    return mention.judge_unless_words([_span(found)]) if found else []
 
 
-def _markup(mention: _Mention) -> list[Redaction]:
-    """An XML element, or a record with a name and a value in either order."""
+def _element(mention: _Mention) -> list[Redaction]:
+    """The text of an XML element that its tag, an attribute or the element before it names."""
     tail = mention.before[-50:]
-    named = syntax.NAMED_BY.search(tail)
-    if (named or tail.endswith(("<", "&lt;", "key>", "key&gt;"))) and (found := mention.followed_by(syntax.ELEMENT)):
-        return mention.judge([_span(found)], label=bool(named))
-    if not named:
+    by_attribute = bool(syntax.NAMED_BY.search(tail))
+    if (by_attribute or syntax.IN_TAG.search(tail)) and (found := mention.followed_by(syntax.ELEMENT)):
+        return mention.judge([found.span("value"), found.span("replaced")], label=by_attribute)
+    return []
+
+
+def _record(mention: _Mention) -> list[Redaction]:
+    """A name and a value as two fields, in either order."""
+    if not syntax.NAMED_BY.search(mention.before[-50:]):
         return []
-    found = syntax.VALUE_BEFORE.search(mention.source.text, max(0, mention.start - 400), mention.start)
-    if found:
+    if found := syntax.VALUE_BEFORE.search(mention.source.text, max(0, mention.start - 400), mention.start):
         return mention.judge([_span(found)])
     if found := mention.followed_by(syntax.VALUE_AFTER):
-        if found["bare"] and mention.file.syntax == "code":
-            return []
-        return mention.judge(_with_continuations(found, *[syntax.OTHER_SIDE] * ("\n" in found[0])))
+        variable = found["bare"] and mention.file.syntax == "code"
+        return [] if variable else mention.judge(_with_continuations(found))
     found = mention.followed_by(syntax.VALUE_BLOCK)
-    return mention.judge(nested_lines(mention.source, found.start("key"))) if found else []
+    return mention.judge(_nested(mention, found.start("key"))) if found else []
+
+
+def _nested(mention: _Mention, key: int) -> Iterator[tuple[int, int]]:
+    return islice(nested_lines(mention.source, key), _MOST_LINES)
 
 
 def _block(mention: _Mention) -> list[Redaction]:
@@ -159,74 +177,91 @@ def _block(mention: _Mention) -> list[Redaction]:
     found = mention.followed_by(syntax.BLOCK)
     if not found or not syntax.INDENT_ONLY.fullmatch(mention.before.rstrip("\"'")):
         return []
-    lines = nested_lines(mention.source, mention.start)
+    lines = _nested(mention, mention.start)
     if found["style"]:
-        return mention.judge(islice(lines, _MOST_LINES), label=True)
-    if mention.file.syntax != "config":
+        return mention.judge(lines, label=True)
+    if mention.file.syntax == "code":
         return []
-    items = (syntax.ITEM.fullmatch(mention.source.text, *line) for line in islice(lines, _MOST_LINES))
-    values = [item for item in takewhile(bool, items) if item]
-    if values and not values[0]["dash"]:
-        return mention.judge((item.span("value") for item in values), label=True)
-    return [redaction for item in values for redaction in mention.judge_unless_words(item)]
+    matched = (syntax.ITEM.fullmatch(mention.source.text, *line) for line in lines)
+    items = [item for item in takewhile(bool, matched) if item]
+    spans = [item.span("value") for item in items]
+    if mention.file.syntax == "config" and items and not items[0]["dash"]:
+        return mention.judge(spans, label=True)
+    return mention.judge_unless_words(
+        span for span, item in zip(spans, items, strict=True) if not _is_code(item)
+    )
+
+
+def _is_code(found: re.Match[str]) -> bool:
+    return bool(syntax.CALL.match(found["value"]) or syntax.REFERENCE.fullmatch(found["value"]))
+
+
+def _setting(mention: _Mention) -> list[Redaction]:
+    """A line of a configuration file, whose value may hold any character."""
+    found = mention.file.syntax == "config" and mention.starts_line and mention.followed_by(syntax.SETTING)
+    if not found or syntax.CALL.match(found["value"]):
+        return []
+    value = found["value"]
+    # After `NAME=value` a shell reads a command; YAML and INI read to the end of the line.
+    if found["operator"] == "=" or " " not in value:
+        value = value.split()[0].rstrip(";,")
+    start = found.start("value")
+    return mention.judge([(start, start + len(value))], label=":" in found["operator"])
 
 
 def _unquoted(mention: _Mention) -> list[Redaction]:
     """`name=value`, which is a literal in configuration and inside a string, but a variable in code."""
-    before, kind = mention.before, mention.file.syntax
-    starts_line = bool(syntax.INDENT_ONLY.fullmatch(before.removesuffix("export ")))
-    if kind == "config" and starts_line and (found := mention.followed_by(syntax.SETTING)):
-        # After `NAME=value` a shell reads a command; YAML and INI read to the end of the line.
-        start, end = _span(found)
-        first = re.split(r"\s|;$|,$", found["value"])[0]
-        if found["operator"] == "=" or " " not in found["value"]:
-            end = start + len(first)
-        return [] if syntax.CALL.match(first) else mention.judge([(start, end)], label=":" in found["operator"])
-    found = mention.followed_by(syntax.ASSIGNED_BARE)
-    if not found or syntax.REFERENCE.fullmatch(found["value"]) or before.endswith("${"):
+    found, before = mention.followed_by(syntax.ASSIGNED_BARE), mention.before
+    if not found or _is_code(found) or before.endswith("${"):
         return []
-    quoted = any(before.count(quote) % 2 for quote in "\"'`") and found[0][0] not in "\"'`"
-    tight = found["operator"] == "="
-    # A connection string or a query string, which may be in a string that began on an earlier line.
-    listed = tight and bool(syntax.LISTED.search(before[-80:]))
-    if kind == "code" and not (quoted or listed or syntax.COMMENT.search(before)):
+    in_code, tight = mention.file.syntax == "code", found["operator"] == "="
+    in_string = any(before.count(quote) % 2 for quote in "\"'`") and found[0][0] not in "\"'`"
+    # A connection string or a query string, which may have begun on an earlier line.
+    listed = tight and syntax.LISTED.search(before[-80:])
+    if listed or (tight and (before.endswith("-") or (in_code and in_string))):
+        return mention.judge([_span(found)])
+    if mention.file.syntax == "config" and (tight or before.rstrip().endswith(("{", ","))):
+        return mention.judge([_span(found)], label=not tight)
+    if in_code and not in_string and not syntax.COMMENT.search(before):
         return []
-    rest = mention.source.text[found.end() : found.end() + 2]
-    shouted = tight and mention.spelling.isupper()
-    if listed or (tight and (kind == "config" or before.endswith("-") or (quoted and kind == "code"))):
+    return _unquoted_in_prose(mention, found)
+
+
+def _unquoted_in_prose(mention: _Mention, found: re.Match[str]) -> list[Redaction]:
+    """Chat, documents and comments mix code, configuration and remarks."""
+    value, rest = found["value"], mention.source.text[found.end() : found.end() + 2]
+    if found["operator"] == "=" and mention.spelling.isupper() and not value.isupper():
         return mention.judge([_span(found)])
-    if rest[:1] in (",", ")", ";") and found["value"].isidentifier() and len(found["value"]) < 20 and not shouted:
-        return []
-    if shouted and not found["value"].isupper():
+    if rest[:1] in (",", ")", ";") and value.isidentifier() and len(value) < 20:
+        in_call = mention.before.count("(") > mention.before.count(")")
+        return [] if in_call or ":" not in found["operator"] else mention.judge_unless_words([_span(found)])
+    if not is_words(value.rstrip(".")):
         return mention.judge([_span(found)])
-    if not is_words(found["value"].rstrip(".")):
-        return mention.judge([_span(found)])
-    ends_line = rest[:1] in ("", "\n", "\r") or rest == " #"
-    if starts_line and ends_line and found["operator"] in (": ", "=") and syntax.PLAIN.fullmatch(found["value"]):
-        # Among other lines this is configuration; alone it may as well be a remark.
-        alone = "\n" not in mention.source.text[max(0, mention.start - 80) : found.end() + 2]
-        hidden = mention.judge([_span(found)]) if mention.name.strength == Strength.CERTAIN else []
-        return [item._replace(marker=PRECAUTION) if alone else item for item in hidden]
+    whole_line = mention.starts_line and (rest[:1] in ("", "\n", "\r") or rest == " #")
+    if whole_line and found["operator"] in (": ", "=") and syntax.PLAIN_WORD.fullmatch(value):
+        return mention.judge([_span(found)]) if mention.name.strength == Strength.CERTAIN else []
     return []
 
 
-def _spaced(mention: _Mention) -> list[Redaction]:
-    """A flag or a directive with its argument, or a sentence."""
-    if found := mention.followed_by(syntax.SPACED):
-        directive = syntax.DIRECTIVE.search(mention.before[-20:]) and not syntax.INDENT_ONLY.fullmatch(mention.before)
-        directive = directive or mention.before.endswith("--")
-        statement = syntax.INDENT_ONLY.fullmatch(mention.before) and found[0][0] in " \t"
-        ends_line = mention.source.text[found.end() : found.end() + 1] in ("", "\n", "\r", ";")
-        if found["value"] is not None and not _closes_a_string(mention, found):
-            if directive or (statement and ends_line) or (mention.spelling == "PASSWORD" and found[0][0] == " "):
-                return mention.judge([_span(found)])
-        elif found["bare"] and found[0][0] in " \t":
-            # In prose the next word is no argument: "never pass --password directly".
-            if mention.file.syntax == "config" and (directive or (statement and ends_line)):
-                return [] if found["bare"].isupper() and is_words(found["bare"]) else mention.judge([_span(found)])
-            if directive and not is_words(found["bare"].rstrip(".,:")):
-                return mention.judge([_span(found)])
-    return _sentence(mention)
+def _argument(mention: _Mention) -> list[Redaction]:
+    """`--password value`, `ENV PASSWORD value`, or a directive that has its line to itself."""
+    found = mention.followed_by(syntax.SPACED)
+    if not found:
+        return []
+    before, spaced = mention.before, found[0][0] in " \t"
+    flag = before.endswith("--") or (not mention.starts_line and syntax.DIRECTIVE.search(before[-20:]))
+    ends_line = mention.source.text[found.end() : found.end() + 1] in ("", "\n", "\r", ";")
+    directive = spaced and mention.starts_line and ends_line
+    if not found["bare"]:
+        sql = spaced and (mention.spelling == "PASSWORD" or syntax.SQL_LEAD.search(before))
+        literal = (flag or directive or sql) and not _closes_a_string(mention, found)
+        return mention.judge([_span(found)]) if literal else []
+    if not spaced or (found["bare"].isupper() and is_words(found["bare"])):
+        return []
+    if mention.file.syntax == "config" and (flag or directive):
+        return mention.judge([_span(found)])
+    # In prose the next word is no argument: "never pass --password directly".
+    return mention.judge_unless_words([_span(found)]) if flag else []
 
 
 def _sentence(mention: _Mention) -> list[Redaction]:
@@ -234,7 +269,7 @@ def _sentence(mention: _Mention) -> list[Redaction]:
     if not found or (mention.file.syntax == "code" and not syntax.COMMENT.search(mention.before)):
         return []
     value = found["value"].rstrip(".:?*")
-    if is_words(value) or syntax.REFERENCE.fullmatch(value) or not any(map(str.isdigit, value)):
+    if is_words(value) or _is_code(found) or (len(value) < 20 and not any(map(str.isdigit, value))):
         return []
     strength = Strength.LIKELY if found["link"] and mention.name.kind == "password" else Strength.POSSIBLE
     if mention.name.kind == "password" and not value.islower() and not value.isupper():
@@ -242,4 +277,4 @@ def _sentence(mention: _Mention) -> list[Redaction]:
     return mention.judge([(found.start("value"), found.start("value") + len(value))], strength)
 
 
-_FORMS = (_literal, _expression, _markup, _block, _unquoted, _spaced)
+_FORMS = (_literal, _call, _expression, _element, _record, _block, _setting, _unquoted, _argument, _sentence)

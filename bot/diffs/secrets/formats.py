@@ -22,7 +22,10 @@ _FORMATS = (
     ("github-token", _token("ghs_", r"[A-Za-z0-9]{1,40}+_[\w-]{8,600}+(?:\.[\w-]{8,}+){1,2}")),
     ("github-token", _token("gh[pousr]_", r"[A-Za-z0-9]{20,}+")),
     ("github-token", _token("github_pat_", r"\w{22,}+")),
-    ("gitlab-token", _token("gl", r"(?:pat|dt|rt|ptt|cbt|oas|soat|ft|agent)-[\w-]{20,}+(?:(?:\.\w\w)?\.\w{7,}+)?")),
+    (
+        "gitlab-token",
+        _token("gl", r"(?:pat|dt|rt|ptt|cbt|oas|soat|ft|agent)-[\w-]{20,}+(?:(?:\.\w\w)?\.\w{7,}+)?"),
+    ),
     ("slack-token", _token("xox", r"(?:e\.xox)?[abeprsocd]-(?=[A-Za-z-]{0,40}\d)[A-Za-z0-9%-]{10,}+")),
     ("slack-token", _token("xapp-", r"\d-[A-Za-z0-9-]{10,}+")),
     ("slack-webhook", _after(r"hooks\.slack\.com\\?/[a-z]{7,9}\\?/", r"[A-Z0-9](?:[\w/]|\\/){20,}+")),

@@ -1,6 +1,7 @@
 """Every value in a Kubernetes Secret is a credential, whatever its key."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -11,11 +12,13 @@ from bot.diffs.secrets.source import SourceText
 from bot.diffs.secrets.values import is_words, marker_for
 
 _ANY_KEY = SecretName("secret", Strength.CERTAIN)
-_DOCUMENT = re.compile(r"\n[-+ ]?(?:---[ \r]*(?=\n)|[ ]{0,8}- apiVersion:)")
-_KIND = re.compile(r"""kind["']?: ["']?(\w+)""")
+_DOCUMENT = re.compile(r"\n[-+ ]?(?:---[ \r]*(?=\n)|```|[ ]{0,8}- apiVersion:)")
+_KIND = re.compile(r"""kind["']?: ["']?(Secret|ConfigMap|\w+Secret)\b""")
+_SECRET_FILE = re.compile(r"(?i)(?<!external)(?<!external-)secret[^/]*\.ya?ml")
 _SECRET_TYPE = re.compile(r"""type"?: ["']?(?:Opaque|kubernetes\.io/)""")
 _DATA = re.compile(
-    r"""(?m)^(?:@@[^@\n]{1,50}@@ |[-+ ]?[ ]*+)(?P<key>"?(?:data|stringData)"?):[ ]*+(?:\{(?P<inline>.*+))?\r?$"""
+    r"""(?m)^(?:@@[^@\n]{1,50}@@ |[-+ ]?[ ]*+)"""
+    r"""(?P<key>"?(?:data|stringData)"?):[ ]*+(?:\{(?P<inline>.*+))?\r?$"""
 )
 _PAIR = r"""["']?[\w.-]{1,253}+["']?:[ ]++"""
 _ENTRY = re.compile(rf"""{_PAIR}(?:!!binary )?["']?(?P<value>.*?)["']?,?(?: #.*)?$""")
@@ -35,12 +38,14 @@ def secret_data(source: SourceText) -> Iterator[Redaction]:
 
 def _in_document(source: SourceText, start: int, end: int) -> Iterator[Redaction]:
     text = source.text
-    kinds = _KIND.findall(text, start, end)
-    named = not kinds and re.search(r"(?i)secret.*\.ya?ml", source.file_at(start).path)
-    is_secret = "Secret" in kinds or named or _SECRET_TYPE.search(text, start, end)
+    kinds = list(_KIND.finditer(text, start, end))
+    # A hunk may not reach the line that gives the kind.
+    hinted = _SECRET_FILE.search(source.file_at(start).path) or _SECRET_TYPE.search(text, start, end)
     done = start
     for data in _DATA.finditer(text, start, end):
-        if data.start() >= done and (is_secret or ("stringData" in data["key"] and not kinds)):
+        above = bisect(kinds, data.start(), key=re.Match.start) - 1
+        is_secret = kinds[max(0, above)][1] == "Secret" if kinds else hinted or "stringData" in data["key"]
+        if is_secret and data.start() >= done:
             for span in _values(source, data, end):
                 done = span[1]
                 if marker := _marker(source, *span, encoded="stringData" not in data["key"]):
@@ -49,7 +54,9 @@ def _in_document(source: SourceText, start: int, end: int) -> Iterator[Redaction
 
 def _values(source: SourceText, data: re.Match[str], end: int) -> Iterator[tuple[int, int]]:
     if data["inline"]:
-        yield from (entry.span("value") for entry in _INLINE_ENTRY.finditer(source.text, *data.span("inline")))
+        yield from (
+            entry.span("value") for entry in _INLINE_ENTRY.finditer(source.text, *data.span("inline"))
+        )
         return
     for first, last in nested_lines(source, data.start("key")):
         if last > end:

@@ -3,53 +3,76 @@
 import re
 from collections.abc import Iterator
 
-from bot.diffs.secrets.markers import PRECAUTION, Redaction
+from bot.diffs.secrets.markers import Redaction
 from bot.diffs.secrets.names import SecretName, Strength
 from bot.diffs.secrets.source import SourceText
 from bot.diffs.secrets.values import is_words, marker_for
 
 _PASSWORD = SecretName("password", Strength.CERTAIN)
 _IN_URL = SecretName("url-password", Strength.CERTAIN)
+_RANDOM = SecretName("secret", Strength.POSSIBLE)
 _IN_HEADER = SecretName("authorization", Strength.LIKELY)
 
-# The rest of one command, over continued lines.
-_OPTIONS = r"(?:[^\n|;]|(?<=[\\^`])\n|(?<=\\\r)\n){0,600}?(?<=[\s\"'])"
 _GAP = r"""(?:["'],[ ]?|[ =])"""
 _ARGUMENT = r"""(?P<quote>\\?["'])?%s(?P<value>(?(quote)[^"'\\\n]|[^\s"'`\\;|<>]){1,200}+)"""
 _VALUE = _ARGUMENT % ""
 _USER_AND_VALUE = _ARGUMENT % r"""(?P<user>[^\s:"']{0,100}+):["']?"""
-_SECOND_ARGUMENT = r"""[^,()\n]{1,80}+,[-+\s]{0,80}+(?P<quote>["'])(?P<value>[^"'\n]{1,200}+)(?P=quote)"""
+_SECOND_ARGUMENT = (
+    r"""[^,()\n]{1,80}+,[-+\s]{0,80}+(?P<quote>["'])(?P<value>(?:\\.|(?!(?P=quote)).){1,200}+)(?P=quote)"""
+)
 
-_PLACES = tuple(
-    (name, re.compile(pattern))
-    for name, pattern in (
-        (_IN_URL, r"://(?P<user>[^\s:/\"'<>\[]{0,100}+):(?!\d+[/?])(?P<value>[^\s\"'<>]{1,200}?)@(?=[\w\[${][^\s@/\"']{0,200}+(?!@))"),
-        (SecretName("url-password", Strength.POSSIBLE), r"://(?P<value>[\w-]{20,200}+)(?::(?:x-oauth-basic)?)?@"),
-        (_IN_URL, r":(?<=\w:)(?P<value>[^\s:\"'@]{1,100}+)@(?:tcp|unix)\("),
-        (_IN_URL, r"jdbc:oracle:\w{3,4}:(?P<user>\w{1,60})/(?P<value>[^\s\"'@]{1,100}+)@"),
-        (_PASSWORD, rf"curl\b{_OPTIONS}(?:-[a-zA-Z]{{0,5}}[uU]|--(?:proxy-)?user){_GAP}?{_USER_AND_VALUE}"),
+
+def _command(name: str) -> str:
+    """A command and its words up to some option, over continued lines but not into its next use."""
+    space = r"(?:[ \t]++|(?<=[\\^`])\r?\n)"
+    return rf"""{name}(?:(?:(?!{name})[^\s|]){{0,300}}+{space}){{1,60}}?["']?"""
+
+
+_USER = r"""(?P<user>[^\s:/"'<>\[]{0,100}+)"""
+_LAST_AT = r"""@(?=[\w\[${][^\s@/"']{0,200}+(?!@))"""
+_CURL = _command("curl")
+_PATTERNS = {
+    _IN_URL: (
+        rf"""://{_USER}:(?!\d+[/?]|//)(?=[^\s@]{{1,200}}+@)(?P<value>[^\s"'<>]{{1,200}}?){_LAST_AT}""",
+        r""":(?<=\w:)(?P<value>[^\s:"'@\]]{1,100}+)@(?:tcp|unix)\(""",
+        rf"""jdbc:oracle:\w{{3,4}}:{_USER}/(?P<value>[^\s"'@]{{1,100}}+)@""",
+    ),
+    # A token in place of the user.
+    _RANDOM: (
+        r"://(?P<value>[\w-]{20,200}+)(?::(?:x-oauth-basic)?)?@",
+        rf"""{_CURL}(?:-u|--user){_GAP}["']?(?P<value>[\w-]{{20,200}}+):(?:api_token|[xX])?[\s"']""",
+    ),
+    _PASSWORD: (
+        rf"{_CURL}(?:-[a-zA-Z]{{0,5}}[uU]|--(?:proxy-)?user){_GAP}?{_USER_AND_VALUE}",
         # The hunk may start below the command's first line.
-        (_PASSWORD, rf"\n[-+ ]?[ \t]{{1,40}}+(?:-u|--user)[ =]{_USER_AND_VALUE}"),
-        (_PASSWORD, rf"http(?<!\whttp)s? {_OPTIONS}(?:-a|--auth){_GAP}{_USER_AND_VALUE}"),
-        (_PASSWORD, rf"m(?:ysql|ariadb)[a-z-]{{0,8}} {_OPTIONS}-p{_VALUE}"),
-        (_PASSWORD, rf"sshpass -p ?{_VALUE}"),
-        (_PASSWORD, rf"login {_OPTIONS}-p{_GAP}{_VALUE}"),
-        (_PASSWORD, rf"mongo(?:sh|dump|restore|export|import) {_OPTIONS}-p {_VALUE}"),
-        (_PASSWORD, rf"redis-cli {_OPTIONS}-a {_VALUE}"),
-        (_PASSWORD, rf"sqlcmd {_OPTIONS}-P ?{_VALUE}"),
-        (_PASSWORD, rf"login (?P<user>\S{{1,100}}+)[-+\s]{{1,40}}+password {_VALUE}(?=\r?\n|$)"),
-        (_PASSWORD, r"IDENTIFIED (?:WITH \w{1,40} )?BY ['\"](?P<value>[^'\"\n]{1,200}+)['\"]"),
-        (_PASSWORD, r"identified (?:with \w{1,40} )?by '(?P<value>[^'\n]{1,200}+)'"),
-        (_PASSWORD, rf"Auth(?:(?<=BasicAuth)|(?<=DigestAuth)|(?<=PasswordAuth)entication)\({_SECOND_ARGUMENT}"),
-        (_PASSWORD, rf"auth(?: ?= ?|(?<=basic_auth))\({_SECOND_ARGUMENT}"),
-        (_PASSWORD, rf"Credentials?\({_SECOND_ARGUMENT}"),
-        (_PASSWORD, rf"\.login\({_SECOND_ARGUMENT}"),
-        (_PASSWORD, rf"getConnection\([^,()\n]{{1,200}}+,{_SECOND_ARGUMENT}"),
-    )
-)  # fmt: skip
+        rf"\n[-+ ]?[ \t]{{1,40}}+(?:-u|--user)[ =]{_USER_AND_VALUE}",
+        rf"{_command('http(?=s? )')}(?:-a|--auth){_GAP}{_USER_AND_VALUE}",
+        rf"{_command('m(?:ysql|ariadb)')}-p{_VALUE}",
+        rf"{_command('login(?= )')}-p{_GAP}{_VALUE}",
+        rf"{_command('mongo(?=sh|dump|restore|export|import)')}-p{_GAP}{_VALUE}",
+        rf"{_command('redis-cli')}-a{_GAP}{_VALUE}",
+        rf"{_command('sqlcmd')}-P ?{_VALUE}",
+        rf"sshpass -p ?{_VALUE}",
+        rf"""ConvertTo-SecureString (?:-String )?(?=["']){_VALUE}""",
+        rf"login {_USER}[-+\s]{{1,40}}+password {_VALUE}(?=\r?\n|$)",
+        r"""IDENTIFIED (?:WITH \w{1,40} )?BY ['"](?P<value>[^'"\n]{1,200}+)['"]""",
+        r"identified (?:with \w{1,40} )?by '(?P<value>[^'\n]{1,200}+)'",
+        rf"Auth(?:(?<=BasicAuth)|(?<=DigestAuth)|(?<=PasswordAuth)entication)\({_SECOND_ARGUMENT}",
+        rf"auth(?: ?= ?|(?<=basic_auth))\({_SECOND_ARGUMENT}",
+        rf"Credentials?\({_SECOND_ARGUMENT}",
+        rf"\.login\({_SECOND_ARGUMENT}",
+        rf"getConnection\([^,()\n]{{1,200}}+,{_SECOND_ARGUMENT}",
+    ),
+}
+_PLACES = [(name, re.compile(pattern)) for name, patterns in _PATTERNS.items() for pattern in patterns]
 _HEADERS = [
     re.compile(rf"{scheme} {{1,4}}(?P<value>[\w.~+/-]{{12,}}+=*)", re.ASCII)
-    for scheme in ("Bearer", "bearer", "Basic", r"ion[\"']?[:,] [\"']?(?:[Tt]oken|basic|Api-?[Kk]ey|Bot|SSWS)")
+    for scheme in (
+        "Bearer",
+        "bearer",
+        "Basic",
+        r"ion[\"']?[:,] [\"']?(?:[Tt]oken|basic|Api-?[Kk]ey|Bot|SSWS)",
+    )
 ]
 
 
@@ -66,10 +89,7 @@ def login_values(source: SourceText) -> Iterator[Redaction]:
 
 
 def _judge(source: SourceText, found: re.Match[str], name: SecretName) -> Iterator[Redaction]:
-    value = found["value"]
-    marker = marker_for(value, name, source.file_at(found.start("value")))
-    # No field is named in such a place, so `my-db-pass` is the password itself.
-    if not marker and re.fullmatch(r"[a-z]+(?:[.-][a-z]+)+", value):
-        marker = PRECAUTION
-    if marker:
+    # No field or variable is named in such a place, even in code.
+    file = source.file_at(found.start("value"))._replace(syntax="config")
+    if marker := marker_for(found["value"], name, file):
         yield Redaction(*found.span("value"), marker)

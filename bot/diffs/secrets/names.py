@@ -52,6 +52,8 @@ _ATTRIBUTES = re.compile(
 @lru_cache(maxsize=4096)
 def secret_name(name: str) -> SecretName | None:
     words = tuple(word.lower() for word in _WORD.findall(name))
+    if len(words) > 6 and len(name) < len(words) * 3.5:
+        return None  # Base64 that happens to spell one of the words.
     for index in reversed(range(len(words))):
         if (found := _HEAD.fullmatch(words[index])) and not _part_of_a_word(found):
             owner = found["before"] or (words[index - 1] if index else "")
@@ -79,6 +81,8 @@ def _strength(head: str, owner: str, name: str) -> Strength:
         return Strength.CERTAIN
     if head.startswith(("auth", "cred")):
         return Strength.LIKELY
+    if head == "secret" and owner in ("auth", "admin") and not name.isupper():
+        return Strength.LIKELY  # In a manifest or a chart this is the name of a Secret.
     if _OWNERS.fullmatch(owner) or (head == "secret" and name.isupper()):
         return Strength.CERTAIN
     if head != "key":

@@ -12,24 +12,30 @@ _NOT_LITERAL = re.compile(
     r"|\$[A-Z]+_[A-Z_]+|\{[\w.]*\}|^\{.*\}$|^<.*>$|^\[.*\]$|^&lt;|^__\w+__$|^@\w+@$|^\^.*\$$|\*\*\*|\.\.\.|…"
     r"|^(?:\.{0,2}|~)/[\w.-]+(?:/[\w.:-]+)*/?$(?<![A-Za-z0-9]{20})|^[a-z]{2,12}://|^arn:|^ENC[\[(]|^![a-z]+$"
     r"|^\$(?:2[aby]|argon2\w*|[156])\$|^(?:sha\d+|md5|pbkdf2\w*|scrypt)[-:$]|^(?:env|vault|file|classpath):"
-    r"|^os\.environ|^#[0-9a-fA-F]{3,8}$|^[\^~<>=v]*\d+\.\d+[\w.*+-]*$|^--?[a-z][a-z-]*$|^\$ANSIBLE_VAULT"
+    r"|^os\.environ|^#[0-9a-fA-F]{3,8}$|^[\^~<>=v]*\d{1,3}\.\d{1,3}(?:[.-][\w.*+-]{1,16})?$|^--?[a-z][a-z-]*$|^\$ANSIBLE_VAULT"
 )
 _ORDINARY = re.compile(
-    r"(?i)pass(?:word|wd)?\d?|pwd|secret|token|string|required.*|optional|undefined|none|null|true|false|hidden"
+    r"(?i)\d?pass(?:word|wd)?\d?|pwd|secret|token|string|required.*|optional|undefined|none|null|true|false|hidden"
     r"|boolean|disabled|enabled|inherit|include|default|unknown|invalid|incorrect|same-origin|bearer|basic|write|read"
     r"|[bs]crypt|(?:sha|md|argon|base|aes|pbkdf|[hre]s|utf|oauth|ed|x|uuidv?|u?int|rsa)-?\d+(?:id|url)?(?:-[a-z]+)*"
     r"|\d+\+?-?[a-z]{0,10}s(?:-[a-z]+)*|\d+-[a-z-]+"
 )
 _STAND_IN = re.compile(
-    r"(?i)example|change[-_]?(?:me|it|this)|placeholder|dummy|xxxx|replace[-_]?me|not[-_]?a?[-_]?real|abcdefg"
+    r"(?i)example|change[-_]?(?:me|it|this)|placeholder|dummy|xxxx|replace[-_]?me|not[-_]?a?[-_]?real"
     r"|(?<![a-z0-9])(?:your|fake|sample|todo|mock|test(?:ing)?)(?![a-z0-9])|^(?:your|test|fake|mock)"
+    r"|^(?:my|some)[a-z]{0,12}(?:password|key|token)$"
 )
 _PUBLIC = re.compile(r"0x[0-9a-fA-F]{40}|pk_(?:live|test)_\w+|[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+")
-_WORDS = re.compile(r"[_@:$-]{0,2}(?:[A-Z]?[a-z]++|[A-Z]++|[_.:/\[\]-]|(?<![0-9])\d{1,3}+(?=[_.:/-]))++\d{0,2}")
+_WORDS = re.compile(
+    r"[_@:$#.-]{0,2}(?:(?<![A-Za-z0-9])[A-Za-z]\d\d?[A-Za-z](?=[_.:/-])"
+    r"|[A-Z]?[a-z]++|[A-Z]++|[_.:/\[\]-]|(?<![0-9])\d{1,3}+(?=[_.:/-]))++\d{0,2}"
+)
 _JOINT = re.compile(r"[_.:/-]|[a-z][A-Z]")
 _ABOUT_SECRETS = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth")
 _BOAST = re.compile(r"(?i)(?:super|top|my|very)[-_]?secret")
-_SENTENCE = re.compile(r"(?i)\b(?:an?|the|is|are|be|must|should|not|no|to|of|for|or|and|your?)\b|[.:!?,]( |$)")
+_SENTENCE = re.compile(
+    r"(?i)\b(?:an?|the|is|are|be|must|should|not|no|to|of|for|or|and|your?)\b|[.:!?,]( |$)"
+)
 _LONG = 20
 
 
@@ -37,19 +43,15 @@ def marker_for(value: str, name: SecretName, file: FileTraits, *, may_be_label: 
     """`may_be_label`: the syntax is also how a table of messages is written."""
     if len(value) < 4 or len(set(value)) < 3 or _ORDINARY.fullmatch(value) or _NOT_LITERAL.search(value):
         return None
-    phrase = any(map(str.isspace, value))
-    words = phrase or is_words(value)
-    if words and (name.strength < Strength.LIKELY or _STAND_IN.search(value) or _describes(value, phrase)):
-        return None
-    if words:
-        if name.strength < Strength.CERTAIN and (phrase or len(value) < 8):
-            return None
-        label = file.translations or not value.isascii() or (may_be_label and value[0].isupper())
-        reported = not label and not file.examples and _chosen(value, name, phrase)
-    elif len(value) < {Strength.CERTAIN: 4, Strength.LIKELY: 7}.get(name.strength, _LONG):
-        return None
+    if any(map(str.isspace, value)):
+        hidden, reported = _phrase(value, name, file)
+    elif is_words(value):
+        hidden, reported = _words(value, name, file, may_be_label)
     else:
+        hidden = len(value) >= {Strength.CERTAIN: 4, Strength.LIKELY: 7}.get(name.strength, _LONG)
         reported = _generated(value, name, file)
+    if not hidden:
+        return None
     return guess_marker(name.kind, value) if reported else PRECAUTION
 
 
@@ -61,31 +63,47 @@ def is_words(value: str) -> bool:
         return False
     # Random letters change case about every other place, far more often than camel case does.
     humps = sum(left.islower() and right.isupper() for left, right in pairwise(value))
-    return humps < 3 or humps * 5.5 < len(value) or not re.search("[a-z][A-Z]{2}", value)
+    return (
+        humps < 3
+        or humps * 5.5 < len(value)
+        or (humps * 4 < len(value) and not re.search("[a-z][A-Z]{2}", value))
+    )
 
 
-def _describes(value: str, phrase: bool) -> bool:
-    """A message, or the name of a field, a variable or a setting."""
-    if phrase:
-        return bool(_ABOUT_SECRETS.search(value) or _SENTENCE.search(value) or len(value) > 80)
-    if _BOAST.match(value) or not _JOINT.search(value):
-        return value.endswith(":")
-    return bool(_ABOUT_SECRETS.search(value) or "." in value or "/" in value or value.isupper())
+def _phrase(value: str, name: SecretName, file: FileTraits) -> tuple[bool, bool]:
+    """Whether to hide it, and whether to report it. A passphrase has none of a message's grammar."""
+    message = file.translations or len(value) > 80 or _ABOUT_SECRETS.search(value) or _SENTENCE.search(value)
+    several = value.isascii() and value.islower() and value.count(" ") >= 2
+    return name.strength == Strength.CERTAIN and not message, several and not file.examples
 
 
-def _chosen(value: str, name: SecretName, phrase: bool) -> bool:
-    if phrase:
-        return value.islower() and value.count(" ") >= 2
-    if name.strength == Strength.CERTAIN:
-        return len(value) >= (6 if name.kind == "password" else 12) and value.lower() not in name.words
-    return value.islower() and len(value) >= (12 if name.kind == "password" else 24) and "_" not in value
+def _words(value: str, name: SecretName, file: FileTraits, may_be_label: bool) -> tuple[bool, bool]:
+    """Whether to hide it, and whether to report it."""
+    certain, lettered = name.strength == Strength.CERTAIN, not any(map(str.isdigit, value))
+    if not certain and (name.strength < Strength.LIKELY or len(value) < 8):
+        return False, False
+    about = bool(_ABOUT_SECRETS.search(value))
+    if _STAND_IN.search(value):
+        return certain and not (about and _JOINT.search(value)) and len(value) > 8, False
+    names_something = _JOINT.search(value) and (about or value.isupper() or re.search("[./]", value))
+    if names_something and not _BOAST.match(value) and (lettered or not certain):
+        # In code that is a field or a variable, and the reviewer needs to see which.
+        return certain and (file.syntax == "config" or not value.isidentifier()), False
+    label = not value.isascii() or value.endswith(":") or (may_be_label and lettered and value[0].isupper())
+    if label or file.translations or file.examples or value.lower() in name.words:
+        return True, False
+    if certain:
+        return True, len(value) >= (12 if name.kind == "secret" else 8)
+    if name.kind == "secret":
+        return True, value.isalpha() and value.islower() and len(value) >= 16
+    return True, value.islower() and "_" not in value and len(value) >= 12
 
 
 def _generated(value: str, name: SecretName, file: FileTraits) -> bool:
     if name.strength == Strength.RELATED or _STAND_IN.search(value) or _PUBLIC.fullmatch(value):
         return False
     if file.examples or file.translations:
-        return len(value) >= 12 and value.isascii() and not _ABOUT_SECRETS.search(value)
-    if name.kind == "password":
+        return len(value) >= 16 and value.isascii() and not _ABOUT_SECRETS.search(value)
+    if name.kind in ("password", "url-password"):
         return len(value) >= 6
     return len(value) >= (16 if value.isdigit() else 8)
