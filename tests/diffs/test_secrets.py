@@ -96,7 +96,9 @@ def test_a_value_is_redacted_when_its_name_gives_it_away(line, value):
     assert not has_secret(redacted)
 
 
-@pytest.mark.parametrize("value", ["hunter2", "P@ss!w0rd", "swordfish", "correct horse battery staple"])
+@pytest.mark.parametrize(
+    "value", ["hunter2", "P@ss!w0rd", "x$k2(9)a#b%(q!${z0", "swordfish", "correct horse battery staple"]
+)
 def test_a_password_that_a_person_chose_is_redacted(value):
     assert re.fullmatch(r'password = "\[REDACTED:password-\w+\]"', redact(f'password = "{value}"'))
 
@@ -275,6 +277,16 @@ PASSWORD_PLACES = [
     ("a.sh", "sshpass -p '§' ssh a"),
     ("a.sh", "deploy --api-key § --force"),
     ("a.sh", "java -Ddb.password=§ -jar a.jar"),
+    ("a.py", 'PASSWORD = (  # live\n    "§"\n)'),
+    ("a.js", 'const apiKey =\n  // live\n  "§"'),
+    ("a.js", 'const apiKey\n  = "§"'),
+    ("a.vb", 'Dim password As String = "§"'),
+    ("a.xml", '<meta-data android:name="geo.API_KEY"\n  android:value="§" />'),
+    ("a.xml", '<meta-data android:value="§" android:name="geo.API_KEY" />'),
+    ("a.yml", "args:\n  - --password\n  - §"),
+    ("a.json", '"password": {"value": "§"}'),
+    ("a.sh", "echo § | docker login -u a --password-stdin"),
+    ("a.sh", "kubectl create secret generic mail --from-literal=smtp=§"),
     ("a.sh", "keytool -storepass § -list"),
 ]
 
@@ -299,6 +311,8 @@ def test_a_password_is_found_in_every_way_of_writing_one(path, place):
         ("a.py", 'if token == "§":'),
         ("a.py", 'API_KEYS = ["§"]'),
         ("a.py", "# the old token was §"),
+        ("nginx.conf", "proxy_set_header X-Api-Key §;"),
+        ("a.clj", '{:password "§"}'),
         ("a.go", 'signingKey := []byte("§")'),
         ("a.go", 'req.Header.Set("X-Api-Key", "§")'),
         ("a.json", '{"auths": {"r.invalid": {"auth": "§"}}}'),
@@ -383,13 +397,13 @@ def check(password: SecretStr, api_key: str2 = None, *, token=DEFAULT_TOKEN2) ->
         ("a.py", CODE.strip()),
         (
             "a.ts",
-            'interface A {\n  password: string;\n  token: Uint8Array\n}\nfetch(u, { credentials: "include" })',
+            'interface A {\n  password: string;\n  token: Uint8Array\n}\nf(u, { credentials: "include" })',
         ),
         ("a.sh", 'curl -u "deploy:$UPLOAD_PASS" $URL\ndocker run -u 1000:1000 -p 8080:8080 a\nmysql -p pay'),
         ("a.sh", "docker login --password-stdin registry.invalid\nexport TOKEN=$(cat token.txt)"),
         (
             "a.yml",
-            "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: orders\n      key: password",
+            "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db\n      key: password",
         ),
         ("a.yml", "  - name: DB_PASSWORD\n  - value: production\n    name: STAGE"),
         ("a.yml", "password:\n  type: string\n  description: Chosen at sign-up"),

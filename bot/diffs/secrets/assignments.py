@@ -158,7 +158,9 @@ def _element(mention: _Mention) -> list[Redaction]:
 def _record(mention: _Mention) -> list[Redaction]:
     """A name and a value as two fields, in either order."""
     if not syntax.NAMED_BY.search(mention.before[-50:]):
-        return []
+        found = mention.followed_by(syntax.NESTED_VALUE)
+        literal = found and not (found["bare"] and mention.file.syntax == "code")
+        return mention.judge([_span(found)], label=True) if found and literal else []
     if found := syntax.VALUE_BEFORE.search(mention.source.text, max(0, mention.start - 400), mention.start):
         return mention.judge([_span(found)])
     if found := mention.followed_by(syntax.VALUE_AFTER):
@@ -218,6 +220,8 @@ def _unquoted(mention: _Mention) -> list[Redaction]:
     in_string = any(before.count(quote) % 2 for quote in "\"'`") and found[0][0] not in "\"'`"
     # A connection string or a query string, which may have begun on an earlier line.
     listed = tight and syntax.LISTED.search(before[-80:])
+    if listed and ";" in listed[0] and (whole := mention.followed_by(syntax.UP_TO_SEMICOLON)):
+        return mention.judge([_span(whole)])
     if listed or (tight and (before.endswith("-") or (in_code and in_string))):
         return mention.judge([_span(found)])
     if mention.file.syntax == "config" and (tight or before.rstrip().endswith(("{", ","))):
@@ -245,6 +249,8 @@ def _unquoted_in_prose(mention: _Mention, found: re.Match[str]) -> list[Redactio
 
 def _argument(mention: _Mention) -> list[Redaction]:
     """`--password value`, `ENV PASSWORD value`, or a directive that has its line to itself."""
+    if mention.before.endswith("--") and (found := mention.followed_by(syntax.NEXT_ARGUMENT)):
+        return mention.judge([_span(found)])
     found = mention.followed_by(syntax.SPACED)
     if not found:
         return []
@@ -254,14 +260,17 @@ def _argument(mention: _Mention) -> list[Redaction]:
     directive = spaced and mention.starts_line and ends_line
     if not found["bare"]:
         sql = spaced and (mention.spelling == "PASSWORD" or syntax.SQL_LEAD.search(before))
-        literal = (flag or directive or sql) and not _closes_a_string(mention, found)
-        return mention.judge([_span(found)]) if literal else []
+        if _closes_a_string(mention, found) or not (spaced or flag):
+            return []
+        return (mention.judge if flag or directive or sql else mention.judge_unless_words)([_span(found)])
     if not spaced or (found["bare"].isupper() and is_words(found["bare"])):
         return []
-    if mention.file.syntax == "config" and (flag or directive):
+    config = mention.file.syntax == "config"
+    if config and (flag or directive):
         return mention.judge([_span(found)])
     # In prose the next word is no argument: "never pass --password directly".
-    return mention.judge_unless_words([_span(found)]) if flag else []
+    header = config and ends_line and "-" in mention.spelling and found["bare"].isalnum()
+    return mention.judge_unless_words([_span(found)]) if flag or header else []
 
 
 def _sentence(mention: _Mention) -> list[Redaction]:

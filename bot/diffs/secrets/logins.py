@@ -52,6 +52,8 @@ _PATTERNS = {
         rf"{_command('mongo(?=sh|dump|restore|export|import)')}-p{_GAP}{_VALUE}",
         rf"{_command('redis-cli')}-a{_GAP}{_VALUE}",
         rf"{_command('sqlcmd')}-P ?{_VALUE}",
+        rf"{_command('create secret')}--from-literal[ =][\"']?(?!user)[\w.-]{{1,100}}+={_VALUE}",
+        rf"echo (?:-n )?{_VALUE}[\"']? ?\| ?[^\n|]{{1,200}}?--password-stdin",
         rf"sshpass -p ?{_VALUE}",
         rf"""ConvertTo-SecureString (?:-String )?(?=["']){_VALUE}""",
         rf"login {_USER}[-+\s]{{1,40}}+password {_VALUE}(?=\r?\n|$)",

@@ -39,7 +39,7 @@ _OWNERS = re.compile(
 _JOINED_PASS = re.compile(r"|db|pg|my?sql|smtp|mail|ftp|user|admin|root|store|key|require|bind")
 _NOT_SECRET = re.compile(
     r"existing|pull|public|pub|publishable|site|page|next|continuation|cancellation|[eb]os|pad|unk|cache"
-    r"|primary|foreign|sort|partition|idempotency|hashed|encrypted"
+    r"|primary|unique|foreign|sort|partition|idempotency|hashed|encrypted"
 )
 _ATTRIBUTES = re.compile(
     r"(?:name|id|ref|file|path|dir|url|uri|endpoint|host|field|label|header|param|type|kind|mode|method|class"
@@ -71,7 +71,7 @@ def _part_of_a_word(found: re.Match[str]) -> bool:
     """Bypass, monkey and sacred name no secret; dbpass and apikey do."""
     if found["head"] in ("pass", "pw", "cred"):
         return not _JOINED_PASS.fullmatch(found["before"])
-    return found["head"] == "key" and bool(found["before"]) and not _OWNERS.fullmatch(found["before"])
+    return found["head"] == "key" and bool(found["before"]) and not _OWNERS.match(found["before"])
 
 
 def _strength(head: str, owner: str, name: str) -> Strength:

@@ -2,22 +2,24 @@
 
 import re
 
-# Spaces, or a line break with the next line's diff mark and indent.
-_GAP = r"[ \t]{0,80}+(?:\\?\r?\n[-+]?[ \t]{0,120}+)?+"
+_REMARK = r"(?:#|//)[^\n]{0,200}+"
+_BREAK = r"\\?\r?\n[-+]?[ \t]{0,120}+"
+# Spaces, or a line break with any comments and the next line's diff mark and indent.
+_GAP = rf"[ \t]{{0,80}}+(?:(?:{_REMARK})?{_BREAK}(?:{_REMARK}{_BREAK}){{0,3}}+)?+"
 _NEXT_LINE = r"[ \t]{0,80}+\r?\n[-+]?[ \t]{0,120}+"
 _CLOSE = r"""(?:\\?["'`])?\]?"""
 _QUOTED = (
-    r"""(?:[bruBRLN@]|u8)?(?P<quote>\"\"\"|'''|\\?["'`])"""
-    r"""(?P<value>(?:(?!(?P=quote))(?:\\.|[^\n])){0,8000}+)(?P=quote)"""
+    r"""(?:[bfrulN@$]|u8)?(?P<quote>\"\"\"|'''|\\?["'`])"""
+    r"""(?P<value>(?:(?<=\w)''(?=\w)|(?!(?P=quote))(?:\\.|[^\n])){0,8000}+)(?P=quote)"""
 )
 _TYPE = (
     r"(?:\??:[ ]?[&\w][\w\[\]<>|.?' ]{0,40}?"
-    r"|[ ]{1,20}(?:string|\[\]byte|N?VARCHAR2?\(\d+\))|\[\d*\]|[ ]\{[ a-z;]{4,30}\})?"
+    r"|[ ]{1,20}(?:string|As String|\[\]byte|N?VARCHAR2?\(\d+\))|\[\d*\]|[ ]\{[ a-z;]{4,30}\})?"
 )
 _OPERATOR = r"(?P<operator>[ \t]{0,40}+(?::=|=>|<-|(?:\?|\|\||\?\?)?=(?![=~])|:(?!:))[ \t]{0,40}+)"
 _SCALAR = r"(?P<value>[^\s\"'`#|>&*!\[{](?:[^\s]|[ ](?=[^\s#])){0,8000}+)"
 _BARE = r"""(?P<value>[^\s"'`,;&<>(){}\[\]\\]{1,8000}+)(?![(\[{<])"""
-_VALUE_KEY = r"""["']?(?:value|default|ParameterValue)["']?[ ]{0,20}+[:=][ ]{0,20}+"""
+_VALUE_KEY = r"""["']?(?:android:)?(?:value|default|ParameterValue)["']?[ ]{0,20}+[:=][ ]{0,20}+"""
 _OPEN, _SHUT = r"(?:<|&lt;)", r"(?:>|&gt;)"
 _ELEMENT_TEXT = (
     rf"{_SHUT}{_GAP}(?:{_OPEN}(?:value|string){_SHUT})?(?:{_OPEN}!\[CDATA\[)?"
@@ -30,7 +32,7 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-ASSIGNED = _pattern(rf"{_CLOSE}{_TYPE}{_OPERATOR}(?:\(|&\w+ |!!str )?{_GAP}{_QUOTED}")
+ASSIGNED = _pattern(rf"{_CLOSE}{_TYPE}(?:{_NEXT_LINE}(?==))?{_OPERATOR}(?:\(|&\w+ |!!str )?{_GAP}{_QUOTED}")
 ASSIGNED_BARE = _pattern(rf"{_CLOSE}{_OPERATOR}{_BARE}")
 SETTING = _pattern(rf"{_CLOSE}{_OPERATOR}(?:&\w+ |!!str )?{_SCALAR}")
 BLOCK = _pattern(r"""["']?:(?P<style>[ ]++[|>][-+\d]{0,2})?[ ]*+(?=\r?\n)""")
@@ -52,8 +54,8 @@ VALUE_AFTER = _pattern(
     rf"{_VALUE_KEY}(?:{_QUOTED}|(?P<bare>[^\s\"'|>][^\s,}}]{{0,8000}}+))"
 )
 VALUE_BEFORE = _pattern(
-    rf"""(?:<[\w:.]+\s[^<>]*?|-[ ]|\{{[-+\s]*+){_VALUE_KEY}(?:{_QUOTED}|(?P<bare>[^\s"']++)),?{_GAP}"""
-    rf"""(?:\w+="[^"\n]*+"{_GAP})*?["']?(?:name|key)["']?[ ]?[:=][ ]?["']?\Z"""
+    rf"""(?:<[\w:.-]+\s[^<>]*?|-[ ]|\{{[-+\s]*+){_VALUE_KEY}(?:{_QUOTED}|(?P<bare>[^\s"']++)),?{_GAP}"""
+    rf"""(?:\w+="[^"\n]*+"{_GAP})*?["']?(?:android:)?(?:name|key)["']?[ ]?[:=][ ]?["']?\Z"""
 )
 SPACED = _pattern(
     rf"""(?:["'],)?[ \t]{{1,40}}+(?:\\{_NEXT_LINE})?"""
@@ -77,9 +79,14 @@ COMMENT = re.compile(r"(?:^[-+]?|\s)(?:#|//|/?\*|--)\s")
 INDENT_ONLY = re.compile(r"[-+]?\s*(?:- )?")
 VALUE_BLOCK = _pattern(rf"""["']?{_NEXT_LINE}(?P<key>value):[ ]++[|>]""")
 ITEM = re.compile(r"""(?P<dash>- )?["']?(?P<value>[^\s"':]++)["']?""")
-CALL = re.compile(r"[\w.]++[(\[]")
+CALL = re.compile(r"[\w.]++[(\[](?:.*[)\],;])?$")
+NESTED_VALUE = _pattern(rf"""["']?:(?:[ ]\{{)?{_GAP}{_VALUE_KEY}(?:{_QUOTED}|(?P<bare>[^\s"'|>,}}]++))""")
+NEXT_ARGUMENT = _pattern(rf"""["']?{_NEXT_LINE}-[ ](?:{_QUOTED}|(?P<bare>[^\s"'-]\S*+))""")
+UP_TO_SEMICOLON = _pattern(r"""=(?P<value>[^\s;"'=][^\n;"'=]{0,100}+);""")
 LISTED = re.compile(r"=[^=;&\n]*+[;&](?:amp;| )?\Z|\w\?\Z")
-CONVERSION = _pattern(r"(?:string|str|byte|some|secret|string::from|buffer\.from|secret::new|optional\.of)\Z")
+CONVERSION = _pattern(
+    r"(?:string|As String|str|byte|some|secret|string::from|buffer\.from|secret::new|optional\.of)\Z"
+)
 NEXT_ITEM = _pattern(rf",{_GAP}{_QUOTED}")
 IN_TAG = _pattern(rf"(?:{_OPEN}(?:\w+:)?|(?:key|name){_SHUT})\Z")
 SQL_LEAD = _pattern(r"\b(?:user|role|login)\b.*\b(?:with|encrypted|login) \Z")

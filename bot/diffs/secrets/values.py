@@ -8,11 +8,18 @@ from bot.diffs.secrets.names import SecretName, Strength
 from bot.diffs.secrets.source import FileTraits
 
 _NOT_LITERAL = re.compile(
-    r"REDACTED|\$\{|\$\(|\{\{|\{%|#\{|<%|%\(|\\\(|^%\w$|^%[\w.():]+%$|^\$[A-Za-z_]+$|^\$[A-Z_0-9]+$|^\$\w+[:.]\w+$"
-    r"|\$[A-Z]+_[A-Z_]+|\{[\w.]*\}|^\{.*\}$|^<.*>$|^\[.*\]$|^&lt;|^__\w+__$|^@\w+@$|^\^.*\$$|\*\*\*|\.\.\.|…"
-    r"|^(?:\.{0,2}|~)/[\w.-]+(?:/[\w.:-]+)*/?$(?<![A-Za-z0-9]{20})|^[a-z]{2,12}://|^arn:|^ENC[\[(]|^![a-z]+$"
-    r"|^\$(?:2[aby]|argon2\w*|[156])\$|^(?:sha\d+|md5|pbkdf2\w*|scrypt)[-:$]|^(?:env|vault|file|classpath):"
-    r"|^os\.environ|^#[0-9a-fA-F]{3,8}$|^[\^~<>=v]*\d{1,3}\.\d{1,3}(?:[.-][\w.*+-]{1,16})?$|^--?[a-z][a-z-]*$|^\$ANSIBLE_VAULT"
+    # Templates and variables.
+    r"REDACTED|^\$[{(]|[$#]\{[^{}]{0,200}+\}|\$\([\w ./-]{2,200}+(?:\)|$)|\{\{|\{% |<%|[%\\]\([\w.]++\)|^%\w$"
+    r"|^%[\w.():]+%$|^\$[A-Za-z_]+$|^\$[A-Z_0-9]+$|^\$\w+[:.]\w+$|\$[A-Z]+_[A-Z_]+|\{[\w.]*\}|^__\w+__$|^@\w+@$"
+    # Blanks to fill in, and patterns.
+    r"|^\{.*\}$|^<.*>$|^\[.*\]$|&lt;|^\^.*\$$|\*\*\*|\.\.\.|…"
+    # Where the secret is kept.
+    r"|^(?:\.{0,2}|~)/[\w.-]+(?:/[\w.:-]+)*/?$(?<![A-Za-z0-9]{20})|^[a-z]{2,12}://|^os\.environ|^![a-z]+$"
+    r"|^(?:arn|env|vault|file|classpath|secret):"
+    # Hashed or encrypted already.
+    r"|^ENC[\[(]|^\$ANSIBLE_VAULT|^\$(?:2[aby]|argon2\w*|[156])\$|^(?:sha\d+|md5|pbkdf2\w*|scrypt)[-:$]"
+    # A colour, a version, a flag.
+    r"|^#[0-9a-fA-F]{3,8}$|^[\^~<>=v]*\d{1,3}\.\d{1,3}(?:[.-][\w.*+-]{1,16})?$|^--?[a-z][a-z-]*$"
 )
 _ORDINARY = re.compile(
     r"(?i)\d?pass(?:word|wd)?\d?|pwd|secret|token|string|required.*|optional|undefined|none|null|true|false|hidden"
@@ -85,15 +92,20 @@ def _words(value: str, name: SecretName, file: FileTraits, may_be_label: bool) -
     about = bool(_ABOUT_SECRETS.search(value))
     if _STAND_IN.search(value):
         return certain and not (about and _JOINT.search(value)) and len(value) > 8, False
+    constant = value.isupper() and "_" in value and about
     names_something = _JOINT.search(value) and (about or value.isupper() or re.search("[./]", value))
-    if names_something and not _BOAST.match(value) and (lettered or not certain):
-        # In code that is a field or a variable, and the reviewer needs to see which.
-        return certain and (file.syntax == "config" or not value.isidentifier()), False
-    label = not value.isascii() or value.endswith(":") or (may_be_label and lettered and value[0].isupper())
+    if constant or (names_something and not _BOAST.match(value) and (lettered or not certain)):
+        # In code a short name is a field or a variable, and the reviewer needs to see which.
+        field = value.isidentifier() and (value.isupper() or value.count("_") < 2)
+        return certain and (file.syntax == "config" or not field), False
+    titled = lettered and value[0].isupper() and len(_JOINT.findall(value)) < 2
+    label = (
+        not value.isascii() or value.endswith(":") or (may_be_label and titled and file.syntax != "config")
+    )
     if label or file.translations or file.examples or value.lower() in name.words:
         return True, False
     if certain:
-        return True, len(value) >= (12 if name.kind == "secret" else 8)
+        return True, len(value) >= 8
     if name.kind == "secret":
         return True, value.isalpha() and value.islower() and len(value) >= 16
     return True, value.islower() and "_" not in value and len(value) >= 12
