@@ -410,6 +410,7 @@ def check(password: SecretStr, api_key: str2 = None, *, token=DEFAULT_TOKEN2) ->
         ("a.yml", "kind: Secret\ndata:\n  smtp: {{ .Values.smtp | b64enc }}"),
         ("a.xml", '<add key="Mode" value="production"/><add key="ApiKey" value=""/>'),
         ("a.html", '<label for="password">Kennwort</label><input type="password" name="password">'),
+        ("a.js", "const token = document.querySelector('meta[name=token]')"),
         ("package.json", '"jsonwebtoken": "^9.0.2",\n"next-auth": "5.0.0-beta.25"'),
     ],
 )
@@ -430,6 +431,8 @@ def test_redacted_source_still_parses():
         "Password: minimum 12 characters, hashed with argon2id",
         "password: mandatory",
         "never log the token",
+        "Always pass `timeout=30` and pass `event_stream_handler=` to a client",
+        "Call `cancel()` on the token `source.cancel()` returns",
         "The token is base64-encoded and the password is sha256 hashed.",
         "Tokens: 15min lifetime. Secrets: HashiCorp Vault only.",
         "Auth: OAuth2/OIDC only",

@@ -47,10 +47,9 @@ class _Mention:
 
     def judge_unless_words(self, spans: Iterable[tuple[int, int]]) -> list[Redaction]:
         """For syntax in which words are usually something else, such as a look-up's key."""
-        text = self.source.text
-        return self.judge(
-            ((a, b) for a, b in spans if not is_words(text[a:b].rstrip(".,:"))), Strength.LIKELY
-        )
+        values = ((span, self.source.text[slice(*span)].rstrip(".,:")) for span in spans)
+        opaque = (span for span, value in values if syntax.OPAQUE.match(value) and not is_words(value))
+        return self.judge(opaque, Strength.LIKELY)
 
     @property
     def starts_line(self) -> bool:
@@ -262,7 +261,10 @@ def _argument(mention: _Mention) -> list[Redaction]:
         sql = spaced and (mention.spelling == "PASSWORD" or syntax.SQL_LEAD.search(before))
         if _closes_a_string(mention, found) or not (spaced or flag):
             return []
-        return (mention.judge if flag or directive or sql else mention.judge_unless_words)([_span(found)])
+        if flag or directive or sql:
+            return mention.judge([_span(found)])
+        # Otherwise "pass" may be a verb, and what it quotes a piece of code.
+        return mention.judge_unless_words([_span(found)]) if found["value"].isalnum() else []
     if not spaced or (found["bare"].isupper() and is_words(found["bare"])):
         return []
     config = mention.file.syntax == "config"
@@ -278,7 +280,11 @@ def _sentence(mention: _Mention) -> list[Redaction]:
     if not found or (mention.file.syntax == "code" and not syntax.COMMENT.search(mention.before)):
         return []
     value = found["value"].rstrip(".:?*")
-    if is_words(value) or _is_code(found) or (len(value) < 20 and not any(map(str.isdigit, value))):
+    if (
+        is_words(value.rstrip("="))
+        or _is_code(found)
+        or (len(value) < 20 and not any(map(str.isdigit, value)))
+    ):
         return []
     strength = Strength.LIKELY if found["link"] and mention.name.kind == "password" else Strength.POSSIBLE
     if mention.name.kind == "password" and not value.islower() and not value.isupper():

@@ -68,7 +68,7 @@ _PATTERNS = {
 }
 _PLACES = [(name, re.compile(pattern)) for name, patterns in _PATTERNS.items() for pattern in patterns]
 _HEADERS = [
-    re.compile(rf"{scheme} {{1,4}}(?P<value>[\w.~+/-]{{12,}}+=*)", re.ASCII)
+    re.compile(rf"{scheme} {{1,4}}(?P<value>[\w.~+/-]{{12,}}+(?::\w{{12,}}+)?=*)", re.ASCII)
     for scheme in (
         "Bearer",
         "bearer",

@@ -43,7 +43,7 @@ _NOT_SECRET = re.compile(
 )
 _ATTRIBUTES = re.compile(
     r"(?:name|id|ref|file|path|dir|url|uri|endpoint|host|field|label|header|param|type|kind|mode|method|class"
-    r"|prefix|suffix|pattern|regexp?|format|length|len|size|count|min|max|ttl|timeout|expir\w+|error|message|msg"
+    r"|prefix|suffix|pattern|re|regexp?|format|length|len|size|count|min|max|ttl|timeout|expir\w+|error|message|msg"
     r"|text|title|hint|prompt|placeholder|description|hash(?:er)?|digest|algorithm|encoder|policy|provider|version"
     r"|address|arn|env|var|column|selector|template|scope|chars?|alphabet|fingerprint|alias|strategy)s?"
 )
@@ -83,6 +83,8 @@ def _strength(head: str, owner: str, name: str) -> Strength:
         return Strength.LIKELY
     if head == "secret" and owner in ("auth", "admin") and not name.isupper():
         return Strength.LIKELY  # In a manifest or a chart this is the name of a Secret.
+    if (owner, head) == ("session", "key"):
+        return Strength.LIKELY  # Usually a key into the session.
     if _OWNERS.fullmatch(owner) or (head == "secret" and name.isupper()):
         return Strength.CERTAIN
     if head != "key":

@@ -76,6 +76,8 @@ NAMED_BY = _pattern(r"""(?:name|key|variable)["']?[ ]{0,20}[:=]?[ ]{0,20}["']?\Z
 STORES = _pattern(r"""(?:env|get|put|set|define|fetch|add|property|header|config)\w{0,20}\([-+\s]*+["']\Z""")
 DIRECTIVE = re.compile(r"""(?:(?:^|[\s"'`\[])--?|\b(?:ENV|ARG|define|setx?|setenv|config set) +)\Z""")
 COMMENT = re.compile(r"(?:^[-+]?|\s)(?:#|//|/?\*|--)\s")
+# Not a selector, a format or an expression.
+OPAQUE = re.compile(r"[\w+/-]++=*$|[^\d\[(]*+\d")
 INDENT_ONLY = re.compile(r"[-+]?\s*(?:- )?")
 VALUE_BLOCK = _pattern(rf"""["']?{_NEXT_LINE}(?P<key>value):[ ]++[|>]""")
 ITEM = re.compile(r"""(?P<dash>- )?["']?(?P<value>[^\s"':]++)["']?""")

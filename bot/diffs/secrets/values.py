@@ -10,9 +10,9 @@ from bot.diffs.secrets.source import FileTraits
 _NOT_LITERAL = re.compile(
     # Templates and variables.
     r"REDACTED|^\$[{(]|[$#]\{[^{}]{0,200}+\}|\$\([\w ./-]{2,200}+(?:\)|$)|\{\{|\{% |<%|[%\\]\([\w.]++\)|^%\w$"
-    r"|^%[\w.():]+%$|^\$[A-Za-z_]+$|^\$[A-Z_0-9]+$|^\$\w+[:.]\w+$|\$[A-Z]+_[A-Z_]+|\{[\w.]*\}|^__\w+__$|^@\w+@$"
+    r"|^%[\w.():]+%$|^\$[A-Za-z_]+$|^\$[A-Z_0-9]+$|^\$\w+[:.]\w+$|\$[A-Z]+_[A-Z_]+|\{\$?[\w.]*\}|^__\w+__$|^@\w+@$"
     # Blanks to fill in, and patterns.
-    r"|^\{.*\}$|^<.*>$|^\[.*\]$|&lt;|^\^.*\$$|\*\*\*|\.\.\.|…"
+    r"|^\{.*\}$|^<.*>$|^\[.*\]$|&lt;|^\^.*\$$|\[a-z|\[\\[sdw]|\w\(\)$|\*\*\*|\.\.\.|…"
     # Where the secret is kept.
     r"|^(?:\.{0,2}|~)/[\w.-]+(?:/[\w.:-]+)*/?$(?<![A-Za-z0-9]{20})|^[a-z]{2,12}://|^os\.environ|^![a-z]+$"
     r"|^(?:arn|env|vault|file|classpath|secret):"
@@ -30,11 +30,11 @@ _ORDINARY = re.compile(
 _STAND_IN = re.compile(
     r"(?i)example|change[-_]?(?:me|it|this)|placeholder|dummy|xxxx|replace[-_]?me|not[-_]?a?[-_]?real"
     r"|(?<![a-z0-9])(?:your|fake|sample|todo|mock|test(?:ing)?)(?![a-z0-9])|^(?:your|test|fake|mock)"
-    r"|^(?:my|some)[a-z]{0,12}(?:password|key|token)$"
+    r"|^not?[-_]|^(?:my|some)[a-z]{0,12}(?:password|key|token)$"
 )
 _PUBLIC = re.compile(r"0x[0-9a-fA-F]{40}|pk_(?:live|test)_\w+|[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+")
 _WORDS = re.compile(
-    r"[_@:$#.-]{0,2}(?:(?<![A-Za-z0-9])[A-Za-z]\d\d?[A-Za-z](?=[_.:/-])"
+    r"[_@:$#?.-]{0,2}(?:(?<![A-Za-z0-9])[A-Za-z]\d\d?[A-Za-z](?=[_.:/-])"
     r"|[A-Z]?[a-z]++|[A-Z]++|[_.:/\[\]-]|(?<![0-9])\d{1,3}+(?=[_.:/-]))++\d{0,2}"
 )
 _JOINT = re.compile(r"[_.:/-]|[a-z][A-Z]")
