@@ -418,6 +418,11 @@ def test_code_that_only_handles_credentials_is_left_as_it_is(path, text):
     assert read(path, text) == redact(text, path=path) == text
 
 
+def test_configuration_inside_a_long_string_is_redacted():
+    text = 'ENV = """\nDB_PASSWORD=§\napi_key: §\n"""\nsecret = 0x9e3779b97f4a7c15'
+    assert MARKER.sub("§", read("a.py", text.replace("§", "Vk3tq9Lm2xPw8Zr4"))) == text
+
+
 def test_redacted_source_still_parses():
     places = [place for path, place in PASSWORD_PLACES if path == "a.py" and not place.endswith(":")]
     redacted = redact("\n".join(places).replace("§", r"Vk3\"tq9Lm2xPw8"), path="a.py")

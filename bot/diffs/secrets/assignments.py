@@ -226,7 +226,8 @@ def _unquoted(mention: _Mention) -> list[Redaction]:
     if mention.file.syntax == "config" and (tight or before.rstrip().endswith(("{", ","))):
         return mention.judge([_span(found)], label=not tight)
     if in_code and not in_string and not syntax.COMMENT.search(before):
-        return []
+        # The string that holds this line may have begun above the hunk.
+        return mention.judge_unless_words([_span(found)]) if syntax.SCATTERED.match(found["value"]) else []
     return _unquoted_in_prose(mention, found)
 
 

@@ -78,6 +78,8 @@ DIRECTIVE = re.compile(r"""(?:(?:^|[\s"'`\[])--?|\b(?:ENV|ARG|define|setx?|seten
 COMMENT = re.compile(r"(?:^[-+]?|\s)(?:#|//|/?\*|--)\s")
 # Not a selector, a format or an expression.
 OPAQUE = re.compile(r"[\w+/-]++=*$|[^\d\[(]*+\d")
+# Digits scattered among letters, as in no variable or number.
+SCATTERED = re.compile(r"(?!0[xXb])(?=[\w+/=-]{10,}+$)(?:\D*+\d++(?=[A-Za-z])){2}")
 INDENT_ONLY = re.compile(r"[-+]?\s*(?:- )?")
 VALUE_BLOCK = _pattern(rf"""["']?{_NEXT_LINE}(?P<key>value):[ ]++[|>]""")
 ITEM = re.compile(r"""(?P<dash>- )?["']?(?P<value>[^\s"':]++)["']?""")
