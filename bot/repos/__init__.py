@@ -1,0 +1,1 @@
+"""A repository at one commit, read through git with nothing checked out or run."""

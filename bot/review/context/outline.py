@@ -1,0 +1,154 @@
+"""The functions, calls and imports of one file. Line numbers start at 1."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bot.checks.languages import grammar_for
+from bot.review.context.grammars import GRAMMARS
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_CONSTRUCTORS = ("__init__", "constructor", "__construct")
+_NAMED_BY_PARENT = {
+    "variable_declarator": "name",
+    "public_field_definition": "name",
+    "field_definition": "property",
+    "pair": "key",
+    "assignment_expression": "left",
+}
+_NOT_SIGNATURE = ("comment", "attribute_list", "modifiers", "decorator", "field_initializer_list")
+_LAST_NAME = re.compile(r"(?:(\w*)\s*(\?\.|\.|->|::|\\)\s*)?\b(\w+[?!]?)\s*(?:(?:::)?<[^()]*>)?$")
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    path: str
+    name: str
+    """Empty if it has none. A constructor has its class's name."""
+    owner: str | None
+    """The class of a method."""
+    first: int
+    signature_end: int
+    last: int
+    signature: str
+    """Without layout, for telling whether it changed."""
+    local: bool
+    """Whether only its own file can call it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    receiver: str | None
+    """The word before the dot: empty after an expression, None when there is no dot."""
+    first: int
+    last: int
+
+
+class Outline:
+    def __init__(self, path: str, language: str, text: str) -> None:
+        from ast_grep_py import SgRoot
+
+        # Headers are as often C++ as C, and that grammar reads both.
+        language = "cpp" if path.endswith(".h") else language
+        self.path, self.text, self.grammar = path, text, GRAMMARS[language]
+        self.lines = text.split("\n")
+        self._root = SgRoot(text, grammar_for(language, path)).root()
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Outer ones come before those inside them."""
+        return [self._function(node) for node in self._find(self.grammar.functions)]
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return [call for node in self._find(self.grammar.calls) if (call := _call(node))]
+
+    @cached_property
+    def imports(self) -> list[str]:
+        required = re.findall(r"\b(?:const|let|var) [^=;]{1,500}= *require\([^)]*\)", self.text)
+        return [node.text() for node in self._find(self.grammar.imports)] + required
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.text))
+
+    def _find(self, kinds: str) -> list["SgNode"]:
+        return self._root.find_all(any=[{"kind": kind} for kind in kinds.split()]) if kinds else []
+
+    def _function(self, node: "SgNode") -> Function:
+        owner, name = _split(_name(node))
+        nested = False
+        for ancestor in node.ancestors():
+            if nested := ancestor.kind() in self.grammar.functions.split():
+                break
+            if ancestor.kind() in self.grammar.classes.split():
+                owner = owner or _split(_name(ancestor))[1]
+                break
+        if node.kind() == "method_declaration" and (receiver := node.field("receiver")):
+            owner = "".join(re.findall(r"\w+", receiver.text().partition("[")[0])[-1:])
+        if owner and name in (*_CONSTRUCTORS, owner) and not self.grammar.folder_is_module:
+            name, owner = owner, None
+        head = list(_head(node)) or [node]
+        signature = "".join(part.text() for part in head if not part.kind().endswith(_NOT_SIGNATURE))
+        parent = node.parent()
+        start = parent if parent and parent.kind() == "decorated_definition" else node
+        return Function(
+            self.path,
+            name,
+            owner or None,
+            first=start.range().start.line + 1,
+            signature_end=head[-1].range().end.line + 1,
+            last=node.range().end.line + 1,
+            signature=re.sub(r"\s+|,\s*(?=\))", "", signature),
+            local=nested or (self.path.endswith(".c") and signature.startswith("static")),
+        )
+
+
+def _name(node: "SgNode") -> str:
+    if declarator := node.field("declarator"):
+        return declarator.text().partition("(")[0].strip()
+    if name := node.field("name") or (node.field("type") if node.kind() == "impl_item" else None):
+        return name.text()
+    if node.kind() in ("arrow_function", "function_expression"):
+        parent = node.parent()
+        field = _NAMED_BY_PARENT.get(parent.kind()) if parent else None
+        name = parent.field(field) if parent and field else None
+        return name.text().rpartition(".")[2] if name else ""
+    if node.kind() == "func_literal":
+        return ""
+    # Kotlin's grammar has no field names.
+    names = (child for child in node.children() if child.kind() in ("simple_identifier", "type_identifier"))
+    return next((child.text() for child in names), "")
+
+
+def _head(function: "SgNode") -> Iterator["SgNode"]:
+    body = function.field("body")
+    for child in function.children():
+        if child.kind() in ("function_body", "end") or (body and child.range() == body.range()):
+            return
+        if not child.kind().endswith("comment"):
+            yield child
+
+
+def _split(text: str) -> tuple[str | None, str]:
+    """`a.b.send` as `b` and `send`."""
+    match = _LAST_NAME.search(text[-100:])
+    return (match[1] if match[2] else None, match[3]) if match else (None, "")
+
+
+def _call(node: "SgNode") -> Call | None:
+    if callee := node.field("method") or node.field("name"):
+        target = node.field("receiver") or node.field("object") or node.field("scope")
+        receiver, name = _split(target.text())[1] if target else None, callee.text()
+    else:
+        named = (child for child in node.children() if child.is_named())
+        if not (callee := node.field("function") or next(named, None)):
+            return None
+        receiver, name = _split(callee.text())
+    # In a chain, the call starts where its own name is.
+    return Call(name, receiver, callee.range().end.line + 1, node.range().end.line + 1) if name else None

@@ -1,0 +1,89 @@
+"""Which changed files a reviewer should read together, judged from the diff alone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import PurePosixPath
+
+from bot.diffs.types import FileDiff
+from bot.review.context.grammars import GRAMMARS
+
+MAX_GROUP = 8
+"""Without a limit, one much-used function would join a whole change into one group."""
+
+_TEST_NAME = re.compile(r"test_(.+)|(.+?)(?:[._-](?:test|spec|unittest)s?|(?<=[a-z0-9])(?:Tests?|Spec))")
+_TEST_FOLDERS = {"test", "tests", "__tests__", "spec"}
+_CALL = re.compile(r"\b(\w{4,})\(")
+_LINE_LENGTH = 300
+
+
+def related(files: Sequence[FileDiff]) -> list[list[int]]:
+    """Every index once. Groups, and the indexes in each, keep the order of the diff."""
+    groups = {index: [index] for index in range(len(files))}
+    readable = {index: file for index, file in enumerate(files) if file.path and file.hunks}
+    for one, other in chain(_tests(readable), _callers(readable)):
+        if groups[one] is not groups[other] and len(groups[one]) + len(groups[other]) <= MAX_GROUP:
+            joined = sorted(groups[one] + groups[other])
+            groups.update(dict.fromkeys(joined, joined))
+    return [group for index, group in groups.items() if group[0] == index]
+
+
+def _tests(files: dict[int, FileDiff]) -> Iterator[tuple[int, int]]:
+    paths = {index: PurePosixPath(file.path or "") for index, file in files.items()}
+    subjects = {index: _subject(path) for index, path in paths.items()}
+    sources = defaultdict(list)
+    for index, path in paths.items():
+        if subjects[index] is None:
+            stem = path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem
+            sources[_family(files[index]), stem.lstrip("_")].append(index)
+    for index, subject in subjects.items():
+        folders = set(paths[index].parent.parts)
+        scores = {
+            source: (
+                len(folders & set(paths[source].parent.parts)),
+                paths[source].parent == paths[index].parent,
+            )
+            for source in sources.get((_family(files[index]), subject or ""), [])
+            if subject
+        }
+        top = max(scores.values(), default=None)
+        if len(best := [source for source, score in scores.items() if score == top]) == 1:
+            yield best[0], index
+
+
+def _subject(path: PurePosixPath) -> str | None:
+    """The stem of the file that this one tests, if it is a test."""
+    if match := _TEST_NAME.fullmatch(path.stem):
+        return match[1] or match[2]
+    return None if _TEST_FOLDERS.isdisjoint(path.parent.parts) else path.stem
+
+
+def _callers(files: dict[int, FileDiff]) -> Iterator[tuple[int, int]]:
+    definers = defaultdict(set)
+    for index, file in files.items():
+        for name in _defined(file):
+            definers[_family(file), name].add(index)
+    for index, file in files.items():
+        changed = "\n".join(line.text for line in file.lines() if line.mark != " ")
+        for name in dict.fromkeys(_CALL.findall(changed)):
+            if len(found := definers.get((_family(file), name), set())) == 1:
+                yield min(found), index
+
+
+def _defined(file: FileDiff) -> Iterator[str]:
+    """The functions whose signature or body the diff changes."""
+    if not (grammar := GRAMMARS.get(file.language or "")):
+        return
+    definition = re.compile(rf"(?:{grammar.before})\b(\w+)\b(?={grammar.after})")
+    for hunk in file.hunks:
+        current = definition.search(hunk.heading[:_LINE_LENGTH])
+        for line in hunk.lines:
+            current = definition.search(line.text[:_LINE_LENGTH]) or current
+            if current and line.mark != " " and line.text.strip():
+                yield current[1]
+
+
+def _family(file: FileDiff) -> str | None:
+    grammar = GRAMMARS.get(file.language or "")
+    return grammar.suffixes if grammar else file.language
