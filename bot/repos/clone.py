@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -132,7 +132,7 @@ class Clone:
         if base is None:
             advice = _DEEPEN if self._is_shallow() else "Use two dots to compare them directly."
             raise Refused(f"The two sides of {revisions[:80]} have no commit in common. {advice}")
-        diff = _diff(self._git, tree, "diff-tree", "-r", base, tree.sha)
+        diff = _diff(self._git, base, tree, "diff-tree", "-r", base, tree.sha)
         return LocalChange(diff, tree, base, self._messages(start, tree.sha))
 
     def staged(self) -> LocalChange:
@@ -140,15 +140,16 @@ class Clone:
         if self._git.run("ls-files", "--unmerged"):
             raise Refused("Some files still have merge conflicts. Resolve them and `git add` them first.")
         head, tree = self._git.commit("HEAD"), IndexTree(self._git)
-        command = ("diff-index", "--cached", "--ita-invisible-in-index", head or self._empty("tree"))
-        return LocalChange(_diff(self._without_filters(), tree, *command), tree, head)
+        base = head or self._empty("tree")
+        command = ("diff-index", "--cached", "--ita-invisible-in-index", base)
+        return LocalChange(_diff(self._without_filters(), base, tree, *command), tree, head)
 
     def uncommitted(self) -> LocalChange:
         """All that the working tree has and HEAD lacks: staged, unstaged and untracked."""
         head, tree, git = self._git.commit("HEAD"), self.working_tree(), self._without_filters()
         index = self.root / git.text("rev-parse", "--git-path", "index")
         untracked = git.records("ls-files", "--others", "--exclude-standard", "-z")
-        blob = self._empty("blob")
+        base, blob = head or self._empty("tree"), self._empty("blob")
         entries = "".join(f"100644 {blob}\t{path}\0" for path in untracked if path in tree.paths())
         # Git compares only files that an index names, so the untracked ones go into a copy of it.
         with tempfile.TemporaryDirectory() as folder:
@@ -157,7 +158,7 @@ class Clone:
                 shutil.copy2(index, copy)
             git = replace(git, env={**git.env, "GIT_INDEX_FILE": str(copy)})
             git.run("update-index", "--replace", "-z", "--index-info", stdin=entries.encode())
-            return LocalChange(_diff(git, tree, "diff-index", head or self._empty("tree")), tree, head)
+            return LocalChange(_diff(git, base, tree, "diff-index", base), tree, head)
 
     def _commit(self, revision: str) -> str:
         try:
@@ -195,7 +196,7 @@ class Clone:
             raise Refused("There is no working tree here. Give a range, such as main...HEAD.")
 
 
-def _diff(git: Git, tree: Tree, command: str, *sides: str) -> bytes:
+def _diff(git: Git, base: str, tree: Tree, command: str, *sides: str) -> bytes:
     """Plumbing commands, because `git diff` obeys the user's prefixes, colours and tools."""
 
     def patch(*pathspecs: str, text: bool = False) -> bytes:
@@ -209,7 +210,8 @@ def _diff(git: Git, tree: Tree, command: str, *sides: str) -> bytes:
         # A change could hide its code from the review by marking it `-diff` in .gitattributes.
         counts = git.run(command, *_DIFF, "--numstat", "-z", *sides, "--").decode(errors="replace")
         old_paths = {new: old or new for old, new in _BINARY.findall(counts)}
-        texts = [path for path, data in tree.read_raw(old_paths, MAX_BYTES) if not is_binary(data)]
+        was_text = _without_binaries(CommitTree(git, base), old_paths.values())
+        texts = [path for path in _without_binaries(tree, old_paths) if old_paths[path] in was_text]
         if not (hidden := {*texts, *(old_paths[path] for path in texts)}):
             return diff
         others = patch(*(f":(exclude,literal){path}" for path in hidden))
@@ -219,3 +221,8 @@ def _diff(git: Git, tree: Tree, command: str, *sides: str) -> bytes:
             f"This change is too large: the limit is {MAX_BYTES // 2**20} MB. "
             "Send it in parts, such as `git diff -- FOLDER`."
         ) from None
+
+
+def _without_binaries(tree: Tree, paths: Collection[str]) -> set[str]:
+    texts = {path for path, data in tree.read_raw(paths, MAX_BYTES) if not is_binary(data)}
+    return texts | {path for path in paths if path not in tree.paths()}

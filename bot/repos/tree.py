@@ -5,6 +5,7 @@ import os
 import re
 import stat
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -44,7 +45,7 @@ class Tree(ABC):
         """NOT redacted: for a reader that decodes and redacts. Leaves out missing and larger files."""
 
     @abstractmethod
-    def _grep_source(self) -> str: ...
+    def _grep_sources(self) -> list[str]: ...
 
     def read(self, path: str, max_bytes: int = MAX_FILE_BYTES) -> str | None:
         return dict(self.read_many([path], max_bytes)).get(path)
@@ -57,41 +58,54 @@ class Tree(ABC):
                     yield path, _redacted(path, data)
 
     def search(
-        self, names: Iterable[str], *, suffixes: Sequence[str] = (), before: str = "", after: str = ""
+        self,
+        names: Iterable[str],
+        *,
+        suffixes: Sequence[str] = (),
+        within: Sequence[str] = (),
+        surroundings: Mapping[str, tuple[str, str]] | None = None,
     ) -> dict[str, list[str]]:
         """The sorted paths that hold each name as a whole word.
 
-        `before` and `after` are regular expressions for the text around it. They only save work: a git
-        that was built without PCRE ignores them.
+        `suffixes`, or the few paths in `within`, limit where it looks. `surroundings` gives regular
+        expressions for the text before and after some names. They only save the caller work: a git that was
+        built without PCRE ignores them.
         """
         found: dict[str, set[str]] = {name: set() for name in names}
         wanted = [name for name in found if name and name.isprintable()]
+        pathspecs = [f":(literal){path}" for path in within] or [f"*{suffix}" for suffix in suffixes]
         for start in range(0, len(wanted), _NAMES_PER_SEARCH):
             for batch in _without_overlaps(wanted[start : start + _NAMES_PER_SEARCH]):
-                for path, name in self._matches(batch, suffixes, before, after):
+                for path, name in self._matches(batch, pathspecs, surroundings or {}):
                     if name in found and path in self.paths():
                         found[name].add(path)
         return {name: sorted(paths) for name, paths in found.items()}
 
     def _matches(
-        self, names: list[str], suffixes: Sequence[str], before: str, after: str
+        self, names: list[str], pathspecs: list[str], surroundings: Mapping[str, tuple[str, str]]
     ) -> set[tuple[str, str]]:
-        choice = "|".join(map(re.escape, names))
+        choices = defaultdict(list)
+        for name in names:
+            choices[surroundings.get(name, ("", ""))].append(re.escape(name))
+        # One expression is much faster than one for each name.
+        pattern = "|".join(
+            rf"(?:{before})\K(?<!\w)(?:{'|'.join(choice)})(?!\w)(?={after})"
+            for (before, after), choice in choices.items()
+        )
         try:
-            output = self._grep(suffixes, "-P", "-e", rf"(?:{before})\K(?<!\w)(?:{choice})(?!\w)(?={after})")
+            output = self._grep(pathspecs, "-P", "-e", pattern)
         except GitFailed as error:
             if "PCRE" not in error.stderr:
                 raise
-            output = self._grep(suffixes, "-F", "-w", *(word for name in names for word in ("-e", name)))
+            output = self._grep(pathspecs, "-F", "-w", *(word for name in names for word in ("-e", name)))
         prefix = len(f"{self.sha}:") if self.sha else 0
         return {(path[prefix:], name) for path, name in re.findall(r"([^\0]+)\0([^\n]*)\n?", output)}
 
-    def _grep(self, suffixes: Sequence[str], *patterns: str) -> str:
+    def _grep(self, pathspecs: list[str], *patterns: str) -> str:
         # `--text`, because an attribute can call any file binary.
-        options = ("--text", "--no-textconv", "--no-color", "--only-matching", "-z")
-        pathspecs = (f"*{suffix}" for suffix in suffixes)
-        output = self._git.ask("grep", *options, *patterns, self._grep_source(), "--", *pathspecs)
-        return os.fsencode(output or "").decode(errors="replace")
+        options = ("grep", "--text", "--no-textconv", "--no-color", "--only-matching", "-z", *patterns)
+        outputs = (self._git.ask(*options, source, "--", *pathspecs) for source in self._grep_sources())
+        return os.fsencode("\n".join(filter(None, outputs))).decode(errors="replace")
 
 
 class _StoredTree(Tree):
@@ -153,8 +167,8 @@ class CommitTree(_StoredTree):
         entries = (entry.partition("\t") for entry in self._git.records("ls-tree", "-r", "-z", self.sha))
         return {path: head.split()[2] for head, _, path in entries if head.startswith(_REGULAR)}
 
-    def _grep_source(self) -> str:
-        return self.sha
+    def _grep_sources(self) -> list[str]:
+        return [self.sha]
 
 
 class IndexTree(_StoredTree):
@@ -166,8 +180,8 @@ class IndexTree(_StoredTree):
             if head.startswith(_REGULAR) and head.endswith(" 0")
         }
 
-    def _grep_source(self) -> str:
-        return "--cached"
+    def _grep_sources(self) -> list[str]:
+        return ["--cached"]
 
 
 class WorkingTree(Tree):
@@ -202,8 +216,9 @@ class WorkingTree(Tree):
                     if file.stat().st_size <= max_bytes:
                         yield path, file.read_bytes()
 
-    def _grep_source(self) -> str:
-        return "--untracked"
+    def _grep_sources(self) -> list[str]:
+        # The first misses tracked files that .gitignore names.
+        return ["--untracked", "--no-untracked"]
 
 
 def is_binary(data: bytes) -> bool:

@@ -22,7 +22,6 @@ class GitServer:
         """Clear it, and a download stops halfway and sets `stalled`."""
         self.flowing.set()
         self.stalled = threading.Event()
-        self.drop_stalled = False
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -96,6 +95,4 @@ class _Handler(BaseHTTPRequestHandler):
         if b"PACK" in content and not fake.flowing.is_set():
             fake.stalled.set()
             fake.flowing.wait()
-            if fake.drop_stalled:
-                return
         self.wfile.write(content[half:])

@@ -113,21 +113,22 @@ def test_a_hook_sees_what_is_being_committed(repo, tmp_path, linked, arguments, 
 
 
 def test_the_working_tree_has_untracked_files_and_the_clone_is_left_as_it_was(repo):
-    repo.stage({"b.py": None, ".gitignore": ".env\n"})
+    repo.stage({"b.py": None, ".gitignore": ".env\napp\n"})
     repo.write({"new é.py": "fresh = 1\n", ".env": "fresh\n"})
     os.utime(repo.folder / "app/a.py", (1, 1))
     before = {file: file.read_bytes() for file in repo.folder.rglob("*") if file.is_file()}
     change = repo.clone().uncommitted()
     assert paths_of(change) == [".gitignore", "b.py", "new é.py"]
-    assert change.tree.search(["fresh"]) == {"fresh": ["new é.py"]}
+    assert change.tree.search(["fresh", "two"]) == {"fresh": ["new é.py"], "two": ["app/a.py"]}
     assert {file: file.read_bytes() for file in repo.folder.rglob("*") if file.is_file()} == before
 
 
 def test_an_attribute_cannot_hide_code_from_the_review(repo):
-    repo.commit({".gitattributes": "*.py -diff\n", "b.py": "eval(x)\n", "x.bin": b"\0\1"})
+    repo.commit({"x.bin": b"\0encrypted"})
+    repo.commit({".gitattributes": "*.py -diff\n", "b.py": "eval(x)\n", "x.bin": "plain\n", "app/a.py": None})
     files = {file.path: file for file in files_of(repo.clone().between("HEAD~1..HEAD"))}
     assert [line.text for line in files["b.py"].added()] == ["eval(x)"]
-    assert files["x.bin"].skipped == "binary" and len(files) == 3
+    assert files["x.bin"].skipped == "binary" and len(files) == 4 and files["app/a.py"].hunks
 
 
 def test_too_large_a_change_is_refused(repo):

@@ -163,17 +163,10 @@ async def test_a_stalled_server_is_given_up_on(mirrors, remote, server, push):
 
 
 async def test_a_download_stops_at_the_cap_and_is_not_tried_at_every_review(mirrors, remote, server, push):
-    small, sha = replace(mirrors, max_bytes=100_000), push({"x.bin": noise(1_000_000)})
+    small, sha = replace(mirrors, max_bytes=100_000, timeout=30), push({"x.bin": noise(4_000_000)})
     server.flowing.clear()
-    server.drop_stalled = True
-    fetch = asyncio.create_task(reason(small.tree(remote, REF, sha)))
-    while (
-        not (sizes := [file.stat().st_size for file in mirrors.folder.rglob("tmp_pack*")])
-        and not fetch.done()
-    ):
-        await asyncio.sleep(0.01)
+    assert "larger than" in await reason(small.tree(remote, REF, sha)), "before the second half is sent"
     server.flowing.set()
-    assert "larger than" in await fetch and all(size < 101_000 for size in sizes)
     assert not list(mirrors.folder.glob("*.git"))
 
     server.requests.clear()

@@ -184,6 +184,17 @@ def test_a_new_body_or_layout_is_not_a_new_signature(context):
 
 
 @slow
+@pytest.mark.parametrize("parameters", ["        a,\n", "        a,\n        b,\n        c,\n"])
+def test_a_constructor_that_gains_or_loses_a_line_shows_the_calls_that_were_not_mended(context, parameters):
+    old = "        a,\n        b,\n"
+    text = f"class Till:\n    def __init__(\n        self,\n{old}    ):\n        pass\n"
+    use = f"from till import Till\nTill({GAP}    1,\n    2,\n)\n"
+    after = {"till.py": text.replace(old, parameters), "mended.py": use.replace("    2,\n", "")}
+    found = context({"till.py": text, "left.py": use, "mended.py": use}, after)
+    assert snippets(found["till.py"], "call_site") == [("left.py", 2, "Till(")]
+
+
+@slow
 def test_context_is_redacted(context):
     text = f'def pay():\r\n    key = "{TOKEN}"{GAP}    other = "{TOKEN}"\r\n    return 1\r\n'
     found = context({"a.py": text}, {"a.py": text.replace("return 1", "return 2")})["a.py"]

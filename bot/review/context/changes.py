@@ -40,35 +40,59 @@ class ChangedFile:
         added = {line.number for line in hunk.lines if line.mark == "+" and line.number}
         if not added:
             return []
-        low, high = min(added), max(added)
         touched = [
             call
-            for call in self.outline.calls
-            if call.first <= high and call.last >= low
+            for call in self.outline.calls_in(min(added), max(added))
             if not added.isdisjoint(range(call.first, call.last + 1)[:MAX_SIGNATURE_LINES])
         ]
         return sorted(touched, key=lambda call: (call.first not in added, call.first))
 
+    def edits(self, first: int, last: int) -> bool:
+        """Whether a line was added among these, or removed from between them."""
+        return any(first <= number <= last - (removed is not None) for number, removed in self._all_places)
+
     @cached_property
     def altered(self) -> list[tuple[int, Function]]:
         """Functions, as they were, whose signature changed or went, each with the index of its hunk."""
-        if self.diff.change in ("added", "copied") or not (old := self._old_side()):
+        if self.diff.change in ("added", "copied") or not any(map(self._may_alter, self.diff.hunks)):
             return []
-        text, spans = old
-        kept = {(function.owner, function.name, function.signature) for function in self.outline.functions}
-        return [
-            (index, function)
-            for function in Outline(self.outline.path, self.diff.language or "", text).functions
-            if function.name and (function.owner, function.name, function.signature) not in kept
-            for index in _overlapping(spans, function)[:1]
-        ]
+        if not (old_side := self._old_side()):
+            return []
+        text, spans = old_side
+        old = Outline(self.outline.path, self.diff.language or "", text)
+        altered: dict[Function, int] = {}
+        for index, span in enumerate(spans):
+            for function in old.functions_in(span.start, span.stop - 1):
+                if function.name and function.signature_end >= span.start and not self._keeps(function):
+                    altered.setdefault(function, index)
+        return [(index, function) for function, index in altered.items()]
+
+    def _may_alter(self, hunk: Hunk) -> bool:
+        """Most hunks touch no signature, and then the old text need not be parsed."""
+        if any(line.mark == "-" and self.outline.grammar.defined_in(line.text) for line in hunk.lines):
+            return True
+        numbers = [line.number for line in hunk.lines if line.number]
+        added = {line.number for line in hunk.lines if line.mark == "+"}
+        removes = any(line.mark == "-" for line in hunk.lines)
+        return bool(numbers) and any(
+            self.edits(function.first, function.signature_end)
+            and (removes or not added.issuperset(signature_lines(function)))
+            for function in self.outline.functions_in(numbers[0], numbers[-1])
+        )
+
+    def _keeps(self, old: Function) -> bool:
+        namesakes = self.outline.functions_named(old.name)
+        return any((new.owner, new.signature) == (old.owner, old.signature) for new in namesakes)
+
+    @cached_property
+    def _all_places(self) -> list[tuple[int, str | None]]:
+        return [place for hunk in self.diff.hunks for place in self._places(hunk)]
 
     def _enclosing(self, hunk: Hunk) -> Iterator[Function]:
         places = list(self._places(hunk))
         if not places:
             return
-        low, high = places[0][0], places[-1][0]
-        near = [found for found in self.outline.functions if found.first <= high and found.last >= low]
+        near = self.outline.functions_in(places[0][0], places[-1][0])
         for number, removed in places:
             around = [function for function in near if self._contains(function, number, removed)]
             # A callback says little without the function that it is in.
@@ -111,14 +135,6 @@ class ChangedFile:
 
 def signature_lines(function: Function) -> range:
     return range(function.first, function.signature_end + 1)[:MAX_SIGNATURE_LINES]
-
-
-def _overlapping(spans: list[range], function: Function) -> list[int]:
-    return [
-        index
-        for index, span in enumerate(spans)
-        if span.start <= function.signature_end and span.stop > function.first
-    ]
 
 
 def _indent(line: str) -> int:

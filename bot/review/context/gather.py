@@ -83,14 +83,11 @@ class _Finder:
     """The snippets of changed files whose languages can call each other."""
 
     def __init__(self, files: list[ChangedFile], tree: Tree) -> None:
-        self._shown = {file.outline.path: file.shown for file in files}
-        self._added = {file.outline.path: {line.number for line in file.diff.added()} for file in files}
+        self._files = {file.outline.path: file for file in files}
         self._lookup = Lookup(tree, files[0].outline.grammar, (file.outline for file in files))
         altered = [function for file in files for _, function in file.altered][:MAX_ALTERED]
         called = [call.name for file in files for hunk in file.diff.hunks for call in file.calls(hunk)]
-        names = list(dict.fromkeys([*(function.name for function in altered), *called]))[:MAX_NAMES]
-        self._definitions = self._lookup.definitions(self._lookup.defining_paths(names))
-        self._callers = self._lookup.callers(found for found in altered if found.name in self._definitions)
+        self._lookup.find(list(dict.fromkeys(called))[:MAX_NAMES], altered)
 
     def snippets(self, file: ChangedFile) -> tuple[tuple[ContextSnippet, ...], ...]:
         return tuple(self._for_hunk(file, index, hunk) for index, hunk in enumerate(file.diff.hunks))
@@ -108,30 +105,30 @@ class _Finder:
 
     def _signatures(self, file: ChangedFile, hunk: Hunk, enclosing: set[int]) -> Iterator[ContextSnippet]:
         for call in file.calls(hunk):
-            known = self._definitions.get(call.name)
+            known = self._lookup.definitions.get(call.name)
             if known is None and call.receiver not in (None, "self", "this"):
                 continue
             # However common a name is elsewhere, a file's own definition of it wins.
-            function = resolve(call, file.outline, known or file.outline.functions)
+            function = resolve(call, file.outline, known or file.outline.functions_named(call.name))
             if function is None:
                 continue
             lines = signature_lines(function)
-            seen = self._shown.get(function.path, frozenset())
+            seen = self._files[function.path].shown if function.path in self._files else frozenset()
             if not (seen | enclosing if function.path == file.outline.path else seen).issuperset(lines):
                 yield _snippet("signature", self._lookup.outlines[function.path], lines, function.name)
 
     def _call_sites(self, old: Function) -> Iterator[ContextSnippet]:
         """The calls that the change left as they were: those are the ones that may now be wrong."""
-        others = self._definitions.get(old.name, [])
+        others = self._lookup.definitions.get(old.name, [])
         successors = [found for found in others if (found.path, found.owner) == (old.path, old.owner)]
         if len(successors) > 1:
             return  # Overloads differ by types, which are not known here.
         target = successors[0] if successors else old
-        for caller in self._callers.get(old, []):
-            shown, added = self._shown.get(caller.path, frozenset()), self._added.get(caller.path, set())
-            for call in (call for call in caller.calls if call.name == old.name):
+        for caller in self._lookup.callers.get(old, []):
+            changed = self._files.get(caller.path)
+            for call in caller.calls_to(old.name):
                 lines = range(call.first, call.last + 1)
-                if shown.issuperset(lines) or not added.isdisjoint(lines):
+                if changed and (changed.shown.issuperset(lines) or changed.edits(call.first, call.last)):
                     continue
                 if resolve(call, caller, dict.fromkeys([*others, target])) == target:
                     yield _snippet("call_site", caller, lines[:_CALL_LINES], old.name)

@@ -1,5 +1,6 @@
 """What a function, a call and an import look like in each language."""
 
+import re
 from dataclasses import dataclass, replace
 
 
@@ -20,6 +21,11 @@ class Grammar:
     implicit_self: bool = False
     """Whether a bare `name()` can call a method."""
     folder_is_module: bool = False
+
+    def defined_in(self, line: str) -> str | None:
+        """The name that this line seems to define."""
+        match = re.search(rf"(?:{self.before})\b(\w+)\b(?={self.after})", line[:300])
+        return match[1] if match else None
 
 
 # A line that ends in a semicolon with no body before it is a call or a prototype.

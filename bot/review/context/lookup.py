@@ -1,6 +1,8 @@
 """Finds definitions and callers in a tree, within limits that do not depend on the machine's speed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from itertools import chain, filterfalse
 
 from bot.diffs.draft import DraftFile
 from bot.diffs.languages import language_of
@@ -16,69 +18,71 @@ MAX_OTHER_FILES = 40
 MAX_OTHER_BYTES = 800_000
 MAX_OTHER_FILE_BYTES = 200_000
 
+_FEW_PATHS = 300
+
 
 class Lookup:
     """For one family of languages. Earlier names have the first claim on the limits."""
 
     def __init__(self, tree: Tree, grammar: Grammar, changed: Iterable[Outline]) -> None:
         self._tree, self._grammar = tree, grammar
-        self._suffixes = grammar.suffixes.split()
         self.outlines = {outline.path: outline for outline in changed}
-        self._files_left, self._bytes_left = MAX_OTHER_FILES, MAX_OTHER_BYTES
+        self.definitions: dict[str, list[Function]] = {}
+        """Lacks a name that is ambiguous, or that a file which was not read may define."""
+        self.callers: dict[Function, list[Outline]] = {}
+        """Files that mention each function, nearest first."""
 
-    def defining_paths(self, names: Iterable[str]) -> dict[str, list[str]]:
-        """Leaves out ambiguous names."""
-        found = self._search(names, self._grammar.before, self._grammar.after)
-        return {name: paths for name, paths in found.items() if len(paths) <= MAX_DEFINING_FILES}
-
-    def definitions(self, defining: Mapping[str, list[str]]) -> dict[str, list[Function]]:
-        """Leaves out a name unless every file that may define it was read."""
-        self._load(path for paths in defining.values() for path in paths)
-        return {
-            name: [found for path in paths for found in self.outlines[path].functions if found.name == name]
+    def find(self, called: Sequence[str], altered: Sequence[Function]) -> None:
+        """Fills `definitions` for all their names, and `callers` for the altered functions."""
+        changed = [function.name for function in altered]
+        # A pass over the repository is the main cost, so one serves both needs.
+        found = self._search([*changed, *called], defined=set(called) - set(changed))
+        mentions = {name: found[name] for name in changed}
+        if paths := sorted(set().union(*mentions.values())):
+            found |= self._search(changed, defined=changed, within=paths if len(paths) <= _FEW_PATHS else ())
+        defining = {name: paths for name, paths in found.items() if len(paths) <= MAX_DEFINING_FILES}
+        nearest = {
+            function: sorted(mentions[function.name], key=partial(_distance, function.path))[
+                :MAX_CALLING_FILES
+            ]
+            for function in altered
+            if function.name in defining
+        }
+        self._load(chain(*defining.values(), *nearest.values()))
+        self.definitions = {
+            name: [function for path in paths for function in self.outlines[path].functions_named(name)]
             for name, paths in defining.items()
             if all(path in self.outlines for path in paths)
         }
-
-    def callers(self, functions: Iterable[Function]) -> dict[Function, list[Outline]]:
-        """The files that mention each function, nearest first."""
-        functions = list(functions)
-        found = self._search(function.name for function in functions)
-        nearest = {
-            function: sorted(found[function.name], key=lambda path: -_shared_folders(path, function.path))[
-                :MAX_CALLING_FILES
-            ]
-            for function in functions
-        }
-        self._load(path for paths in nearest.values() for path in paths)
-        return {
+        self.callers = {
             function: [self.outlines[path] for path in paths if path in self.outlines]
             for function, paths in nearest.items()
+            if function.name in self.definitions
         }
 
-    def _search(self, names: Iterable[str], before: str = "", after: str = "") -> dict[str, list[str]]:
-        found = self._tree.search(names, suffixes=self._suffixes, before=before, after=after)
+    def _search(
+        self, names: Sequence[str], defined: Iterable[str], within: Sequence[str] = ()
+    ) -> dict[str, list[str]]:
+        found = self._tree.search(
+            names,
+            suffixes=self._grammar.suffixes.split(),
+            within=within,
+            surroundings=dict.fromkeys(defined, (self._grammar.before, self._grammar.after)),
+        )
         # Vendored and generated code is skipped here as it is in a diff.
-        skipped = {path for path in set().union(*found.values()) if _is_skipped(path)}
-        return {name: [path for path in paths if path not in skipped] for name, paths in found.items()}
+        is_skipped = cache(lambda path: skip_reason(DraftFile(path=path)))
+        return {name: list(filterfalse(is_skipped, paths)) for name, paths in found.items()}
 
     def _load(self, paths: Iterable[str]) -> None:
-        wanted = [path for path in dict.fromkeys(paths) if path not in self.outlines][: self._files_left]
-        if self._bytes_left <= 0:
-            return
+        wanted = [path for path in dict.fromkeys(paths) if path not in self.outlines][:MAX_OTHER_FILES]
+        room = MAX_OTHER_BYTES
         for path, text in self._tree.read_many(wanted, MAX_OTHER_FILE_BYTES):
-            if (language := language_of(path)) in GRAMMARS and language:
+            if (language := language_of(path) or "") in GRAMMARS:
                 self.outlines[path] = Outline(path, language, text)
-            self._files_left -= 1
-            self._bytes_left -= len(text)
-            if self._bytes_left <= 0:
+            if (room := room - len(text)) <= 0:
                 break
 
 
-def _is_skipped(path: str) -> bool:
-    return skip_reason(DraftFile(path=path)) is not None
-
-
-def _shared_folders(one: str, other: str) -> int:
+def _distance(one: str, other: str) -> int:
     pairs = list(zip(one.split("/"), other.split("/"), strict=False))
-    return next((depth for depth, (left, right) in enumerate(pairs) if left != right), len(pairs))
+    return -next((depth for depth, (left, right) in enumerate(pairs) if left != right), len(pairs))

@@ -12,6 +12,8 @@ from bot.review.context.grammars import GRAMMARS
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+_Located = tuple[int, int, "SgNode"]
+
 _CONSTRUCTORS = ("__init__", "constructor", "__construct")
 _NAMED_BY_PARENT = {
     "variable_declarator": "name",
@@ -21,6 +23,7 @@ _NAMED_BY_PARENT = {
     "assignment_expression": "left",
 }
 _NOT_SIGNATURE = ("comment", "attribute_list", "modifiers", "decorator", "field_initializer_list")
+_REQUIRE = re.compile(r"\b(?:const|let|var) [^=;]{1,500}= *require\([^)]*\)")
 _LAST_NAME = re.compile(r"(?:(\w*)\s*(\?\.|\.|->|::|\\)\s*)?\b(\w+[?!]?)\s*(?:(?:::)?<[^()]*>)?$")
 
 
@@ -35,7 +38,7 @@ class Function:
     signature_end: int
     last: int
     signature: str
-    """Without layout, for telling whether it changed."""
+    """Without layout and annotations, for telling whether it changed."""
     local: bool
     """Whether only its own file can call it."""
 
@@ -57,28 +60,55 @@ class Outline:
         language = "cpp" if path.endswith(".h") else language
         self.path, self.text, self.grammar = path, text, GRAMMARS[language]
         self.lines = text.split("\n")
+        self._named: dict[str, list[Function]] = {}
         self._root = SgRoot(text, grammar_for(language, path)).root()
 
+    def functions_in(self, first: int, last: int) -> list[Function]:
+        """Those that overlap these lines. Outer ones come before those inside them."""
+        return [self._function(node) for node in _overlapping(self._functions, first, last)]
+
+    def functions_named(self, name: str) -> list[Function]:
+        if name not in self._named:
+            nodes = [node for own, node in self._names if own == name or own in _CONSTRUCTORS]
+            self._named[name] = [found for found in map(self._function, nodes) if found.name == name]
+        return self._named[name]
+
+    def calls_in(self, first: int, last: int) -> list[Call]:
+        calls = map(_call, _overlapping(self._calls, first, last))
+        return [call for call in calls if call and call.first <= last]
+
+    def calls_to(self, name: str) -> list[Call]:
+        calls = map(_call, self._find(self.grammar.calls, regex=re.escape(name)))
+        return [call for call in calls if call and call.name == name]
+
+    # Reading a node from Python is slow, and a large file has thousands, so only those asked for are read.
     @cached_property
-    def functions(self) -> list[Function]:
-        """Outer ones come before those inside them."""
-        return [self._function(node) for node in self._find(self.grammar.functions)]
+    def _functions(self) -> list[_Located]:
+        return _located(self._find(self.grammar.functions))
 
     @cached_property
-    def calls(self) -> list[Call]:
-        return [call for node in self._find(self.grammar.calls) if (call := _call(node))]
+    def _calls(self) -> list[_Located]:
+        return _located(self._find(self.grammar.calls))
+
+    @cached_property
+    def _names(self) -> list[tuple[str, "SgNode"]]:
+        return [(_split(_name(node))[1], node) for _, _, node in self._functions]
 
     @cached_property
     def imports(self) -> list[str]:
-        required = re.findall(r"\b(?:const|let|var) [^=;]{1,500}= *require\([^)]*\)", self.text)
+        required = _REQUIRE.findall(self.text) if "require(" in self.text else []
         return [node.text() for node in self._find(self.grammar.imports)] + required
 
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(re.findall(r"\w+", self.text))
 
-    def _find(self, kinds: str) -> list["SgNode"]:
-        return self._root.find_all(any=[{"kind": kind} for kind in kinds.split()]) if kinds else []
+    def _find(self, kinds: str, regex: str = "") -> list["SgNode"]:
+        if not kinds:
+            return []
+        return self._root.find_all(
+            all=[{"any": [{"kind": kind} for kind in kinds.split()]}, {"regex": regex}]
+        )
 
     def _function(self, node: "SgNode") -> Function:
         owner, name = _split(_name(node))
@@ -94,7 +124,7 @@ class Outline:
         if owner and name in (*_CONSTRUCTORS, owner) and not self.grammar.folder_is_module:
             name, owner = owner, None
         head = list(_head(node)) or [node]
-        signature = "".join(part.text() for part in head if not part.kind().endswith(_NOT_SIGNATURE))
+        signature = " ".join(part.text() for part in head if not part.kind().endswith(_NOT_SIGNATURE))
         parent = node.parent()
         start = parent if parent and parent.kind() == "decorated_definition" else node
         return Function(
@@ -104,9 +134,17 @@ class Outline:
             first=start.range().start.line + 1,
             signature_end=head[-1].range().end.line + 1,
             last=node.range().end.line + 1,
-            signature=re.sub(r"\s+|,\s*(?=\))", "", signature),
+            signature=re.sub(r"@\w+|\s+|,\s*(?=\))", "", signature),
             local=nested or (self.path.endswith(".c") and signature.startswith("static")),
         )
+
+
+def _located(nodes: list["SgNode"]) -> list[_Located]:
+    return [((span := node.range()).start.line + 1, span.end.line + 1, node) for node in nodes]
+
+
+def _overlapping(nodes: list[_Located], first: int, last: int) -> Iterator["SgNode"]:
+    return (node for start, end, node in nodes if start <= last and end >= first)
 
 
 def _name(node: "SgNode") -> str:
@@ -137,6 +175,8 @@ def _head(function: "SgNode") -> Iterator["SgNode"]:
 
 def _split(text: str) -> tuple[str | None, str]:
     """`a.b.send` as `b` and `send`."""
+    if text.isidentifier():
+        return None, text
     match = _LAST_NAME.search(text[-100:])
     return (match[1] if match[2] else None, match[3]) if match else (None, "")
 

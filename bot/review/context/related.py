@@ -15,7 +15,6 @@ MAX_GROUP = 8
 _TEST_NAME = re.compile(r"test_(.+)|(.+?)(?:[._-](?:test|spec|unittest)s?|(?<=[a-z0-9])(?:Tests?|Spec))")
 _TEST_FOLDERS = {"test", "tests", "__tests__", "spec"}
 _CALL = re.compile(r"\b(\w{4,})\(")
-_LINE_LENGTH = 300
 
 
 def related(files: Sequence[FileDiff]) -> list[list[int]]:
@@ -75,13 +74,12 @@ def _defined(file: FileDiff) -> Iterator[str]:
     """The functions whose signature or body the diff changes."""
     if not (grammar := GRAMMARS.get(file.language or "")):
         return
-    definition = re.compile(rf"(?:{grammar.before})\b(\w+)\b(?={grammar.after})")
     for hunk in file.hunks:
-        current = definition.search(hunk.heading[:_LINE_LENGTH])
+        current = grammar.defined_in(hunk.heading)
         for line in hunk.lines:
-            current = definition.search(line.text[:_LINE_LENGTH]) or current
+            current = grammar.defined_in(line.text) or current
             if current and line.mark != " " and line.text.strip():
-                yield current[1]
+                yield current
 
 
 def _family(file: FileDiff) -> str | None:

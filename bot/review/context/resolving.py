@@ -20,12 +20,14 @@ def resolve(call: Call, caller: Outline, functions: Iterable[Function]) -> Funct
         possible = [function for function in possible if function.path == caller.path] or possible
         if len(possible) > 1 and (owner := _class_around(call, caller)):
             possible = [function for function in possible if function.owner == owner]
+    else:
+        named = [function for function in possible if _plain(function.owner or ".") == _plain(call.receiver)]
+        possible = named or possible
     return possible[0] if len(possible) == 1 else None
 
 
 def _class_around(call: Call, caller: Outline) -> str | None:
-    around = (function for function in caller.functions if function.first <= call.first <= function.last)
-    return next((function.owner for function in around), None)
+    return next((function.owner for function in caller.functions_in(call.first, call.first)), None)
 
 
 def _may_mean(call: Call, caller: Outline, function: Function) -> bool:
