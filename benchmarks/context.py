@@ -65,6 +65,8 @@ def kinds(contexts):
 async def generated(folder, count):
     repo = Scratch(folder / "forge/big")
     repo.git("config", "gc.auto", "0")
+    # The fake server sends nothing until the whole pack is made, and looking for deltas takes it a minute.
+    repo.git("config", "pack.window", "0")
     repo.commit(dict(module(number, count) for number in range(count)))
     edits = (module(number, count, edited=True) for number in range(0, count, count // CHANGED_FILES))
     sha = repo.commit(dict(edits))

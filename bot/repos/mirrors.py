@@ -37,6 +37,7 @@ _REASONS = {
     r"error: 30\d": ("its address redirects elsewhere", "Use the repository's current address."),
     r"couldn't find remote ref|not our ref|unadvertised object": ("the commit is no longer there", ""),
     r"No space left|quota exceeded": ("the disk is full", "Free some space in the data folder."),
+    r"RPC failed": ("the download broke off", "Try again later."),
     r"unable to access": ("its server could not be reached", "Try again later."),
 }  # fmt: skip
 
