@@ -1,119 +1,95 @@
-"""HTTP to one forge: only its own host, bounded replies, patience with short rate limits."""
-
-from __future__ import annotations
+"""A forge's API: credentials, paging, errors in plain words, and patience with passing failures."""
 
 import json
-import math
-from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import urljoin, urlsplit
+from collections.abc import AsyncIterator
+from datetime import datetime
+from typing import Any, TypeVar
 
 from bot.clock import Clock
-from bot.diffs.read import MAX_BYTES, check_size
-from bot.errors import PrecedentError, Refused, Unavailable
-from bot.forges.links import is_loopback
+from bot.errors import Refused, Unavailable
+from bot.forges.limits import MAX_WAIT, RateLimited, WritePacer, asked_wait
+from bot.forges.transport import ApiCall, Response, Service, Transport, Unreachable
 
-if TYPE_CHECKING:
-    import httpx
-
-Pages = AsyncIterator[tuple[list[dict[str, Any]], bool]]
+Json = dict[str, Any]
+Pages = AsyncIterator[tuple[list[Json], bool]]
 """Each page's entries, and whether more pages follow it."""
 _Shape = TypeVar("_Shape")
 
+_PAUSES = (1, 2, 4)
+_MAX_PAGES = 100
 _PUBLIC_APIS = ("https://api.github.com", "https://gitlab.com/api/v4")
-_PAGE_SIZE = 100
-_TIMEOUT = 20.0
-_MAX_REDIRECTS = 5
-_MAX_WAIT = 60.0
-_ATTEMPTS = 3
-# JSON spends bytes on escapes and on fields other than the patch.
-_MAX_JSON_BYTES = 3 * MAX_BYTES
 
 
-@dataclass(frozen=True, slots=True)
-class Service:
-    name: str
-    url: str
-    url_setting: str
-    token: str | None
-    token_setting: str
-    headers: Mapping[str, str]
-    probes: tuple[str, ...]
+class Credentials:
+    """One token for everything, or none."""
 
-    @property
-    def is_set_up(self) -> bool:
-        return bool(self.token) or self.url not in _PUBLIC_APIS
+    def __init__(self, token: str | None) -> None:
+        self.token = (token or "").strip() or None
+        self.are_set = bool(self.token)
 
+    async def token_for(self, path: str) -> str | None:
+        return self.token
 
-@dataclass(frozen=True, slots=True)
-class Response:
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-    next_url: str | None
+    def discard(self, token: str) -> bool:
+        """The forge rejected this token. Returns whether another can be had."""
+        return False
 
 
 class Api:
-    def __init__(self, service: Service, clock: Clock) -> None:
+    def __init__(self, service: Service, credentials: Credentials, clock: Clock) -> None:
         self.service = service
-        self._clock = clock
-        self._client: httpx.AsyncClient | None = None
+        self.credentials = credentials
+        self.clock = clock
+        self._transport = Transport(service)
+        self._pacer = WritePacer(service, clock)
+        self._limited_until: dict[tuple[str | None, str], datetime] = {}
+
+    @property
+    def is_set_up(self) -> bool:
+        return self.credentials.are_set or self.service.url not in _PUBLIC_APIS
 
     async def aclose(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            await client.aclose()
+        await self._transport.aclose()
 
-    async def send(
-        self, path: str, *, diff_type: str | None = None, payload: object = None, patient: bool = True
-    ) -> Response:
-        """GET, or POST with a payload. Only a request that was turned away unread is sent again."""
-        url = self.service.url + path if path.startswith("/") else path
-        waited, attempts = 0.0, 0
-        while True:
-            reply = await self._follow(url, diff_type, payload)
-            wait = self._rate_limit_wait(reply)
-            if wait is None:
-                return reply
-            waited, attempts = waited + wait, attempts + 1
-            if not patient or waited > _MAX_WAIT or attempts == _ATTEMPTS:
-                raise self._rate_limited(wait)
-            await self._clock.sleep(wait)
+    async def send(self, call: ApiCall) -> Response:
+        """A POST that may have taken effect is never sent again, unless it is repeatable."""
+        repeatable = call.repeatable or call.method != "POST"
+        for pause in _PAUSES if call.patient else ():
+            try:
+                reply = await self._authorized(call)
+                # A diff that is too large to make fails in the same way each time.
+                if not (repeatable and is_passing(reply)) or (call.diff_type and reply.status == 500):
+                    return reply
+            except Unreachable as error:
+                if error.was_sent and not repeatable:
+                    raise
+            await self.clock.sleep(pause)
+        return await self._authorized(call)
 
-    async def get(self, path: str, what: str) -> dict[str, Any]:
-        return self.json(await self._read(path), what, dict)
+    async def get(self, path: str, what: str) -> Json:
+        return self.json(await self.send(ApiCall(path)), what, dict)
 
-    async def pages(self, path: str, what: str, *, limit: int, key: str | None = None) -> Pages:
+    async def first_page(self, path: str, what: str, *, patient: bool = True) -> list[Json]:
+        return objects(self.json(await self.send(ApiCall(path, patient=patient)), what, list))
+
+    async def all(self, path: str, what: str) -> list[Json]:
+        return [entry async for page, _ in self.pages(path, what, limit=_MAX_PAGES) for entry in page]
+
+    async def pages(
+        self, path: str, what: str, *, limit: int, key: str | None = None, size: int = 100
+    ) -> Pages:
         """At most `limit` pages. `key` names the list, where a page is an object."""
-        url = first = f"{path}{'&' if '?' in path else '?'}per_page={_PAGE_SIZE}"
+        url = first = f"{path}{'&' if '?' in path else '?'}per_page={size}"
         for number in range(2, limit + 2):
-            reply = await self._read(url)
-            entries = self.json(reply, what, dict).get(key) if key else self.json(reply, what, list)
-            page = [entry for entry in entries or () if isinstance(entry, dict)]
-            unannounced = len(page) == _PAGE_SIZE and not {"link", "x-next-page"} & set(reply.headers)
-            more = bool(page and (reply.next_url or reply.headers.get("x-next-page") or unannounced))
+            reply = await self.send(ApiCall(url, scope=path))
+            page = objects(self.json(reply, what, dict).get(key) if key else self.json(reply, what, list))
+            more = has_more(reply, len(page), size)
             yield page, more
             if not more:
                 return
             # Behind a proxy the Link header names the forge's own host, which is not the configured one.
-            url = following if self._is_ours(following := reply.next_url or "") else f"{first}&page={number}"
-
-    async def probe(self) -> tuple[str, bool, str]:
-        service = self.service
-        try:
-            for path in service.probes if service.is_set_up else ():
-                if (reply := await self.send(path, patient=False)).status != 404:
-                    self.json(reply, "the token's account", dict)
-                    break
-                if path == service.probes[-1]:
-                    raise self._not_an_api()
-        except PrecedentError as error:
-            # With no token, being turned away shows that the server is there.
-            if service.token or not isinstance(error, Refused):
-                return service.name, False, str(error)
-        public = f"Public repositories only. Set {service.token_setting} for private ones."
-        return service.name, True, "The token works." if service.token else public
+            following = reply.next_url or ""
+            url = following if self._transport.is_ours(following) else f"{first}&page={number}"
 
     def json(self, reply: Response, what: str, shape: type[_Shape]) -> _Shape:
         self.check(reply, what)
@@ -122,10 +98,10 @@ class Api:
         except ValueError:
             value = None
         if not isinstance(value, shape):
-            raise self._not_an_api()
+            raise self.not_an_api()
         return value
 
-    def _not_an_api(self) -> Unavailable:
+    def not_an_api(self) -> Unavailable:
         name, setting = self.service.name, self.service.url_setting
         return Unavailable(f"The reply did not come from {name}'s API. Check {setting} and any proxy.")
 
@@ -133,110 +109,74 @@ class Api:
         name, setting = self.service.name, self.service.token_setting
         if reply.status < 300:
             return
-        if reply.status >= 500:
+        if is_passing(reply):
             raise Unavailable(f"{name} failed with status {reply.status} on {what}. Try again in a minute.")
-        if reply.status in (401, 403, 404) and not self.service.token:
+        if reply.status in (401, 403, 404) and not self.credentials.are_set:
             raise Refused(f"{name} could not find {what}. Check the link; if it is private, set {setting}.")
         if reply.status == 401:
             raise Refused(f"{name} rejected the token. Set {setting} to one that has not expired.")
         if reply.status == 403:
-            raise Refused(f"{name} denied access to {what}. Give {setting} access to the repository.")
+            raise Refused(f"{name} denied access to {what}. Give {setting} {self.service.needs} there.")
         if reply.status == 404:
             raise Refused(f"{name} could not find {what}. Check the link, and that {setting} can read it.")
         raise Refused(f"{name} would not serve {what} (status {reply.status}). Send the diff as a file.")
 
-    async def _read(self, path: str) -> Response:
-        reply = await self.send(path)
-        if reply.status >= 500:
-            await self._clock.sleep(1)
-            return await self.send(path)
+    async def _authorized(self, call: ApiCall) -> Response:
+        token = call.token or await self.credentials.token_for(call.scope or call.path)
+        reply = await self._within_limits(call, token)
+        if reply.status == 401 and token and self.credentials.discard(token):
+            return await self._within_limits(call, await self.credentials.token_for(call.scope or call.path))
         return reply
 
-    async def _follow(self, url: str, diff_type: str | None, payload: object) -> Response:
-        for _ in range(_MAX_REDIRECTS + 1):
-            if not self._is_ours(url):
-                raise Refused(
-                    f"{self.service.name} redirected to another host, which was not contacted. "
-                    f"Check {self.service.url_setting}, or send the diff as a file."
-                )
-            reply = await self._once(url, diff_type, payload)
-            if reply.status not in (301, 302, 307, 308) or "location" not in reply.headers:
+    async def _within_limits(self, call: ApiCall, token: str | None) -> Response:
+        writes = int(call.method != "GET") if call.writes is None else call.writes
+        # Reads, writes and GraphQL queries have a limit each. Asking on while limited risks a ban.
+        bucket = (token, "write" if writes else call.method)
+        now = self.clock.now()
+        if (until := self._limited_until.get(bucket, now)) > now:
+            raise self._rate_limited((until - now).total_seconds())
+        waited = 0.0
+        for tries_left in (2, 1, 0):
+            if writes:
+                await self._pacer.admit(writes)
+            reply = await self._transport.exchange(call, token)
+            if (wait := asked_wait(reply, self.clock.now())) is None:
                 return reply
-            url = urljoin(url, reply.headers["location"])
-        raise Unavailable(f"{self.service.name} redirects in a loop. Check {self.service.url_setting}.")
+            waited += wait
+            if not (call.patient and tries_left) or waited > MAX_WAIT:
+                break
+            await self.clock.sleep(wait)
+        error = self._rate_limited(wait or 0)
+        self._limited_until = {key: at for key, at in self._limited_until.items() if at > now}
+        self._limited_until[bucket] = error.until
+        raise error
 
-    def _is_ours(self, url: str) -> bool:
-        try:
-            return _origin(url) == _origin(self.service.url)
-        except ValueError:
-            return False
-
-    async def _once(self, url: str, diff_type: str | None, payload: object) -> Response:
-        import httpx
-
-        service = self.service
-        if service.token and not (service.token.isascii() and service.token.isprintable()):
-            raise Refused(f"{service.token_setting} holds a character that no token has. Copy it again.")
-        if self._client is None:
-            self._client = httpx.AsyncClient(timeout=_TIMEOUT, trust_env=not is_loopback(service.url))
-        headers = {"User-Agent": "precedent-bot", **service.headers}
-        if diff_type:
-            headers["Accept"] = diff_type
-        method = "GET" if payload is None else "POST"
-        try:
-            async with self._client.stream(method, url, headers=headers, json=payload) as response:
-                body = await _bounded_body(response, is_diff=bool(diff_type))
-                following = response.links.get("next", {}).get("url")
-                return Response(response.status_code, response.headers, body, following)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            # The error's own words can quote a header, and so the token.
-            raise Unavailable(
-                f"Could not reach {service.name} ({type(error).__name__}). "
-                f"Check {service.url_setting} and the network, then try again."
-            ) from None
-
-    def _rate_limit_wait(self, reply: Response) -> float | None:
-        if reply.status not in (403, 429):
-            return None
-        headers = reply.headers
-        if (seconds := _number(headers.get("retry-after"))) is not None:
-            return seconds
-        spent = "0" in (headers.get("x-ratelimit-remaining"), headers.get("ratelimit-remaining"))
-        if spent and (reset := _number(headers.get("x-ratelimit-reset") or headers.get("ratelimit-reset"))):
-            return max(1.0, reset - self._clock.now().timestamp())
-        return 60.0 if spent or reply.status == 429 or b"rate limit" in reply.body.lower() else None
-
-    def _rate_limited(self, wait: float) -> Unavailable:
-        minutes = max(1, math.ceil(wait / 60))
-        advice = "" if self.service.token else f", or set {self.service.token_setting} for a higher limit"
-        return Unavailable(
-            f"{self.service.name}'s rate limit is used up. Try again in {minutes} min{advice}."
+    def _rate_limited(self, wait: float) -> RateLimited:
+        advice = (
+            "" if self.credentials.are_set else f", or set {self.service.token_setting} for a higher limit"
         )
+        return RateLimited(self.service.name, self.clock.now(), wait, advice)
+
+
+def is_passing(reply: Response) -> bool:
+    return reply.status >= 500 or reply.status == 408
+
+
+def has_more(reply: Response, count: int, size: int) -> bool:
+    unannounced = count == size and not {"link", "x-next-page"} & set(reply.headers)
+    return bool(count and (reply.next_url or reply.headers.get("x-next-page") or unannounced))
+
+
+def value_at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def text_at(value: object, *keys: str) -> str:
     """A nested string of a reply, or "" where the reply leaves it out."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, str) else ""
+    return found if isinstance(found := value_at(value, *keys), str) else ""
 
 
-async def _bounded_body(response: httpx.Response, *, is_diff: bool) -> bytes:
-    body, lines = bytearray(), 0
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if is_diff:
-            lines += chunk.count(b"\n")
-            check_size(len(body), lines)
-        elif len(body) > _MAX_JSON_BYTES:
-            check_size(len(body), 0)
-    return bytes(body)
-
-
-def _origin(url: str) -> tuple[str, str | None, int]:
-    parts = urlsplit(url)
-    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
-
-
-def _number(text: str | None) -> float | None:
-    return float(text) if text and text.isascii() and text.isdigit() and len(text) < 15 else None
+def objects(value: object) -> list[Json]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []

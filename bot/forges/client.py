@@ -25,9 +25,13 @@ class Forges:
         gitlab_url = gitlab_url.strip().rstrip("/").removesuffix("/api/v4")
         self._sites = Sites(github_api_url, gitlab_url)
         self._forges: dict[str, Forge] = {
-            "github": GitHub(github_api_url, (github_token or "").strip() or None, clock),
-            "gitlab": GitLab(gitlab_url, (gitlab_token or "").strip() or None, clock),
+            "github": GitHub(github_api_url, github_token, clock),
+            "gitlab": GitLab(gitlab_url, gitlab_token, clock),
         }
+
+    def __getitem__(self, name: str) -> Forge:
+        """By the name in `Link.forge`."""
+        return self._forges[name]
 
     def find_links(self, text: str) -> list[Link]:
         return self._sites.find(text)
@@ -53,7 +57,7 @@ class Forges:
         # A name does not say which forge it is on, and the same name elsewhere is a stranger's.
         able = [self._forges[name] for name in forges_for(repo)]
         answers = []
-        for forge in [forge for forge in able if forge.api.service.is_set_up] or able[:1]:
+        for forge in [forge for forge in able if forge.api.is_set_up] or able[:1]:
             try:
                 answers.append(await forge.list_paths(repo))
             except Refused:
@@ -63,8 +67,22 @@ class Forges:
         return answers[0] if len(answers) == 1 else None
 
     async def probe(self) -> list[tuple[str, bool, str]]:
-        return [await forge.api.probe() for forge in self._forges.values()]
+        return [await _probe(forge) for forge in self._forges.values()]
 
     async def aclose(self) -> None:
         for forge in self._forges.values():
             await forge.api.aclose()
+
+
+async def _probe(forge: Forge) -> tuple[str, bool, str]:
+    service, has_token = forge.api.service, forge.api.credentials.are_set
+    try:
+        if forge.api.is_set_up:
+            await forge.check_token()
+    except PrecedentError as error:
+        # With no token, being turned away shows that the server is there.
+        if has_token or not isinstance(error, Refused):
+            return service.name, False, str(error)
+    if has_token:
+        return service.name, True, f"The token works. It needs {service.needs} on each private repository."
+    return service.name, True, f"Public repositories only. Set {service.token_setting} for private ones."

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
@@ -13,13 +14,14 @@ from bot.diffs.read import read_diff
 from bot.diffs.secrets import redact
 from bot.diffs.types import ChangeKind as Kind
 from bot.diffs.types import Diff
-from bot.errors import Refused, Unavailable
-from bot.forges.api import Api, Service, text_at
+from bot.errors import PrecedentError, Refused, Unavailable
+from bot.forges.api import Api, Credentials, objects, text_at
 from bot.forges.forge import Forge
-from bot.forges.links import Link
-from bot.forges.listing import Listing, no_changes
+from bot.forges.links import Link, github_roots
+from bot.forges.listing import Listing, commit_messages, no_changes
 from bot.forges.markdown import github_text
-from bot.forges.types import Change, Comment
+from bot.forges.transport import ApiCall, Service
+from bot.forges.types import Change, Comment, GitRemote
 
 _DIFF = "application/vnd.github.diff"
 _MAX_FILES = 3000
@@ -33,12 +35,17 @@ _REPO_IN_URL = re.compile(r"https?://[^/]+/([\w.-]+/[\w.-]+)/(?:pull|commit|comp
 
 class GitHub(Forge):
     def __init__(self, url: str, token: str | None, clock: Clock) -> None:
-        headers = {"Accept": "application/vnd.github+json"}
-        headers |= {"Authorization": f"Bearer {token}"} if token else {}
-        probes = ("/rate_limit", "/user")  # An Enterprise Server with rate limits off lacks the first.
-        self.api = Api(
-            Service("GitHub", url, "GITHUB_API_URL", token, "GITHUB_TOKEN", headers, probes), clock
+        service = Service(
+            name="GitHub",
+            url=url,
+            url_setting="GITHUB_API_URL",
+            token_setting="GITHUB_TOKEN",
+            token_header="Authorization: Bearer {}",
+            accept="application/vnd.github+json",
+            needs='"Contents: read" and "Pull requests: read"',
+            write_limits=((1, 1), (80, 60), (500, 3600)),
         )
+        self.api = Api(service, Credentials(token), clock)
 
     async def fetch(self, link: Link) -> Change:
         if link.kind == "pull":
@@ -48,7 +55,7 @@ class GitHub(Forge):
     async def post_review(self, link: Link, sha: str | None, body: str, comments: Sequence[Comment]) -> str:
         if link.kind != "pull":
             return await super().post_review(link, sha, body, comments)
-        if not self.api.service.token:
+        if not self.api.credentials.are_set:
             raise Refused("Posting needs a token. Set GITHUB_TOKEN to one that may write to pull requests.")
         path = f"/repos/{link.repo}/pulls/{link.ref}/reviews"
         placed = [
@@ -58,10 +65,16 @@ class GitHub(Forge):
         ]
         unplaced = [comment for comment in comments if not (comment.path and comment.line)]
         review = {"event": "COMMENT", "body": _body(body, unplaced), "comments": placed}
-        reply = await self.api.send(path, payload=review | ({"commit_id": sha} if sha else {}))
+        reply = await self.api.send(ApiCall(path, "POST", review | ({"commit_id": sha} if sha else {})))
         if reply.status == 422:
             # One line outside the diff, or a commit lost to a force-push, fails the whole review.
-            reply = await self.api.send(path, payload={"event": "COMMENT", "body": _body(body, comments)})
+            reply = await self.api.send(
+                ApiCall(path, "POST", {"event": "COMMENT", "body": _body(body, comments)})
+            )
+        if reply.status == 422:
+            # The token's owner has a review in draft, which is theirs to submit. A plain comment still works.
+            path = f"/repos/{link.repo}/issues/{link.ref}/comments"
+            reply = await self.api.send(ApiCall(path, "POST", {"body": _body(body, comments)}))
         if reply.status in (403, 404, 422):
             raise Refused(
                 f"GitHub did not accept a review on {link.label}. "
@@ -70,11 +83,10 @@ class GitHub(Forge):
         return text_at(self.api.json(reply, link.label, dict), "html_url") or link.url
 
     async def find_review(self, link: Link, marker: str) -> str | None:
-        path = f"/repos/{link.repo}/pulls/{link.ref}/reviews"
-        async for reviews, _ in self.api.pages(path, link.label, limit=_MAX_PAGES):
-            for review in reviews:
-                if marker in text_at(review, "body"):
-                    return text_at(review, "html_url") or link.url
+        for listing in (f"pulls/{link.ref}/reviews", f"issues/{link.ref}/comments"):
+            for entry in await self.api.all(f"/repos/{link.repo}/{listing}", link.label):
+                if marker in text_at(entry, "body"):
+                    return text_at(entry, "html_url") or link.url
         return None
 
     async def list_paths(self, repo: str) -> list[str] | None:
@@ -83,6 +95,25 @@ class GitHub(Forge):
         if tree.get("truncated") or not isinstance(tree.get("tree"), list):
             return None
         return [text_at(entry, "path") for entry in tree["tree"] if text_at(entry, "type") != "tree"]
+
+    async def git_remote(self, repo: str) -> GitRemote:
+        token = await self.api.credentials.token_for(f"/repos/{repo}")
+        return GitRemote(f"{github_roots(self.api.service.url)[-1]}/{repo}.git", "x-access-token", token)
+
+    async def check_token(self) -> None:
+        reply = await self.api.send(ApiCall("/rate_limit", patient=False))
+        if reply.status == 404:
+            # An Enterprise Server with rate limits off has no such page.
+            reply = await self.api.send(ApiCall("/user", patient=False))
+        if reply.status == 404:
+            raise self.api.not_an_api()
+        self.api.json(reply, "the token's account", dict)
+
+    async def _commits(self, path: str) -> list[dict[str, Any]]:
+        try:
+            return await self.api.first_page(f"{path}/commits?per_page=100", "the commits", patient=False)
+        except PrecedentError:
+            return []
 
     async def _default_branch(self, repo: str) -> str:
         return text_at(await self.api.get(f"/repos/{repo}", repo), "default_branch") or "HEAD"
@@ -95,10 +126,12 @@ class GitHub(Forge):
             diff = await self._whole_diff(path, link) or await self._paged_diff(
                 f"{path}/files", link, total=pull.get("changed_files")
             )
+            commits = await self._commits(path)
             # A push between the two requests would pair this diff with another commit's lines.
             pull = await self.api.get(path, link.label) if sha else pull
             if text_at(pull, "head", "sha") == sha:
-                return _change(link, pull, diff, text_at(pull, "title"), text_at(pull, "body"), sha)
+                change = _change(link, pull, diff, sha, commits)
+                return _described(change, text_at(pull, "title"), text_at(pull, "body"))
         raise Unavailable(f"{link.label} keeps changing. Try again when the pushes have stopped.")
 
     async def _commit(self, link: Link) -> Change:
@@ -106,13 +139,19 @@ class GitHub(Forge):
         commit = await self.api.get(f"{path}?per_page=1", link.label)
         diff = await self._whole_diff(path, link) or await self._paged_diff(path, link, key="files")
         title, _, description = text_at(commit, "commit", "message").partition("\n")
-        return _change(link, commit, diff, title, description, text_at(commit, "sha") or link.ref)
+        return _described(
+            _change(link, commit, diff, text_at(commit, "sha") or link.ref, [commit]), title, description
+        )
 
     async def _compare(self, link: Link) -> Change:
         span = link.ref if "..." in link.ref else f"{await self._default_branch(link.repo)}...{link.ref}"
         path = f"/repos/{link.repo}/compare/{quote(span, safe='/:')}"
         comparison = await self.api.get(path, link.label)
-        diff = await self._whole_diff(path, link)
+        commits = objects(comparison.get("commits"))
+        sha = text_at(commits[-1], "sha") if commits else ""
+        # Asked for by its branch, the diff could be that of a later push.
+        pinned = f"{path.rpartition('...')[0]}...{sha}" if sha else path
+        diff = await self._whole_diff(pinned, link)
         if not diff:
             listing = Listing("GitHub", link.label)
             for entry in comparison.get("files") or ():
@@ -120,13 +159,12 @@ class GitHub(Forge):
             if len(listing.files) >= _MAX_COMPARED_FILES:
                 listing.cut_short(None)
             diff = await asyncio.to_thread(listing.diff)
-        head = (comparison.get("commits") or [None])[-1]
-        return _change(link, comparison, diff, "", "", text_at(head, "sha"))
+        return _change(link, comparison, diff, sha, commits)
 
     async def _whole_diff(self, path: str, link: Link) -> Diff | None:
-        """None when GitHub finds the diff too large to make."""
-        reply = await self.api.send(path, diff_type=_DIFF)
-        if reply.status in (406, 422) or reply.status >= 500:
+        """None when it is too large to make, or the token lacks Contents. The list of files may work."""
+        reply = await self.api.send(ApiCall(path, diff_type=_DIFF))
+        if reply.status in (403, 406, 422) or reply.status >= 500:
             return None
         self.api.check(reply, link.label)
         if not reply.body.strip():
@@ -170,10 +208,15 @@ def _add(listing: Listing, entry: dict[str, Any]) -> None:
         listing.left_out(file)
 
 
-def _change(link: Link, reply: dict[str, Any], diff: Diff, title: str, text: str, sha: str) -> Change:
+def _change(link: Link, reply: dict[str, Any], diff: Diff, sha: str, commits: list[dict[str, Any]]) -> Change:
     named = _REPO_IN_URL.match(text_at(reply, "html_url"))
     repo = text_at(reply, "base", "repo", "full_name") or (named[1] if named else link.repo)
-    return Change(diff, repo.lower(), redact(title).strip(), redact(text).strip(), sha or None)
+    messages = commit_messages(text_at(commit, "commit", "message") for commit in commits)
+    return Change(diff, repo.lower(), "", "", sha or None, messages)
+
+
+def _described(change: Change, title: str, description: str) -> Change:
+    return replace(change, title=redact(title).strip(), description=redact(description).strip())
 
 
 def _body(body: str, comments: Sequence[Comment]) -> str:

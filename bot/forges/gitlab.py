@@ -12,22 +12,34 @@ from bot.diffs.read import read_diff
 from bot.diffs.secrets import redact
 from bot.diffs.types import Diff
 from bot.errors import PrecedentError, Unavailable
-from bot.forges.api import Api, Service, text_at
+from bot.forges.api import Api, Credentials, objects, text_at
 from bot.forges.forge import Forge
 from bot.forges.links import Link
-from bot.forges.listing import Listing
-from bot.forges.types import Change
+from bot.forges.listing import Listing, commit_messages
+from bot.forges.transport import ApiCall, Service
+from bot.forges.types import Change, GitRemote
 
 _MAX_PAGES = 150
 _DEFAULT_FILE_CAP = 1000
+# Older servers, such as 17.9, fail on a larger page of a merge request's diffs.
+_DIFFS_A_PAGE = 30
+_DIFF_PAUSES = (1, 2, 4, 8)
 _COUNT = re.compile(r"([0-9]{1,9})(\+?)")
 
 
 class GitLab(Forge):
     def __init__(self, url: str, token: str | None, clock: Clock) -> None:
-        headers = {"PRIVATE-TOKEN": token} if token else {}
-        service = Service("GitLab", f"{url}/api/v4", "GITLAB_URL", token, "GITLAB_TOKEN", headers, ("/user",))
-        self.api = Api(service, clock)
+        service = Service(
+            name="GitLab",
+            url=f"{url}/api/v4",
+            url_setting="GITLAB_URL",
+            token_setting="GITLAB_TOKEN",
+            token_header="PRIVATE-TOKEN: {}",
+            accept="application/json",
+            needs="the read_api scope and the Reporter role",
+            write_limits=((60, 60),),
+        )
+        self.api = Api(service, Credentials(token), clock)
 
     async def fetch(self, link: Link) -> Change:
         if link.kind == "pull":
@@ -43,26 +55,57 @@ class GitLab(Forge):
                 return paths
         return None
 
+    async def git_remote(self, repo: str) -> GitRemote:
+        site = self.api.service.url.removesuffix("/api/v4")
+        return GitRemote(f"{site}/{repo}.git", "oauth2", self.api.credentials.token)
+
+    async def check_token(self) -> None:
+        reply = await self.api.send(ApiCall("/user", patient=False))
+        if reply.status == 404:
+            raise self.api.not_an_api()
+        self.api.json(reply, "the token's account", dict)
+
     async def _merge_request(self, link: Link) -> Change:
         path = f"{_project(link.repo)}/merge_requests/{link.ref}"
-        request = await self.api.get(path, link.label)
+        request = await self._when_ready(path, link)
         for _ in range(3):
-            sha = _head(request)
-            diff = await self._paged_diff(f"{path}/diffs", link, str(request.get("changes_count") or ""))
+            sha, count = _head(request), str(request.get("changes_count") or "")
+            diff = await self._paged_diff(f"{path}/diffs", link, count, _DIFFS_A_PAGE)
             if any(file.unreadable and file.path for file in diff.files):
                 diff = await self._with_collapsed(path, diff)
+            commits = await self._commits(path)
             # A push between the requests would pair this diff with another commit's lines.
-            request = await self.api.get(path, link.label) if sha else request
+            request = await self._when_ready(path, link) if sha else request
             if _head(request) == sha:
-                return _change(link, request, diff, text_at(request, "description"), sha)
+                change = _change(link, request, diff, text_at(request, "description"), sha)
+                return _with_messages(change, commits[::-1])
         raise Unavailable(f"{link.label} keeps changing. Try again when the pushes have stopped.")
+
+    async def _when_ready(self, path: str, link: Link) -> dict[str, Any]:
+        """GitLab makes the diff some seconds after a push. Until then there is none, or the last one."""
+        for pause in (0, *_DIFF_PAUSES):
+            if pause:
+                await self.api.clock.sleep(pause)
+            request = await self.api.get(path, link.label)
+            sha, made_for = text_at(request, "sha"), text_at(request, "diff_refs", "head_sha")
+            if not sha or made_for == sha or (not made_for and request.get("changes_count")):
+                return request
+        raise Unavailable(f"GitLab is still preparing the diff of {link.label}. Try again in a minute.")
+
+    async def _commits(self, path: str) -> list[dict[str, Any]]:
+        try:
+            return await self.api.first_page(f"{path}/commits?per_page=100", "the commits", patient=False)
+        except PrecedentError:
+            return []
 
     async def _commit(self, link: Link) -> Change:
         path = f"{_project(link.repo)}/repository/commits/{link.ref}"
         commit = await self.api.get(path, link.label)
         diff = await self._paged_diff(f"{path}/diff", link, "")
         description = text_at(commit, "message").partition("\n")[2]
-        return _change(link, commit, diff, description, text_at(commit, "id") or link.ref)
+        return _with_messages(
+            _change(link, commit, diff, description, text_at(commit, "id") or link.ref), [commit]
+        )
 
     async def _compare(self, link: Link) -> Change:
         base, _, head = link.ref.rpartition("...")
@@ -73,13 +116,13 @@ class GitLab(Forge):
             _add(listing, entry)
         if comparison.get("compare_timeout"):
             listing.cut_short(None)
-        return _change(
-            link, comparison, await asyncio.to_thread(listing.diff), "", text_at(comparison, "commit", "id")
-        )
+        diff = await asyncio.to_thread(listing.diff)
+        change = _change(link, comparison, diff, "", text_at(comparison, "commit", "id"))
+        return _with_messages(change, objects(comparison.get("commits")))
 
-    async def _paged_diff(self, path: str, link: Link, announced: str) -> Diff:
+    async def _paged_diff(self, path: str, link: Link, announced: str, size: int = 100) -> Diff:
         listing, unfinished = Listing("GitLab", link.label), False
-        async for entries, more in self.api.pages(path, link.label, limit=_MAX_PAGES):
+        async for entries, more in self.api.pages(path, link.label, limit=_MAX_PAGES, size=size):
             unfinished = more
             for entry in entries:
                 _add(listing, entry)
@@ -93,7 +136,7 @@ class GitLab(Forge):
     async def _with_collapsed(self, path: str, diff: Diff) -> Diff:
         """Newer servers give collapsed files in the raw diff. Without it they stay named as unread."""
         try:
-            reply = await self.api.send(f"{path}/raw_diffs", diff_type="text/plain", patient=False)
+            reply = await self.api.send(ApiCall(f"{path}/raw_diffs", diff_type="text/plain"))
             self.api.check(reply, "the raw diff")
             raw = await asyncio.to_thread(read_diff, reply.body, pasted=False)
         except PrecedentError:
@@ -136,6 +179,10 @@ def _add(listing: Listing, entry: dict[str, Any]) -> None:
         file.blobs = ("", "")
     elif file.change != "renamed" and not file.mode_changed:
         listing.left_out(file)
+
+
+def _with_messages(change: Change, commits: list[dict[str, Any]]) -> Change:
+    return replace(change, messages=commit_messages(text_at(commit, "message") for commit in commits))
 
 
 def _change(link: Link, reply: dict[str, Any], diff: Diff, description: str, sha: str) -> Change:

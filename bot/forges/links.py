@@ -33,6 +33,7 @@ _PAGES = {
     "github": {"pull": "pull", "commit": "commit", "compare": "compare", "file": "blob"},
     "gitlab": {"pull": "-/merge_requests", "commit": "-/commit", "compare": "-/compare", "file": "-/blob"},
 }
+_HEAD_REFS = {"github": "refs/pull/{}/head", "gitlab": "refs/merge-requests/{}/head"}
 _SIGNS = {"github": "#", "gitlab": "!"}
 
 
@@ -55,6 +56,11 @@ class Link:
     @property
     def repo_url(self) -> str:
         return self.url.partition(f"/{self.repo}/{_PAGES[self.forge][self.kind]}/")[0] + f"/{self.repo}"
+
+    @property
+    def head_ref(self) -> str | None:
+        """Where the base repository keeps a pull request's head, also for a fork."""
+        return _HEAD_REFS[self.forge].format(self.ref) if self.kind == "pull" else None
 
     def line_url(self, sha: str, path: str, line: int | None) -> str:
         url = f"{self.repo_url}/{_PAGES[self.forge]['file']}/{quote(sha, safe='')}/{quote(path)}"
@@ -86,7 +92,7 @@ class Sites:
 
     def __init__(self, github_api_url: str, gitlab_url: str) -> None:
         gitlab = [gitlab_url, "https://gitlab.com"] if is_loopback(gitlab_url) else [gitlab_url]
-        self._roots = {"github": _github_roots(github_api_url), "gitlab": gitlab}
+        self._roots = {"github": github_roots(github_api_url), "gitlab": gitlab}
 
     def find(self, text: str) -> list[Link]:
         found: dict[tuple[str, ...], Link] = {}
@@ -128,7 +134,7 @@ class Sites:
         return None
 
 
-def _github_roots(api_url: str) -> list[str]:
+def github_roots(api_url: str) -> list[str]:
     api = urlsplit(api_url)
     host = api.netloc.rpartition("@")[2].lower()
     if host == "api.github.com" or (host.startswith("api.") and host.endswith(".ghe.com")):

@@ -1,16 +1,24 @@
 """Build a diff from a forge's list of files, in which any patch may be missing."""
 
+from collections.abc import Iterable
+
 from bot.diffs.draft import DraftFile
 from bot.diffs.fences import TextBlock
 from bot.diffs.parse import parse
 from bot.diffs.paste import split_lines
 from bot.diffs.read import check_size, read_files
+from bot.diffs.secrets import redact
 from bot.diffs.types import Diff
 from bot.errors import Refused
 
 
 def no_changes(label: str) -> Refused:
     return Refused(f"{label} changes no files, so there is nothing to review. Check the link.")
+
+
+def commit_messages(messages: Iterable[str]) -> tuple[str, ...]:
+    # Cut after redacting, since half a credential is no longer recognised.
+    return tuple(redact(text).strip()[:4000] for text in list(messages)[-100:] if text.strip())
 
 
 class Listing:

@@ -1,10 +1,10 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from bot.clock import Clock
 from bot.forges.client import Forges
-from tests.fakes.forges import FakeGitHub, FakeGitLab
+from tests.fakes.forges import FakeGitHub, FakeGitLab, github_description
 
 
 class RecordingClock(Clock):
@@ -12,7 +12,7 @@ class RecordingClock(Clock):
         self.slept = []
 
     def now(self):
-        return datetime(2026, 1, 1, tzinfo=UTC)
+        return datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=sum(self.slept))
 
     async def sleep(self, seconds):
         self.slept.append(seconds)
@@ -24,15 +24,30 @@ def clock():
 
 
 @pytest.fixture
-async def github():
-    async with FakeGitHub() as fake:
+async def github(clock):
+    """Every exchange is held to GitHub's own description of its API, where that can be downloaded."""
+    description = github_description.ApiDescription()
+    async with FakeGitHub(clock=clock) as fake:
+        fake.description = description if github_description.is_available() else None
         yield fake
+    assert description.faults == []
 
 
 @pytest.fixture
-async def gitlab():
-    async with FakeGitLab() as fake:
+async def gitlab(clock):
+    async with FakeGitLab(clock=clock) as fake:
         yield fake
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def forge(request, github, gitlab):
+    return github if request.param == "github" else gitlab
+
+
+@pytest.fixture
+def client(forge, github, forges):
+    """The bot's side of `forge`."""
+    return forges["github" if forge is github else "gitlab"]
 
 
 @pytest.fixture

@@ -39,11 +39,6 @@ def many(count):
     return {f"src/file_{number:03}.py": f"x = {number}\n" for number in range(count)}
 
 
-@pytest.fixture(params=["github", "gitlab"])
-def forge(request, github, gitlab):
-    return github if request.param == "github" else gitlab
-
-
 async def test_a_pull_request_gives_its_lines_title_and_commit(forge, fetch):
     change = await fetch(forge.set_pull("acme/pay", 412, **EDIT, title="Retry", body="Because."))
 
@@ -58,7 +53,9 @@ async def test_commits_and_comparisons_are_read(forge, fetch):
 
     assert added(commit) == added(comparison) == [("pay/retry.py", 21, "value_20 = eval(text)")]
     assert (commit.title, commit.description) == ("Retry", "Because.")
-    assert commit.sha and commit.sha == comparison.sha
+    changes = forge.repos["acme/pay"].changes
+    assert (commit.sha in changes, comparison.sha) == (True, changes["main...fix/retry"].sha)
+    assert (commit.messages, comparison.messages) == (("Retry\n\nBecause.",), ("A change",))
 
 
 async def test_a_comparison_with_no_base_starts_at_the_default_branch(github, fetch):
@@ -200,6 +197,65 @@ async def test_a_short_limit_or_a_hiccup_is_waited_out(forge, fetch, clock, stat
     assert clock.slept == [wait]
 
 
+@pytest.mark.parametrize("status", [500, 502, 408, None])
+@pytest.mark.parametrize("skipped", [0, 1, 3])
+async def test_passing_failures_at_any_step_are_retried_with_pauses(forge, fetch, status, skipped):
+    url = forge.set_pull("acme/pay", 1, **EDIT)
+
+    def fail_from_here(_=None):
+        if len(forge.requests) == skipped:
+            forge.fail_next(status, times=3)
+
+    forge.after_request = fail_from_here
+    fail_from_here()
+    assert len(added(await fetch(url))) == 1
+
+
+@pytest.mark.parametrize("status", [502, 429, None])
+async def test_a_failure_that_lasts_is_unavailable_and_never_refused(forge, fetch, clock, status):
+    url = forge.set_pull("acme/pay", 1, **EDIT)
+    forge.fail_next(status, times=10)
+    with pytest.raises(Unavailable):
+        await fetch(url)
+    assert clock.slept == ([60] if status == 429 else [1, 2, 4])
+
+
+async def test_an_older_gitlab_gives_its_diffs_thirty_at_a_time(gitlab, fetch):
+    gitlab.modern = False
+    assert len(added(await fetch(gitlab.set_pull("acme/pay", 1, after=many(65))))) == 65
+
+
+async def test_a_diff_that_gitlab_is_still_making_is_waited_for(gitlab, fetch):
+    gitlab.diff_seconds = 5
+    url = gitlab.open_pull("acme/pay", 1, {"a.py": "first = 1\n"})
+    assert added(await fetch(url)) == [("a.py", 1, "first = 1")]
+
+    sha = gitlab.push("acme/pay", 1, {"a.py": "second = 2\n"})
+    change = await fetch(url)
+    assert (added(change), change.sha) == ([("a.py", 1, "second = 2")], sha)
+
+    gitlab.diff_seconds = 600
+    with pytest.raises(Unavailable, match="still preparing"):
+        await fetch(url)
+
+
+async def test_a_token_without_contents_still_reads_a_private_pull_request(github, fetch):
+    github.permissions = {"pull_requests": "read"}
+    assert len(added(await fetch(github.set_pull("acme/pay", 1, **EDIT, private=True)))) == 1
+    with pytest.raises(Refused, match='"Contents: read" and "Pull requests: read"'):
+        await fetch(github.set_commit("acme/pay", **EDIT))
+
+
+async def test_commit_messages_come_oldest_first_and_are_not_essential(forge, fetch):
+    url = forge.open_pull("acme/pay", 1, {"a.py": "x = 1\n"}, message="Add x\n\nWe need it.\n")
+    forge.push("acme/pay", 1, {"b.py": "y = 1\n"}, message="Add y")
+    assert (await fetch(url)).messages == ("Add x\n\nWe need it.", "Add y")
+
+    forge.fail_next(502, path="/commits")
+    change = await fetch(url)
+    assert (change.messages, len(added(change))) == ((), 2)
+
+
 async def test_a_long_rate_limit_says_when_to_try_again(github, connect, fetch, clock):
     github.fail_next(403, headers={"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1767227400"})
     with pytest.raises(Unavailable, match="in 30 min, or set GITHUB_TOKEN"):
@@ -250,7 +306,7 @@ async def test_paths_are_unknown_unless_certain(github, gitlab, forges):
     github.set_paths("acme/pay", ["a.py"])
     assert await forges.list_paths("acme/missing") is None
     assert await forges.list_paths("pay") is None
-    github.fail_next(500, times=2)
+    github.fail_next(500, times=4)
     assert await forges.list_paths("acme/pay") is None
     github.tree_truncated = True
     assert await forges.list_paths("acme/pay") is None

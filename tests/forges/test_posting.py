@@ -16,15 +16,16 @@ def link(github, forges):
 
 
 async def test_findings_are_posted_as_one_review_on_their_lines(github, forges, link):
-    url = await forges.post_review(link, "abc123", "Two things.", [Comment("a.py", 2, "Why 2?")])
+    sha = github.sha("acme/pay", 412)
+    url = await forges.post_review(link, sha, "Two things.", [Comment("a.py", 2, "Why 2?")])
 
     [review] = github.reviews
-    assert (review["event"], review["commit_id"], review["html_url"]) == ("COMMENT", "abc123", url)
+    assert (review["event"], review["commit_id"], review["html_url"]) == ("COMMENT", sha, url)
     assert review["comments"] == [{"path": "a.py", "line": 2, "side": "RIGHT", "body": "Why 2?"}]
 
 
 async def test_a_line_outside_the_diff_moves_the_comments_to_the_body(github, forges, link):
-    await forges.post_review(link, "abc123", MARKER, [Comment("a.py", 2, "Near"), Comment("a.py", 99, "Far")])
+    await forges.post_review(link, None, MARKER, [Comment("a.py", 2, "Near"), Comment("a.py", 99, "Far")])
 
     [review] = github.reviews
     assert review["comments"] == []
@@ -38,13 +39,23 @@ async def test_a_very_long_review_is_cut_to_fit_and_keeps_its_marker(forges, lin
 
 async def test_a_post_whose_reply_was_lost_is_found_and_not_repeated(github, forges, link):
     assert await forges.find_review(link, MARKER) is None
-    github.reviews += [{"pull": link.url, "body": None}] * 120
+    await forges.post_review(link, None, "Earlier.", [])
+    github.reviews *= 120
     github.fail_next(502, method="POST", handled=True)
     with pytest.raises(Unavailable):
         await forges.post_review(link, None, MARKER, [])
 
     assert len(github.reviews) == 121
     assert await forges.find_review(link, MARKER) == github.reviews[-1]["html_url"]
+
+
+async def test_a_draft_review_of_the_tokens_owner_does_not_stop_a_post(github, forges, link):
+    github.start_review("acme/pay", 412)
+    url = await forges.post_review(link, None, MARKER, [Comment("a.py", 2, "Why 2?")])
+
+    [comment] = github.comments("acme/pay", 412)
+    assert "**a.py:2**\nWhy 2?" in comment.body
+    assert await forges.find_review(link, MARKER) == url
 
 
 async def test_a_review_follows_a_renamed_repository(github, forges, link):

@@ -1,0 +1,83 @@
+"""Who may ask the fake GitLab what, and how often."""
+
+from datetime import timedelta
+from urllib.parse import quote
+
+from aiohttp import web
+
+from tests.fakes.forges.gitlab_routes import LEVELS, route
+from tests.fakes.forges.server import Answer, Asked, FakeForge, found
+
+_PAGES = {"pull": "merge_requests", "commit": "commit", "compare": "compare"}
+
+
+class FakeGitLab(FakeForge):
+    """With `modern` off it is like 17.9: no size flags, no raw diff, and 30 diffs a page at most."""
+
+    pull_ref = "refs/merge-requests/{}/head"
+
+    def __init__(self, token="gitlab-test-token", clock=None):
+        super().__init__(token, clock)
+        self.modern = True
+        self.collapse = ()
+        """Paths left out of the list of diffs, but present in the raw diff."""
+        self.max_listed_files = 1000
+        self.diff_seconds = 0
+        """How long after a push its diff is ready."""
+        self.write_limits = [(60, 60)]
+        """How many notes in how many seconds."""
+        self.scopes = ["api"]
+        self.quick_actions = []
+        """Those that the bot's notes set off."""
+
+    def page(self, repo, kind, ref):
+        return f"{self.url}/{repo}/-/{_PAGES[kind]}/{ref}"
+
+    def ready_versions(self, pull):
+        latest = self.now() - timedelta(seconds=self.diff_seconds)
+        return [change for change in pull.versions if change.made_at <= latest]
+
+    def _commented(self, pull):
+        # A note moves `updated_at` at most once a minute.
+        if self.now() - pull.updated_at > timedelta(minutes=1):
+            self._touch(pull)
+
+    def _route(self, request, record):
+        token = request.headers.get("PRIVATE-TOKEN")
+        self.quota_used += 1
+        if token and token != self.token:
+            raise Answer(401, "401 Unauthorized")
+        found(record.path.startswith("/api/v4/"))
+        params, _, needs, handler = route.find(request.method, record.path.removeprefix("/api/v4"))
+        asked = Asked(request, record.payload, params, self.account(self.login) if token else None)
+        if "id" in params:
+            self._find_project(asked)
+        self._require(asked, needs)
+        reply = handler(self, asked)
+        response = reply if isinstance(reply, web.Response) else web.json_response(reply)
+        return self._conditional(request, response, token)
+
+    def _find_project(self, asked):
+        name = asked.params["id"].lower()
+        if name in self._moved:
+            if asked.http.method != "GET":
+                raise Answer(405, "Non GET methods are not allowed for moved projects")
+            path = asked.http.raw_path.replace(quote(name, safe=""), quote(self._moved[name], safe=""))
+            raise Answer(301, "This resource has been moved", {"Location": self.url + path})
+        asked.repo = self.repos.get(name)
+        found(asked.repo and (asked.user or not asked.repo.private))
+        if "iid" in asked.params:
+            asked.pull = found(asked.repo.pulls.get(int(asked.params["iid"])))
+
+    def _require(self, asked, needs):
+        """`needs` is None, "token", or the least role."""
+        if needs and not asked.user:
+            raise Answer(401, "401 Unauthorized")
+        if asked.user and not {"api", "read_api" if asked.http.method == "GET" else "api"} & set(self.scopes):
+            raise Answer(403, "403 Forbidden", error="insufficient_scope")
+        if needs in LEVELS and LEVELS.get(asked.repo.roles.get(self.login), 0) < LEVELS[needs]:
+            raise Answer(403, "403 Forbidden")
+
+    def _check_git_token(self, token, repo):
+        if token != self.token or not {"api", "read_repository"} & set(self.scopes):
+            raise Answer(401, "HTTP Basic: Access denied")

@@ -1,0 +1,215 @@
+"""What people do on a forge, for tests to act out. In `files`, None deletes a path."""
+
+import itertools
+import tempfile
+from datetime import UTC, datetime
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from tests.fakes.forges.git import HostedRepository
+from tests.fakes.forges.records import FakeAccount, FakeChange, FakeComment, FakePull, FakeRepo
+
+
+class People:
+    login = "precedent"
+    """Whose the token is."""
+
+    def __init__(self, clock):
+        self.clock = clock
+        self.repos = {}
+        self.accounts = {}
+        self._moved = {}
+        self._ids = itertools.count(1001)
+        self._folder = tempfile.TemporaryDirectory(prefix="forge-")
+
+    def now(self):
+        return self.clock.now() if self.clock else datetime.now(UTC)
+
+    def account(self, login, *, bot=False):
+        if login not in self.accounts:
+            self.accounts[login] = FakeAccount(next(self._ids), login, bot or login.endswith("[bot]"))
+        return self.accounts[login]
+
+    def repo(self, name):
+        """A new one is public and empty, and the token's owner may write to it."""
+        if name not in self.repos:
+            number = next(self._ids)
+            (folder := Path(self._folder.name, str(number))).mkdir()
+            self.repos[name] = FakeRepo(number, name, HostedRepository(folder), roles={self.login: "write"})
+        return self.repos[name]
+
+    def rename(self, old, new):
+        self.repos[new] = self.repos.pop(old)
+        self.repos[new].name = new
+        self._moved[old] = new
+
+    def set_role(self, repo, login, role):
+        """admin, maintain, write, triage or read. Whoever has none is an outsider."""
+        self.repo(repo).roles[self.account(login).login] = role
+
+    def set_files(self, repo, files, *, private=None, branch=None):
+        """Commit this whole tree to the default branch, and return the commit's id."""
+        known = self.repo(repo)
+        known.private = known.private if private is None else private
+        if branch:
+            known.branch = branch
+            known.git.git("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+        known.files = dict(files)
+        known.head = known.git.write(f"refs/heads/{known.branch}", files, known.head, "Update files")
+        return known.head
+
+    def set_paths(self, repo, paths):
+        """The files on the default branch. They start as the `before` of the first change."""
+        self.set_files(repo, dict.fromkeys(paths, ""))
+
+    def pull(self, repo, number):
+        return self.repos[repo].pulls[number]
+
+    def sha(self, repo, number):
+        return self.pull(repo, number).change.sha
+
+    def open_pull(self, repo, number, files, **details):
+        """Propose these edits to the default branch. `details` are those of `set_pull`."""
+        before = self.repo(repo).files
+        return self.set_pull(repo, number, before=before, after=_edited(before, files), **details)
+
+    def push(self, repo, number, files, *, force=False, message=None):
+        """Add a commit with these edits. With `force` it replaces the earlier commits. Returns its id."""
+        change = self.pull(repo, number).change
+        after = _edited(change.after, files)
+        self.set_pull(repo, number, before=change.before, after=after, force=force, message=message)
+        return self.sha(repo, number)
+
+    def set_pull(
+        self, repo, number, *, before=None, after, author="ada", message=None, force=False, omit=(), **details
+    ):
+        """Open it with whole trees, or push to it. `omit` names the files whose patch the forge leaves out.
+
+        `details` are `private`, and those of `update_pull`.
+        """
+        before = before or {}
+        known = self._started(repo, before, details.pop("private", None))
+        if number not in known.pulls:
+            known.pulls[number] = FakePull(number, self.account(author), self.now(), self.now())
+        pull = known.pulls[number]
+        last = pull.change if pull.versions and pull.change.before == before and not force else None
+        if not (last and last.after == after):
+            message = message or details.get("title") or pull.title
+            ref = self.pull_ref.format(number)
+            pull.versions.append(self._change(known, ref, before, after, message, last))
+            for comment in pull.comments:
+                _follow_line(comment, pull)
+        pull.change.omit = tuple(omit)
+        self.update_pull(repo, number, **details)
+        return self.page(repo, "pull", number)
+
+    def update_pull(self, repo, number, **details):
+        """Set `title`, `body`, `draft`, `labels`, `fork`, `locked` or `state` (open or closed)."""
+        pull = self.pull(repo, number)
+        for name, value in details.items():
+            getattr(pull, name)
+            setattr(pull, name, value)
+        self._touch(pull)
+
+    def merge(self, repo, number):
+        change = self.pull(repo, number).change
+        edits = {path: None for path in change.before if path not in change.after}
+        edits |= {path: text for path, text in change.after.items() if change.before.get(path) != text}
+        self.set_files(repo, _edited(self.repos[repo].files, edits))
+        self.update_pull(repo, number, state="merged")
+
+    def set_commit(self, repo, **change):
+        return self.page(repo, "commit", self._set_change(repo, None, **change).sha)
+
+    def set_compare(self, repo, span, **change):
+        self._set_change(repo, span, **change)
+        return self.page(repo, "compare", span)
+
+    def comment(self, repo, number, body, *, author="grace", **place):
+        """With `path` and `line`, and maybe `side="old"` or `start_line`, it starts a thread on the diff."""
+        pull = self.pull(repo, number)
+        if place:
+            assert pull.change.file(place["path"]).hunk_at(place.get("side", "new"), place["line"])
+        return self._add_comment(pull, self.account(author), body, change=pull.change, **place)
+
+    def reply(self, comment, body, *, author="grace"):
+        return self._add_comment(comment.pull, self.account(author), body, parent=comment.first)
+
+    def edit(self, comment, body):
+        comment.body, comment.updated_at, comment.turn = body, self.now(), next(self._ids)
+
+    def resolve(self, comment, *, by="grace", reason=None):
+        """`reason` is GitHub's ADDRESSED, INVALID or WONT_FIX. With `by=None` the thread opens again."""
+        comment.first.resolved_by, comment.first.reason = by and self.account(by), reason
+
+    def comments(self, repo, number, *, by=None):
+        return [comment for comment in self.pull(repo, number).comments if by in (None, comment.author.login)]
+
+    def status(self, repo, sha):
+        """The commit's latest status as it was sent, or None."""
+        return next((status for status in reversed(self.repos[repo].statuses) if status["sha"] == sha), None)
+
+    def _add_comment(self, pull, author, body, **details):
+        number = next(self._ids)
+        pull.comments.append(
+            FakeComment(number, pull, author, body, self.now(), self.now(), number, **details)
+        )
+        self._commented(pull)
+        return pull.comments[-1]
+
+    def _commented(self, pull):
+        self._touch(pull)
+
+    def _touch(self, pull):
+        pull.updated_at, pull.turn = self.now(), next(self._ids)
+
+    def _started(self, repo, files, private):
+        known = self.repo(repo)
+        known.private = known.private if private is None else private
+        if not known.head:
+            self.set_files(repo, files)
+        return known
+
+    def _set_change(
+        self, repo, span, *, before=None, after, title="A change", body=None, private=None, omit=()
+    ):
+        known = self._started(repo, before or {}, private)
+        ref = f"refs/heads/{span.rpartition('...')[2].replace(':', '/') if span else next(self._ids)}"
+        change = self._change(known, ref, before or {}, after, f"{title}\n\n{body or ''}".strip())
+        change.omit = tuple(omit)
+        known.changes[span or change.sha] = change
+        if span:
+            known.changes[f"{span.rpartition('...')[0]}...{change.sha}"] = change
+        return change
+
+    def _change(self, repo, ref, before, after, message, last=None):
+        if last:
+            base = last.base
+        else:
+            base = repo.head if before == repo.files else repo.git.write(ref, before, repo.head, "Base")
+        sha = repo.git.write(ref, after, last.sha if last else base, message)
+        commits = [*(last.commits if last else ()), (sha, message)]
+        trees = dict(before), dict(after)
+        return FakeChange(base, sha, *trees, commits, *repo.git.compare(base, sha), self.now())
+
+
+def _edited(tree, files):
+    return {path: content for path, content in (tree | files).items() if content is not None}
+
+
+def _follow_line(comment, pull):
+    """After a push, a comment moves with its line, or stays behind if the line changed."""
+    if not comment.path or comment.change is not pull.versions[-2]:
+        return
+    if comment.side == "old":
+        file = pull.change.file(comment.path)
+        if file and file.hunk_at("old", comment.line):
+            comment.change = pull.change
+        return
+    old, new = (change.after.get(comment.path, "").split("\n") for change in pull.versions[-2:])
+    for start, target, size in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
+        if start < (comment.start_line or comment.line) and comment.line <= start + size:
+            comment.line += target - start
+            comment.start_line = comment.start_line and comment.start_line + target - start
+            comment.change = pull.change
+            return
