@@ -2,35 +2,43 @@
 
 import asyncio
 import re
+from datetime import timedelta
+from difflib import get_close_matches
 
 from bot.app import reviews, verdicts
+from bot.app.talk import context as talk_context
 from bot.diffs.read import looks_like_code
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
 from bot.memory.drafts import clean_repo
 from bot.memory.imports.files import is_memory_file
+from bot.memory.search.words import terms
+from bot.memory.words import day
 from bot.slack import config
 from bot.slack.blocks import Message, context, section
 from bot.slack.connection.files import described
-from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.connection.interaction import Interaction, Routes, Subcommand
 from bot.slack.markup import code_block, escape
 from bot.slack.memories import answers, digest, imports, teach
 from bot.slack.reviews import details, requests
 
 routes = Routes()
 
-_HELP = """\
+_INTRODUCTION = """\
 *I review code, and remember what this team decides.*
-• `/review` with a diff or a pull request link. On its own, it opens a form that also takes a file.
-• `/review ask how do we store money?` answers from stored memory only.
-• `/review teach` with a rule, or on its own for a form.
-• `/review memory` lists what I know. Add words to search it.
-• `/review mute naming` hides one kind of minor finding.
-• `/review digest` shows the memories that need a look.
-• `/review stats` counts findings and verdicts.
-• `/review config` sets this channel's repository and voice, and where the digest goes.
+• `/review` with a diff or a pull request link. On its own, it opens a form that also takes a file."""
+_TALKING = """\
 You can also mention me or message me. Attach a patch to have it reviewed, \
 or an AGENTS.md to import its rules. In a review's thread, ask me "why?"."""
+_TERMS = """\
+*Voice* sets the model's tone and what it puts first: `strict` correctness, `pragmatic` what could break \
+in production, `security` what could be abused. Try `/review --voice strict` with a diff.
+*The digest* is a regular post, weekly by default, that asks about memories that look stale, \
+disputed or duplicated. Nothing is removed until a person decides."""
+_PERIOD_DAYS = {"today": 1, "day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
+_PERIOD = re.compile(
+    r"(?:(?:this|last|past) )?(?:(\d{1,4}) ?(?=[dwmy]))?(today|day|week|month|quarter|year|(?<=\d)[dwmy])s?"
+)
 _POLITE = r"\W*(?:(?:hey|hi|please|pls|can you|could you)\W+)*"
 _WHY = re.compile(rf"{_POLITE}(?:why|explain)\b(?:\W*$|.*\b(?:this|that|it|these|so|flag\w*|F\d+)\b)", re.I)
 _AGAIN = re.compile(
@@ -45,8 +53,10 @@ _REMEMBER = re.compile(rf"{_POLITE}remember(?: that|:) ([^?]+)$", re.I)
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic")
 
 
-async def _help(ctx: Interaction, _: str) -> None:
-    await ctx.answer(Message("How to use Precedent", [section(_HELP)]))
+async def _help(ctx: Interaction, _: str = "") -> None:
+    lines = [f"• {each.help}" for each in ctx.workspace.routes.commands.values() if each.help]
+    blocks = [section("\n".join([_INTRODUCTION, *lines])), section(_TALKING), section(_TERMS)]
+    await ctx.answer(Message("How to use Precedent", blocks))
 
 
 async def _ask(ctx: Interaction, question: str) -> None:
@@ -56,16 +66,34 @@ async def _ask(ctx: Interaction, question: str) -> None:
 
 
 async def _memory(ctx: Interaction, search: str) -> None:
-    await ctx.answer(await answers.browse(ctx, unwrap(search).removeprefix("list").strip()))
+    await ctx.answer(await answers.browse(ctx, re.sub(r"^(?:list|search)(?:\s+|$)", "", unwrap(search))))
 
 
 async def _digest(ctx: Interaction, _: str) -> None:
     await digest.show_now(ctx)
 
 
-async def _stats(ctx: Interaction, repo: str) -> None:
-    figures = await verdicts.statistics(ctx.caller, unwrap(repo))
-    blocks = [section(escape(figures.summary()))]
+def _period_days(words: str) -> int | None:
+    """None is all time."""
+    if words in ("", "all", "all time"):
+        return None
+    found = _PERIOD.fullmatch(words)
+    if not found:
+        raise Refused(
+            f"{words[:60]!r} is neither a period nor a repository that I know. "
+            "Try `/review stats week`, `/review stats 30 days` or `/review stats acme/pay all`."
+        )
+    return int(found[1] or 1) * next(n for unit, n in _PERIOD_DAYS.items() if unit.startswith(found[2]))
+
+
+async def _stats(ctx: Interaction, text: str) -> None:
+    words, known = unwrap(text).lower().split(), await talk_context.known_repos(ctx.caller)
+    repo = next((word for word in words if "/" in word or word in known), None)
+    days = _period_days(" ".join(w for w in words if w not in (repo, "for", "in", "the", "--repo")))
+    since = ctx.caller.now - timedelta(days=min(days, 36_500)) if days else None
+    figures = await verdicts.statistics(ctx.caller, repo, since=since)
+    period = f"since {day(since)}" if since else "all time"
+    blocks = [context(escape(f"{repo or 'All repositories'}, {period}")), section(escape(figures.summary()))]
     blocks += [section(code_block(rows, 2800)) for rows in figures.tables(last_weeks=8)]
     blocks.append(
         context("A repeated rejection is of a kind that was already rejected in an earlier review.")
@@ -73,28 +101,64 @@ async def _stats(ctx: Interaction, repo: str) -> None:
     await ctx.answer(Message("Review statistics", blocks))
 
 
+_FEW_WORDS = r"(?:\S+\s*){0,3}+"
 routes.commands |= {
-    "help": _help,
-    "ask": _ask,
-    "teach": teach.teach_from_text,
-    "mute": teach.mute,
-    "memory": _memory,
-    "digest": _digest,
-    "stats": _stats,
-    "config": config.configure,
+    "help": Subcommand(_help, takes=r"\w*\W*"),
+    "ask": Subcommand(_ask, "`/review ask how do we store money?` answers from stored memory only."),
+    "teach": Subcommand(teach.teach_from_text, "`/review teach` with a rule, or on its own for a form."),
+    "memory": Subcommand(
+        _memory, "`/review memory` lists what I know. Add words to search it.", f"list .*|{_FEW_WORDS}"
+    ),
+    "mute": Subcommand(teach.mute, "`/review mute naming` hides one kind of minor finding."),
+    "unmute": Subcommand(teach.unmute, "`/review unmute naming` shows that kind again."),
+    "digest": Subcommand(_digest, "`/review digest` shows the memories that need a look.", r"\w*\W*"),
+    "stats": Subcommand(
+        _stats, "`/review stats` counts findings and verdicts. Add a repository, or `week`.", _FEW_WORDS
+    ),
+    "config": Subcommand(
+        config.configure,
+        "`/review config` has the settings: this channel's repository and voice, and where the digest goes.",
+        r"(?:repo|voice|digest)[\s=]+\S+\s*|allow\s.*|\S*\s*",
+    ),
 }
 
 
+def _first_word(text: str) -> tuple[str, str]:
+    found = re.match(r"\s*(?:--?|/)?([a-z]+):?(?:\s+(?![=(]|\.\w+\()|$)", text, re.IGNORECASE)
+    return (found[1].lower(), text[found.end() :]) if found else ("", "")
+
+
 async def _run_subcommand(ctx: Interaction, text: str, is_code: bool) -> bool:
-    found = re.match(r"\s*([a-z]+):?(?:\s+(?![=(.])|$)", text, re.IGNORECASE)
-    word, rest = (found[1].lower(), text[found.end() :]) if found else ("", "")
-    # "Memory leaks: what do we do?" and "teach me about money" are questions, and must write nothing.
-    is_question = word != "ask" and (
-        re.match(r"(me|us)\b", rest) or (rest.rstrip().endswith("?") and word != "teach")
-    )
-    if word not in ctx.workspace.routes.commands or is_question or (is_code and word not in ("teach", "ask")):
+    word, rest = _first_word(text)
+    command = ctx.workspace.routes.commands.get(word)
+    if command is None or (is_code and word not in ("teach", "ask")):
         return False
-    await ctx.workspace.routes.commands[word](ctx, rest)
+    if word == "teach" and re.match(r"(?:me|us)(?:\s|$)", rest):
+        await _ask(ctx, text)
+        return True
+    # "Memory leaks: what do we do?" is a question, and must write nothing.
+    is_question = rest.rstrip().endswith("?") and word not in ("ask", "teach")
+    if is_question or (ctx.request.route == "message" and not re.fullmatch(command.takes, rest, re.I | re.S)):
+        return False
+    await command.run(ctx, rest)
+    return True
+
+
+async def _suggest(ctx: Interaction, text: str) -> bool:
+    """Name the subcommand that was meant, by its spelling or else by its line of help."""
+    (word, rest), commands = _first_word(text), ctx.workspace.routes.commands
+    is_command = ctx.request.route == "command"
+    if not word or word in commands or (rest and not is_command):
+        return False
+    spelt = get_close_matches(word, commands, 1, 0.75)
+    meant = [name for name, each in commands.items() if set(terms(word)) & set(terms(each.help)) - {"review"}]
+    if nearest := spelt or (meant if is_command and len(rest.split()) < 3 else []):
+        advice = f"Did you mean `/review {nearest[0]}`?"
+    elif is_command and not rest:
+        advice = "`/review help` lists those that I have."
+    else:
+        return False
+    await ctx.answer(Message(f"I have no command `{word[:40]}`. {advice}"))
     return True
 
 
@@ -138,7 +202,7 @@ async def interpret(ctx: Interaction) -> None:
     ]
     if patches or is_code or ctx.services.forges.find_links(text):
         await requests.review_text(ctx, text, patches, options)
-    elif not (guidelines or await _converse(ctx, text)):
+    elif not (guidelines or await _converse(ctx, text) or await _suggest(ctx, text)):
         # With nothing to review, a request for a review gets advice, and anything else is a question.
         asks = text.rstrip().endswith("?") or (request.route == "message" and "://" not in text)
         if options or _REVIEW.match(text) or not asks:

@@ -5,10 +5,10 @@ import logging
 from contextlib import suppress
 
 import aiohttp
-from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 
 from bot.services import Services
 from bot.slack import commands, config, home
+from bot.slack.connection import socket
 from bot.slack.connection.access import Access
 from bot.slack.connection.dispatch import Dispatcher
 from bot.slack.connection.gateway import Gateway
@@ -48,19 +48,18 @@ class SlackSurface:
             Threads(workspace),
             digest.Digests(workspace),
         )
-        self.socket = AsyncSocketModeHandler(
-            Listeners(self.requests).app(), gateway.app_token, ping_interval=5
-        ).client
+        self.socket = socket.socket_client(Listeners(self.requests).app(), gateway.app_token)
 
     async def sign_in(self) -> None:
         await self._gateway.sign_in()
         # The socket client would retry a bad app token for ever.
-        self.socket.wss_uri = await self._gateway.socket_address()
+        await self._gateway.socket_address()
 
     async def listen(self, reviewer: str) -> None:
-        await self.socket.connect()  # type: ignore[no-untyped-call]
-        _log.info("connected to %s, reviewing with %s", self._gateway.workspace, reviewer)
-        await asyncio.Event().wait()
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(socket.discard_addresses(self.socket))
+            await socket.connect(self.socket)
+            _log.info("connected to %s, reviewing with %s", self._gateway.workspace, reviewer)
 
     async def close(self) -> None:
         with suppress(TimeoutError):

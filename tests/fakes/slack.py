@@ -77,6 +77,10 @@ class FakeSlack(SlackServer):
     async def dm(self, text="", *, user="U1", **options):
         return await self.post(text, user=user, channel=self.dm_of(user), **options)
 
+    def notify(self, *, attachments=(), blocks=(), channel="C1"):
+        """Another app's post. GitHub's has no text, and its link is in an attachment's title."""
+        return self.add_message(channel, "UAPP", "", list(blocks), attachments=list(attachments), bot_id="B2")
+
     async def edit(self, message, text):
         """A mention stays one, whether or not `text` repeats it."""
         if f"<@{BOT_USER}>" in message.raw_text and f"<@{BOT_USER}>" not in text:
@@ -113,6 +117,11 @@ class FakeSlack(SlackServer):
         """Press a button or an overflow entry, waiting for it to appear. A confirmation is confirmed."""
         action = await self.until(lambda: surface.action(label, nth), what=f"a {label!r} button on {surface}")
         return await self._act(surface, action, user)
+
+    async def click_without_view(self, home, label):
+        """Some clients send a click on Home with no view, and a channel whose id is empty."""
+        payload = {"actions": [home.action(label)], "container": {"type": "view"}, "channel": {"id": ""}}
+        return await self._interact("block_actions", home.user, payload)
 
     async def choose(self, surface, action_id, value, *, user=None, nth=0):
         """Pick from a menu, or type and press Enter. Returns None for an input that dispatches nothing."""

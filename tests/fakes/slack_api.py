@@ -40,7 +40,7 @@ class WebApi:
         self.faults = defaultdict(deque)
         self._methods = {
             "auth.test": self._auth_test,
-            "apps.connections.open": lambda _: {"url": f"ws{slack.url.removeprefix('http')}/socket"},
+            "apps.connections.open": lambda _: {"url": slack.sockets.new_address(slack.url)},
             "chat.postMessage": self._post,
             "chat.postEphemeral": self._post_ephemeral,
             "chat.update": self._update,
@@ -84,12 +84,19 @@ class WebApi:
         call = self._record("download", {"file": request.match_info["file"]})
         if (refusal := await self._interfere(call)) is not None:
             return refusal
+        if elsewhere := slack.file_redirects.get(call.arguments["file"]):
+            raise web.HTTPFound(elsewhere)
         if _token(request) != slack.bot_token or "files:read" not in slack.scopes:
             return web.Response(text=_LOGIN_PAGE, content_type="text/html")
         if call.arguments["file"] not in slack.files:
             raise web.HTTPNotFound
         info, content = slack.files[call.arguments["file"]]
         return web.Response(body=content, content_type=info["mimetype"])
+
+    async def stored_file(self, request):
+        """As slack-files.com, which serves a signed address to anyone."""
+        self._record("stored_file", {"token": _token(request)})
+        return web.Response(body=self._slack.files[request.match_info["file"]][1])
 
     def _record(self, method, arguments):
         self._slack.calls.append(Call(method, arguments))

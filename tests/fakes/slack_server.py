@@ -36,6 +36,7 @@ class SlackServer(Workspace):
         self.rate_limits = rate_limits
         self.bot_token, self.app_token = "xoxb-fake", "xapp-fake"
         self.calls = []
+        self.file_redirects = {}
         self.sockets = SocketMode(self.violations)
         self.acks = self.sockets.acks
         self._api = WebApi(self)
@@ -45,6 +46,7 @@ class SlackServer(Workspace):
         app.router.add_route("*", "/api/{method}", self._api.call)
         app.router.add_post("/respond/{key}", self._api.respond)
         app.router.add_get("/files-pri/{file}/{name:.*}", self._api.download)
+        app.router.add_get("/files-signed/{file}", self._api.stored_file)
         app.router.add_get("/socket", self.sockets.serve)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
         await self._runner.setup()

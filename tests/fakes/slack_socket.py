@@ -42,13 +42,26 @@ class SocketMode:
         self.open = {}
         self.acks = []
         self.ack_seconds = 3
+        self.failing_handshakes = 0
+        self._tickets = set()
         self._violations = violations
         self._waiting = {}
         self._unacked_events = []
         self._background = set()
         self._random = random.Random(0)
 
+    def new_address(self, server):
+        self._tickets.add(ticket := uuid.uuid4().hex)
+        return f"ws{server.removeprefix('http')}/socket?ticket={ticket}"
+
     async def serve(self, request):
+        """An address is good for one handshake, whether or not that succeeds."""
+        if request.query.get("ticket") not in self._tickets:
+            raise web.HTTPUnauthorized
+        self._tickets.remove(request.query["ticket"])
+        if self.failing_handshakes:
+            self.failing_handshakes -= 1
+            raise web.HTTPServiceUnavailable
         if len(self.open) >= 10:
             raise web.HTTPTooManyRequests
         socket = web.WebSocketResponse(max_msg_size=0, timeout=1)

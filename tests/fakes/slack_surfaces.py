@@ -150,6 +150,9 @@ class Message(Surface):
     thread_ts: str | None = None
     ephemeral_to: str | None = None
     files: list = field(default_factory=list)
+    attachments: list = field(default_factory=list)
+    # The app that posted it, if it is not ours.
+    bot_id: str | None = None
     metadata: dict | None = None
     deleted: bool = False
     # The visible text before each edit, oldest first.
@@ -179,6 +182,8 @@ class Message(Surface):
             "blocks": self.blocks,
             "thread_ts": self.thread_ts,
             "files": self.files,
+            "attachments": self.attachments,
+            "bot_id": self.bot_id,
             "metadata": self.metadata,
         }
         author = {"bot_id": BOT, "app_id": APP} if self.user == BOT_USER else {"client_msg_id": self.ts}

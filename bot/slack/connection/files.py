@@ -8,7 +8,7 @@ import aiohttp
 from bot.diffs.read import check_size
 from bot.errors import Refused
 from bot.slack.connection.gateway import Gateway
-from bot.slack.connection.payloads import Attachment, attachment
+from bot.slack.connection.payloads import Attachment, attachment, download_url
 
 _NO_SCOPE = (
     "Slack sent me a login page in place of the file, so the app lacks `files:read`. "
@@ -22,9 +22,19 @@ def _is_slacks(url: str, api_url: str) -> bool:
     return address.scheme == api.scheme and address.hostname in (api.hostname, f"files.{api.hostname}")
 
 
+def _is_file_store(url: str, api_url: str) -> bool:
+    """slack-files.com, where Slack keeps some types of file."""
+    address, api = urlsplit(url), urlsplit(api_url)
+    store = (api.hostname or "").replace("slack.", "slack-files.")
+    return address.scheme == api.scheme and address.hostname == store != api.hostname
+
+
 async def described(gateway: Gateway, file: Attachment) -> Attachment:
-    """Some events carry only a stub of a file."""
-    return file if file.url else attachment((await gateway.call("files_info", file=file.id))["file"])
+    """Some events carry only a stub of a file. The result's address must not be stored."""
+    if file.url:
+        return file
+    info = (await gateway.call("files_info", file=file.id))["file"]
+    return attachment(info).model_copy(update={"url": download_url(info)})
 
 
 async def download(gateway: Gateway, file: Attachment) -> bytes:
@@ -39,11 +49,20 @@ async def download(gateway: Gateway, file: Attachment) -> bytes:
                 if response.status not in (301, 302, 303, 307, 308):
                     return await _content(response, file)
                 url = urljoin(url, response.headers.get("Location", ""))
-            if not _is_slacks(url, api_url):
-                break
+            if _is_file_store(url, api_url):
+                headers = {}  # Its addresses are signed, so it has no need of the token.
+            elif not _is_slacks(url, api_url):
+                raise Refused(_redirected(file, url, api_url))
     except (aiohttp.ClientError, TimeoutError) as error:
         raise Refused(f"The download of {file.name} from Slack broke off. Send it again.") from error
-    raise Refused(_NO_SCOPE)
+    raise Refused(f"Slack kept redirecting me for {file.name}. Send it again, or paste it.")
+
+
+def _redirected(file: Attachment, url: str, api_url: str) -> str:
+    # Without the scope, Slack redirects to the workspace's own login page.
+    if (urlsplit(url).hostname or "").endswith(f".{urlsplit(api_url).hostname}"):
+        return _NO_SCOPE
+    return f"Slack sent me to another site for {file.name}, so I did not fetch it. Paste the diff instead."
 
 
 async def _content(response: aiohttp.ClientResponse, file: Attachment) -> bytes:

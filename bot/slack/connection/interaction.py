@@ -20,6 +20,16 @@ Painter = Callable[["Interaction", str], Awaitable[None]]
 FieldCheck = Callable[[Mapping[str, str]], object]
 
 
+@dataclass(frozen=True, slots=True)
+class Subcommand:
+    run: Painter
+    """Gets the rest of the text."""
+    help: str = ""
+    """Its line in `/review help`, as mrkdwn."""
+    takes: str = ".*"
+    """What may follow the word in a message. "Config values come from…" is talk, not `config`."""
+
+
 @dataclass(slots=True)
 class Routes:
     handlers: dict[str, Handler] = field(default_factory=dict)
@@ -31,11 +41,11 @@ class Routes:
     painters: dict[str, Painter] = field(default_factory=dict)
     """Redraw one kind of surface after a button on it has changed a memory."""
 
-    commands: dict[str, Painter] = field(default_factory=dict)
-    """Subcommands of `/review`, which get the rest of its text."""
+    commands: dict[str, Subcommand] = field(default_factory=dict)
+    """Of `/review`. A message to the bot may start with one too."""
 
-    def command(self, word: str) -> Callable[[Painter], Painter]:
-        return lambda handler: self.commands.setdefault(word, handler)
+    def command(self, word: str, help: str = "", takes: str = ".*") -> Callable[[Painter], Painter]:
+        return lambda handler: self.commands.setdefault(word, Subcommand(handler, help, takes)).run
 
     def on(self, route: str, **checks: FieldCheck) -> Callable[[Handler], Handler]:
         self.checks[route] = checks

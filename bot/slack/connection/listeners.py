@@ -72,7 +72,8 @@ class Listeners:
         await ack()
 
     async def _shortcut(self, ack: AsyncAck, body: _Body) -> None:
-        await self._take_or_tell(payloads.from_shortcut(body, self._workspace.gateway.bot_user), body)
+        bot_user, forges = self._workspace.gateway.bot_user, self._workspace.services.forges
+        await self._take_or_tell(payloads.from_shortcut(body, bot_user, forges.find_links), body)
         await ack()
 
     async def _submission(self, ack: AsyncAck, body: _Body) -> None:

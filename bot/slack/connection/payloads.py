@@ -4,12 +4,14 @@ import hashlib
 import json
 import re
 import secrets
+from collections.abc import Callable, Sequence
 from typing import Any
+from urllib.parse import unquote
 
 from pydantic import BaseModel
 
 from bot.diffs.secrets import redact
-from bot.diffs.slack_text import message_text
+from bot.diffs.slack_text import message_text, shared_text
 
 _Body = dict[str, Any]
 _PEOPLES_MESSAGES = (None, "file_share", "thread_broadcast")
@@ -62,8 +64,23 @@ def metadata(request: Request) -> str:
 
 
 def attachment(file: _Body) -> Attachment:
-    url = file.get("url_private_download") or file.get("url_private")
-    return Attachment(id=file["id"], name=redact(file.get("name") or ""), size=file.get("size") or 0, url=url)
+    """An address repeats the file's name, so one that could hold a credential is left to be asked for."""
+    given, url = file.get("name") or "", download_url(file) or ""
+    name, last = _file_name(given), unquote(url.rpartition("/")[2])
+    is_clean = name == given and "?" not in url and _file_name(last) == last and redact(url) == url
+    return Attachment(id=file["id"], name=name, size=file.get("size") or 0, url=url if is_clean else None)
+
+
+def download_url(file: _Body) -> str | None:
+    return file.get("url_private_download") or file.get("url_private")
+
+
+def _file_name(name: str) -> str:
+    """In a name, `_` and `-` part words as spaces do, so a credential may start after any of them."""
+    name = _text(name[:300])
+    for start in reversed([joint.end() for joint in re.finditer(r"[_-]", name)]):
+        name = name[:start] + redact(name[start:])
+    return name
 
 
 def _text(text: str) -> str:
@@ -86,8 +103,9 @@ def from_command(body: _Body) -> Request:
     )
 
 
-def _said(message: _Body, bot_user: str) -> str:
-    text = message_text(message.get("text") or "", message.get("blocks"))
+def _said(message: _Body, bot_user: str, *, whole: bool = False) -> str:
+    """`whole` adds what an app put in attachments and sections, and previews of links."""
+    text = shared_text(message) if whole else message_text(message.get("text") or "", message.get("blocks"))
     return _text(re.sub(rf"<@{re.escape(bot_user)}(\|[^>]*)?>[:,]? ?", "", text))
 
 
@@ -119,7 +137,15 @@ def from_home(body: _Body) -> Request | None:
     return Request(key=key, route="home", user=event["user"], origin=Origin(home=""))
 
 
-def from_shortcut(body: _Body, bot_user: str) -> Request:
+def _to_review(message: _Body, bot_user: str, find_links: Callable[[str], Sequence[object]]) -> str:
+    """A notification means the change that it links to first, not the code or links in its description."""
+    typed, whole = _said(message, bot_user), _said(message, bot_user, whole=True)
+    if whole == typed or find_links(typed) or (not message.get("bot_id") and "\n" in typed):
+        return typed
+    return next((url for url in re.findall(r"https?://[^\s()<>]+", whole) if find_links(url)), whole)
+
+
+def from_shortcut(body: _Body, bot_user: str, find_links: Callable[[str], Sequence[object]]) -> Request:
     message = body["message"]
     thread = message.get("thread_ts") or message["ts"]
     return Request(
@@ -132,7 +158,7 @@ def from_shortcut(body: _Body, bot_user: str) -> Request:
             message=message["ts"],
             response_url=body.get("response_url"),
         ),
-        text=_said(message, bot_user),
+        text=_to_review(message, bot_user, find_links),
         files=[attachment(file) for file in message.get("files") or ()],
     )
 
@@ -151,10 +177,10 @@ def from_action(body: _Body) -> Request:
     elif view:
         origin = _Metadata.model_validate_json(view.get("private_metadata") or "{}").origin
         origin.modal = view["id"]
-    elif body.get("channel") or container.get("channel_id"):
+    elif channel := container.get("channel_id") or (body.get("channel") or {}).get("id"):
         message = body.get("message") or {}
         origin = Origin(
-            channel=container.get("channel_id") or body["channel"]["id"],
+            channel=channel,
             thread=container.get("thread_ts") or message.get("thread_ts"),
             message=container.get("message_ts") or message.get("ts"),
             ephemeral=bool(container.get("is_ephemeral")),

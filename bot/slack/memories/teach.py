@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
 
 from bot.app import config, memories, verdicts
 from bot.diffs.slack_text import unwrap
@@ -9,8 +11,8 @@ from bot.errors import Refused
 from bot.kinds import KINDS
 from bot.memory import teaching
 from bot.memory.drafts import MAX_TEXT, Draft, clean, make_check
-from bot.memory.records import GUIDING, Scope
-from bot.slack.blocks import Block, context, plain
+from bot.memory.records import GUIDING, Memory, Scope
+from bot.slack.blocks import Block, Message, context, plain
 from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.forms import field, modal, select, text_box
@@ -24,11 +26,11 @@ _TYPES = {
     "incident": "Incident: something that went wrong",
     "preference": "Preference: what we like better",
 }
-_OPTION = (
-    r"""(?:--|—)(repo|path|language|type|check|unless)[ =]("[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|[^\s"'“‘]\S*)"""
-)
+_OPTION_NAMES = ("repo", "path", "language", "type", "check", "unless")
+_VALUE = r"""("[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|(?!--|—)[^\s"'“‘]\S*)"""
+_OPTION = rf"(?:--|—)({'|'.join(_OPTION_NAMES)})(?:=|\s+){_VALUE}"
 # Only at either end, since a rule may well say `black --check`.
-_OPTIONS = re.compile(rf"^(?:{_OPTION}\s+)+|(?:\s+{_OPTION})+$")
+_OPTIONS = re.compile(rf"^(?:{_OPTION}(?:\s+|$))+|(?:\s+{_OPTION})+$")
 
 
 async def teach_form(ctx: Interaction) -> Block:
@@ -66,19 +68,55 @@ async def teach_from_text(ctx: Interaction, text: str) -> None:
         value = quoted[1:-1] if quoted[0] in "\"'“‘" else quoted
         fields |= {"paths": f"{fields['paths']},{value}"} if name == "path" else {name: value}
     words = _OPTIONS.sub("", text).strip()
+    _require_rule(words)
     is_quoted = re.fullmatch(r'["“]([^"“”]*)["”]', words)
     await _remember(ctx, _draft(ctx, fields | {"text": is_quoted[1] if is_quoted else words}))
 
 
-async def mute(ctx: Interaction, text: str) -> None:
+def _require_rule(words: str) -> None:
+    """A rule may start with a flag, as in "--force is never used". A slip in one of ours is not a rule."""
+    example = "as in `/review teach --repo acme/pay Store money as integer cents`"
+    if flag := re.match(r"(?:--|—)([a-z-]+)", words):
+        meant = get_close_matches(flag[1], _OPTION_NAMES, 1, 0.66)
+        if meant or len(words.split()) <= 2:
+            names = f"`--{meant[0]}` and its value" if meant else "--" + ", --".join(_OPTION_NAMES)
+            raise Refused(
+                f"I could not read `--{flag[1][:30]}`, so nothing was stored. Use {names}, {example}."
+            )
+    if not words:
+        raise Refused(f"There is no rule there, so nothing was stored. Add one, {example}.")
+
+
+async def _named_mute(ctx: Interaction, text: str) -> tuple[Draft, list[Memory]]:
+    """The mute that the words describe, and those in force that hide its kind there."""
     repo = (await config.of_channel(ctx.caller)).repo
     words = unwrap(text).lower().replace("=", " ").rstrip(".!").split()
     kinds = [kind for kind in KINDS if kind in words or f"{kind}s" in words]
     kind, named = kinds[0] if len(kinds) == 1 else "unknown", [word for word in words if "/" in word]
     scope = Scope(named[-1] if named else repo, conversation=ctx.actor.viewer.conversation)
-    await _remember(
-        ctx, clean(Draft(f"Mute minor {kind} findings.", "mute", scope, source="Slack", kind=kind))
-    )
+    draft = clean(Draft(f"Mute minor {kind} findings.", "mute", scope, source="Slack", kind=kind))
+    mutes = [m for m in (await memories.visible(ctx.caller)).values() if m.type == "mute" and m.in_force]
+    return draft, [m for m in mutes if (m.kind, m.scope.repo) == (kind, draft.scope.repo)]
+
+
+async def mute(ctx: Interaction, text: str) -> None:
+    draft, mutes = await _named_mute(ctx, text)
+    if stored := next((m for m in mutes if not (m.scope.paths or m.scope.language)), None):
+        await ctx.answer(card(stored, verb=f"Minor {draft.kind} findings are already muted by"))
+    else:
+        await _remember(ctx, draft)
+
+
+async def unmute(ctx: Interaction, text: str) -> None:
+    draft, mutes = await _named_mute(ctx, text)
+    place = draft.scope.repo or "reviews with no repository"
+    if not mutes:
+        raise Refused(f"Nothing mutes {draft.kind} findings for {place}. `/review memory mute` lists mutes.")
+    for each in mutes:
+        # Disabling is safe to repeat, and a job would make the step for the first mute alone.
+        await memories.mark(replace(ctx.caller, job=None), each.id, "disable")
+    words = f"Unmuted {draft.kind} findings for {place}: I disabled {', '.join(m.id for m in mutes)}."
+    await ctx.answer(Message(words))
 
 
 def _draft(ctx: Interaction, fields: Mapping[str, str]) -> Draft:
