@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ from bot.memory.search.recall import Recaller
 from bot.memory.search.twins import Twins
 from bot.model.client import Model
 from bot.model.pacer import Pacer
+from bot.repos.mirrors import Mirrors
 from bot.settings import Settings, reveal
 from bot.store import state
 from bot.store.ledger import Ledger, postgres_url
@@ -45,6 +47,7 @@ class Services:
     forges: Forges
     model: Model | None
     recaller: Recaller
+    mirrors: Mirrors
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,5 +146,12 @@ async def open_services(
             hygiene=Hygiene(ledger, twins, Ageing(settings.stale_days, settings.age_incidents)),
             forges=forges,
             model=model,
+            mirrors=Mirrors(
+                settings.home / "mirrors",
+                settings.mirror_mb * 2**20,
+                timedelta(days=settings.mirror_days),
+                settings.mirrors,
+                clock,
+            ),
             recaller=Recaller(catalog, index),
         )

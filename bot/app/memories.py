@@ -17,7 +17,10 @@ from bot.memory.drafts import Draft, clean_repo
 from bot.memory.imports import plans
 from bot.memory.imports.files import ImportFile
 from bot.memory.records import Memory, Scope
+from bot.memory.rows import number_in
+from bot.memory.search.overlap import scopes_overlap
 from bot.memory.search.questions import Answer
+from bot.store.tables import MemoryRow
 
 
 class _Change(Protocol):
@@ -42,6 +45,11 @@ async def visible(caller: Caller) -> dict[str, Memory]:
 
 async def details(caller: Caller, memory_id: str) -> MemoryDetails:
     return await caller.services.ledger.read(details_of, memory_id, caller.actor)
+
+
+async def removed_by(caller: Caller, memory_id: str) -> str | None:
+    row = await caller.services.ledger.read(lambda db: db.get(MemoryRow, number_in(memory_id, "M") or 0))
+    return row.forgotten_by if row else None
 
 
 async def editable(caller: Caller, memory_id: str) -> Memory:
@@ -76,6 +84,14 @@ async def link_source(caller: Caller, memory_id: str, url: str) -> None:
 
 
 async def closest(caller: Caller, memory: Memory) -> Memory | None:
+    """The stored memory that this one may repeat. For a mute, one that keeps its findings visible."""
+    if memory.type == "mute":
+        rules = (
+            m for m in (await visible(caller)).values() if m.in_force and m.type in ("convention", "incident")
+        )
+        return next(
+            (m for m in rules if m.kind == memory.kind and scopes_overlap(m.scope, memory.scope)), None
+        )
     if not memory.guides:
         return None
     near = await caller.services.twins.near(memory.text, memory.scope, caller.viewer, exclude=memory.id)

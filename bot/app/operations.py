@@ -40,6 +40,7 @@ def restore(settings: Settings, file: Path) -> Path | None:
 
 async def expire(services: Services) -> None:
     await services.ledger.write(retention.expire, services.clock.now(), services.settings.diff_days)
+    await asyncio.to_thread(services.mirrors.prune)
 
 
 def _progress(services: Services) -> IndexProgress:

@@ -8,12 +8,14 @@ from sqlmodel import Session
 
 from bot.app.caller import Caller
 from bot.app.outlets import Outlet
+from bot.app.repositories import tree_of
 from bot.errors import PrecedentError, Refused
 from bot.forges.links import Link
 from bot.logs import tagged
 from bot.memory import policy
 from bot.memory.actors import not_allowed
 from bot.memory.records import Memory, Viewer
+from bot.repos.clone import Clone
 from bot.review import records
 from bot.review.findings import Finding
 from bot.review.pipeline import run_pipeline
@@ -107,18 +109,33 @@ async def _quietly(_: str) -> None:
     pass
 
 
-async def run(services: Services, number: int, outlet: Outlet | None = None) -> Review:
-    """Do as much of a review as the model's limit allows. Safe to repeat."""
+async def run(
+    services: Services,
+    number: int,
+    outlet: Outlet | None = None,
+    *,
+    clone: Clone | None = None,
+    retry: bool = False,
+) -> Review:
+    """Do as much of a review as the model's limit allows. Safe to repeat.
+
+    With `retry`, a forge's passing failure is raised and the review stays queued. Else it ends the review.
+    """
     review = await services.ledger.read(records.load_review, number)
     if review.status not in ("queued", "partial"):
         return review
+    if services.model:
+        services.model.prepare()
+    progress = partial(outlet.progress, review) if outlet else _quietly
+    find_tree = partial(tree_of, services, await outlet.audience(review) if outlet else Viewer(), clone)
     with tagged(review=review.id):
         try:
-            review = await run_pipeline(
-                services, review, partial(outlet.progress, review) if outlet else _quietly
-            )
+            review = await run_pipeline(services, review, find_tree, progress)
         except PrecedentError as error:
-            if not isinstance(error, Refused) and await services.ledger.read(records.has_diff, number):
+            if not isinstance(error, Refused) and (
+                retry or await services.ledger.read(records.has_diff, number)
+            ):
+                await progress("A service is not answering, so I will try again")
                 raise
             _log.info("review refused: %s", error)
             return await halt(services, number, str(error))

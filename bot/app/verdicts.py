@@ -1,6 +1,7 @@
 """Deciding on findings, taking a verdict back, and reading where a finding stands."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlmodel import Session
 
@@ -86,9 +87,9 @@ async def restore(caller: Caller, review: Review, finding_id: str) -> int:
     return lead
 
 
-async def statistics(caller: Caller, repo: str | None = None) -> stats.Stats:
+async def statistics(caller: Caller, repo: str | None = None, since: datetime | None = None) -> stats.Stats:
     caller.actor.require_repo(repo := clean_repo(repo))
-    return await caller.services.ledger.read(stats.collect, caller.viewer, repo)
+    return await caller.services.ledger.read(stats.collect, caller.viewer, repo, since)
 
 
 async def recent_reviews(caller: Caller, limit: int) -> list[tuple[Review, int]]:

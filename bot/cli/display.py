@@ -5,8 +5,8 @@ from textwrap import indent
 
 from bot.cli.terminal import Terminal
 from bot.memory.records import Memory
-from bot.memory.words import byline, citation, tag
-from bot.review.findings import Finding
+from bot.memory.words import byline, citation, count, tag
+from bot.review.findings import WAIVER, Finding
 from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
 
 _COLOURS = {"low": "cyan", "medium": "yellow", "high": "red", "critical": "red"}
@@ -18,7 +18,9 @@ def show_memory(terminal: Terminal, memory: Memory, lead: str | None = None) -> 
     terminal.say(f"    {byline(memory)}" + (f" · from {source}" if source else ""), dim=True)
 
 
-def show_review(terminal: Terminal, review: Review, memories: Mapping[str, Memory]) -> None:
+def show_review(
+    terminal: Terminal, review: Review, memories: Mapping[str, Memory], show_memories: bool = False
+) -> None:
     terminal.emit(review.as_json())
     if review.status == "refused":
         terminal.complain(f"{review.label}: {review.error}")
@@ -39,16 +41,31 @@ def show_review(terminal: Terminal, review: Review, memories: Mapping[str, Memor
     for group in review.groups():
         _show_group(terminal, group, memories)
     hidden = [finding for finding in review.findings if finding.state != "open"]
-    unchecked = [memories[key] for key in review.report.unchecked if key in memories]
-    if hidden or unchecked:
+    if hidden:
         terminal.say()
     for finding in hidden:
-        how = f"Muted by {finding.muted_by}" if finding.muted_by else f"Dismissed by {finding.dismissed_by}"
-        terminal.say(f"{how}: {finding.id} {finding.where} · {finding.kind} · {finding.message}", dim=True)
-    if unchecked:
-        terminal.say("Recalled, but nothing checked them:")
-    for memory in unchecked:
-        terminal.say(f"  {tag(memory)}: {memory.text}", dim=True)
+        terminal.say(
+            f"{_why_hidden(finding)}: {finding.id} {finding.where} · {finding.kind} · {finding.message}",
+            dim=True,
+        )
+    unchecked = review.report.unchecked
+    if show_memories:
+        terminal.say("\nRecalled:" if review.report.recalled else "")
+        for memory in (memories[key] for key in review.report.recalled if key in memories):
+            terminal.say(
+                f"  {tag(memory)}{' (not checked)' * (memory.id in unchecked)}: {memory.text}", dim=True
+            )
+    elif unchecked:
+        recalled = count(len(unchecked), "recalled memory", "recalled memories")
+        terminal.say(f"\nNothing checked {recalled}. List what was recalled with --show-memory.", dim=True)
+
+
+def _why_hidden(finding: Finding) -> str:
+    if finding.state == "doubtful":
+        return f"Doubtful ({finding.remarks[0]})"
+    if finding.muted_by == WAIVER:
+        return f"Muted by its author's {finding.waiver}"
+    return f"Muted by {finding.muted_by}" if finding.muted_by else f"Dismissed by {finding.dismissed_by}"
 
 
 def _show_group(terminal: Terminal, group: Sequence[Finding], memories: Mapping[str, Memory]) -> None:
@@ -58,10 +75,13 @@ def _show_group(terminal: Terminal, group: Sequence[Finding], memories: Mapping[
         f"{first.id} {first.severity.capitalize()}",
         first.where,
         first.kind,
+        *first.remarks,
         not first.first and "still open",
     ]
     terminal.say(" · ".join(part for part in heading if part), fg=_COLOURS[first.severity], bold=True)
     lines = [first.message, f"> {first.quote}", first.suggestion and f"Fix: {first.suggestion}"]
+    if first.replacement:
+        lines.append(indent(first.replacement, "+ ", lambda _: True))
     if others:
         lines.append("Also at " + ", ".join(f"{other.where} ({other.id})" for other in others))
     lines += [citation(memories[key], first.message) for key in first.memory_ids if key in memories]

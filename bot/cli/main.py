@@ -10,7 +10,18 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from bot.cli import memory_commands
-from bot.cli.options import SETUP, IncludePrivate, Json, Language, Paths, Repo, Type, Voice, run
+from bot.cli.options import (
+    SETUP,
+    IncludePrivate,
+    Json,
+    Language,
+    Paths,
+    Repo,
+    ReviewOptions,
+    Type,
+    Voice,
+    run,
+)
 from bot.kinds import Reason, Severity
 
 app = Typer(help="A code reviewer that remembers what your team decided.", **SETUP)
@@ -31,21 +42,37 @@ def demo(as_json: Json = False) -> None:
 @app.command()
 def review(
     sources: Annotated[
-        list[str], Argument(metavar="SOURCE...", help="A file, - for standard input, or a link.")
-    ],
+        list[str] | None,
+        Argument(
+            metavar="SOURCE...", help="A file, - for standard input, a link, BASE..HEAD or BASE...HEAD."
+        ),
+    ] = None,
+    staged: Annotated[bool, Option("--staged", help="Review what is staged for the next commit.")] = False,
     repo: Annotated[str | None, Option(help="Whose memories apply. Default: this folder's origin.")] = None,
     voice: Voice = None,
     no_memory: Annotated[
         bool, Option("--no-memory", help="Use no memories, mutes or taught checks.")
     ] = False,
+    show_memory: Annotated[
+        bool, Option("--show-memory", help="List the memories that were recalled.")
+    ] = False,
     fail_on: FailOn = None,
     wait: Wait = False,
     as_json: Json = False,
 ) -> None:
-    """Review diffs, snippets or links."""
+    """Review diffs, snippets, commits or links."""
     from bot.cli.review_command import review_sources
 
-    run(review_sources, as_json, sources, repo, voice, not no_memory, fail_on, wait)
+    options = ReviewOptions(
+        staged=staged,
+        repo=repo,
+        voice=voice,
+        no_memory=no_memory,
+        show_memory=show_memory,
+        fail_on=fail_on,
+        wait=wait,
+    )
+    run(review_sources, as_json, sources or (), options)
 
 
 @app.command("continue")
@@ -58,7 +85,7 @@ def continue_(
     """Read the rest of a partial review."""
     from bot.cli.reviews import continue_review
 
-    run(continue_review, as_json, review_id, fail_on, wait)
+    run(continue_review, as_json, review_id, ReviewOptions(fail_on=fail_on, wait=wait))
 
 
 @app.command()

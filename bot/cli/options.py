@@ -1,6 +1,7 @@
 """What the commands share: their common options, and how one is run."""
 
 from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, ParamSpec
 
 from typer import Exit, Option
@@ -31,6 +32,17 @@ Voice = Annotated[kinds.Voice | None, Option(help="The model's tone and prioriti
 IncludePrivate = Annotated[
     bool, Option("--include-private", help="Include what belongs to private channels and DMs.")
 ]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReviewOptions:
+    staged: bool = False
+    repo: str | None = None
+    voice: kinds.Voice | None = None
+    no_memory: bool = False
+    show_memory: bool = False
+    fail_on: kinds.Severity | None = None
+    wait: bool = False
 
 
 def run(

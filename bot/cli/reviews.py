@@ -1,8 +1,10 @@
 """Running reviews in the terminal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from bot.cli.options import ReviewOptions
+from bot.repos.clone import Clone
 from bot.app import memories, operations, reviews
 from bot.app.caller import Caller
 from bot.cli import install
@@ -20,6 +22,7 @@ from bot.review.report import Review, ReviewRequest
 class TerminalOutlet:
     terminal: Terminal
     caller: Caller
+    options: ReviewOptions = field(default_factory=ReviewOptions)
 
     async def audience(self, review: Review) -> Viewer:
         return self.caller.viewer
@@ -29,14 +32,14 @@ class TerminalOutlet:
 
     async def deliver(self, review: Review) -> None:
         show_review(
-            self.terminal, review, {} if self.terminal.as_json else await memories.visible(self.caller)
+            self.terminal, review, {} if self.terminal.as_json else await memories.visible(self.caller), self.options.show_memory
         )
 
-    async def run(self, review: Review, wait: bool = False) -> Review:
-        services = self.caller.services
+    async def run(self, review: Review) -> Review:
+        services, clone = self.caller.services, Clone.find()
         if review.request.use_memory:
             await operations.ready_to_search(services)
-        while (review := await reviews.run(services, review.number, self)).resume_at and wait:
+        while (review := await reviews.run(services, review.number, self, clone=clone)).resume_at and self.options.wait:
             self.terminal.note(
                 f"Waiting until {review.resume_at.astimezone():%d %b %H:%M} for the model's rate limit."
             )
@@ -65,21 +68,21 @@ async def review_all(
                 done.append(read.report(terminal, request))
             else:
                 review = await reviews.open_review(caller, read, request)
-                done.append(await TerminalOutlet(terminal, caller).run(review, wait))
-        return await _finish(terminal, caller, done, fail_on)
+                done.append(await TerminalOutlet(terminal, caller, options).run(review))
+        return await _finish(terminal, caller, done, options.fail_on)
 
 
-async def continue_review(terminal: Terminal, review_id: str, fail_on: Severity | None, wait: bool) -> int:
+async def continue_review(terminal: Terminal, review_id: str, options: ReviewOptions) -> int:
     async with install.opened(terminal) as caller:
         review = await reviews.get(caller, review_id)
         await reviews.reopen(caller, review)
         return await _finish(
-            terminal, caller, [await TerminalOutlet(terminal, caller).run(review, wait)], fail_on
+            terminal, caller, [await TerminalOutlet(terminal, caller, options).run(review)], options.fail_on
         )
 
 
 async def _finish(
-    terminal: Terminal, caller: Caller, done: Sequence[Review], fail_on: Severity | None
+    terminal: Terminal, caller: Caller, done: Sequence[Review], options.fail_on: Severity | None
 ) -> int:
     findings = [finding for review in done for finding in review.having("open")]
     if findings:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from bot.cli.terminal import Terminal
 from bot.clock import Clock
 from bot.diffs.read import read_limited
 from bot.diffs.secrets import redact
-from bot.errors import Refused
+from bot.errors import PrecedentError, Refused
+from bot.repos.clone import Clone, LocalChange
 from bot.review.report import Report, Review, ReviewRequest
-from bot.review.sources import Paste, read_file, read_paste
+from bot.review.sources import Paste, read_change, read_file, read_paste
 
 _LINK = re.compile(r"://|/.*[#!]\d+$|^[\w-]+(\.[\w-]+)+/.*/(pull|commit|compare|merge_requests)/")
+_RANGE = re.compile(r"(?:\S*[^\s./])?\.\.\.?(?:[^\s./]\S*)?")
 _STDIN = "standard input"
 
 
@@ -43,9 +46,19 @@ Source = Paste | Unusable | str
 """A string is a link, which only the configured forges can judge."""
 
 
+def read_from_git(label: str, change: Callable[[Clone], LocalChange]) -> Source:
+    try:
+        found = change(Clone.open())
+        return read_change(found, f"{label} on {found.base[:7]}" if found.base and not found.sha else label)
+    except PrecedentError as error:
+        return Unusable(redact(label), str(error))
+
+
 async def read_source(name: str) -> Source:
     if _LINK.search(name) and not os.path.lexists(name):
         return name
+    if _RANGE.fullmatch(name) and not os.path.lexists(name):
+        return read_from_git(name, lambda clone: clone.between(name))
     try:
         if name != "-":
             return await read_file(Path(name), name)

@@ -14,6 +14,7 @@ from bot.memory import teaching
 from bot.memory.details import memory_json
 from bot.memory.drafts import Draft
 from bot.memory.records import Memory
+from bot.memory.words import overruled_words
 from bot.review.mutes import is_serious
 
 
@@ -21,6 +22,13 @@ def show_effect(terminal: Terminal, effect: Effect) -> None:
     for memory in effect.memories:
         verb = "Confirmed" if memory in effect.confirmed else "Remembered as"
         show_memory(terminal, memory, f"{verb} {memory.id}")
+
+
+def _overruled(terminal: Terminal, mute: Memory, rule: Memory | None) -> None:
+    if rule:
+        terminal.say(
+            f"{overruled_words(mute, rule)} To hide those too: `precedent memory disable {rule.id}`."
+        )
 
 
 async def give_feedback(
@@ -52,6 +60,7 @@ async def give_feedback(
         if note and word in reasons and finding.origin == "check" and is_serious(finding):
             terminal.say(STILL_RAISED)
         if effect.mute:
+            _overruled(terminal, effect.mute, await memories.closest(caller, effect.mute))
             terminal.say(f"Lift the mute with `precedent memory forget {effect.mute.id}`.")
         await operations.index_changes(caller.services)
 
@@ -66,6 +75,9 @@ async def teach_draft(terminal: Terminal, draft: Callable[[], Draft]) -> None:
             )
         await operations.ready_to_search(caller.services)
         twin = await memories.closest(caller, memory)
+        if memory.type == "mute":
+            _overruled(terminal, memory, twin)
+            twin = None
         terminal.emit(memory_json(memory) | {"close_to": twin.id if twin else None})
         if twin:
             await _settle(terminal, caller, memory, twin)
@@ -77,6 +89,6 @@ async def _settle(terminal: Terminal, caller: Caller, memory: Memory, twin: Memo
         return terminal.note(f'This is close to {twin.id}: "{twin.text}" Both are kept.')
     show_memory(terminal, twin, f"This is close to {twin.id}")
     choices: dict[str, teaching.Choice] = {"c": "confirm", "r": "replace", "k": "both"}
-    letter = terminal.choose(f"[c]onfirm {twin.id} instead, [r]eplace it, or [K]eep both?", "crk", "k")
+    letter = terminal.choose(f"[c]onfirm {twin.id} instead, [r]eplace its words, or [K]eep both?", "crk", "k")
     kept = await memories.settle_twin(caller, memory.id, twin.id, choices[letter])
     return terminal.say("Both are kept." if letter == "k" else f"Only {kept.id} is kept: {kept.text}")

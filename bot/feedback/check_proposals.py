@@ -112,7 +112,7 @@ def _origin(db: Session, memory_id: str, actor: Actor) -> tuple[Memory, Finding,
 def _offending(finding: Finding, stored: str) -> tuple[FileView, int]:
     for view in (FileView(file) for file in load_diff(stored).files if file.path == finding.path):
         for at, line in enumerate(view.lines):
-            if line.mark != "-" and line.number == finding.line and view.place(at) == finding.place:
+            if line.mark != "-" and line.number == finding.line and finding.place in view.places(at):
                 return view, at
     raise Refused("The offending code is no longer stored. Write the pattern yourself.")
 

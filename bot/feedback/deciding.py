@@ -10,22 +10,27 @@ from bot.errors import Refused
 from bot.feedback.muting import learn_mute
 from bot.feedback.verdicts import REASON_WORDS, Verdict, default_paths, effect_of, verdict_of
 from bot.memory import editing
-from bot.memory.actors import Actor, id_of
+from bot.memory.actors import Actor
 from bot.memory.drafts import Draft, clean, clean_note, clean_paths
 from bot.memory.forgetting import take_back
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import live_row, to_memory, touch, wording
+from bot.memory.teaching import vouched_for_by
 from bot.review.findings import Finding
 from bot.review.records import latest_sightings, to_finding, visible_finding
 from bot.store.queries import among
-from bot.store.tables import FindingRow, HistoryRow, MemoryRow, ReviewRow, VerdictRow
+from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
 
 _DOUBTS = ("times_rejected", "times_hidden", "quiet_reviews", "paths_gone")
 
 
 def group_of(db: Session, clicked: FindingRow) -> list[Finding]:
     members = latest_sightings(db, FindingRow.lead == clicked.lead)
-    return [finding for finding in members if finding.state != "muted" or finding.number == clicked.number]
+    return [
+        finding
+        for finding in members
+        if finding.state not in ("muted", "doubtful") or finding.number == clicked.number
+    ]
 
 
 def give(
@@ -116,7 +121,11 @@ def _repeats(db: Session, click: VerdictRow, verdict: Verdict) -> bool:
         and effect.created.type == "exception"
         and effect.created.scope.paths != verdict.paths
     )
-    return verdict_of(click) == replace(verdict, paths=None) and not moved
+    return (
+        verdict_of(click) == replace(verdict, paths=None)
+        and not moved
+        and bool(effect.created or effect.confirmed)
+    )
 
 
 def _cited(db: Session, finding: Finding) -> list[MemoryRow]:
@@ -214,11 +223,7 @@ def _take_back(db: Session, click: VerdictRow, actor: Actor, now: datetime) -> N
 
 def _others_hold(db: Session, row: MemoryRow, actor: Actor) -> bool:
     """What someone else has since accepted, kept or corrected is not one person's to undo."""
-    if _hand_over(db, row):
-        return True
-    events = db.exec(select(HistoryRow).where(HistoryRow.memory_id == row.id))
-    vouching = ("edited", "confirmed", "pinned", "changed")
-    return any(id_of(event.person) != actor.id and event.action.startswith(vouching) for event in events)
+    return _hand_over(db, row) or bool(vouched_for_by(db, row, actor))
 
 
 def _hand_over(db: Session, row: MemoryRow) -> bool:

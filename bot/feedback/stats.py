@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from sqlalchemy import ColumnElement
 from sqlalchemy import select as core_select
 from sqlmodel import Session, SQLModel, col, func, select
 
@@ -38,6 +39,8 @@ class Stats:
     by_kind: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     by_week: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     """Keyed by the date of each week's Monday, in UTC."""
+    by_confidence: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """By tenth, with doubtful findings too, so that a team can see where to put its floor."""
     week_reviews: Counter[str] = field(default_factory=Counter)
     week_tokens: Counter[str] = field(default_factory=Counter)
 
@@ -51,6 +54,14 @@ class Stats:
         ordered = sorted(self.by_kind.items(), key=lambda item: (-item[1].findings - item[1].muted, item[0]))
         return [{"kind": kind, **asdict(tally)} for kind, tally in ordered]
 
+    def confidences(self) -> list[dict[str, Any]]:
+        return [
+            {"confidence": f"{tenth / 10:.1f}-{(tenth + 1) / 10:.1f}", "findings": n["all"], "accepted": n["accept"],
+             "rejected": n["reject"], "acceptance": f"{n['accept'] / judged:.0%}" if judged else None}
+            for tenth, n in sorted(self.by_confidence.items(), reverse=True)
+            for judged in [n["accept"] + n["reject"]]
+        ]  # fmt: skip
+
     def as_json(self) -> dict[str, Any]:
         overall = {
             "reviews": self.reviews,
@@ -58,12 +69,23 @@ class Stats:
             "open": self.total.open,
             "tokens": self.tokens,
         }
-        return overall | {"average_risk": self.average_risk, "by_week": self.weeks(), "by_kind": self.kinds()}
+        return overall | {
+            "average_risk": self.average_risk,
+            "by_week": self.weeks(),
+            "by_kind": self.kinds(),
+            "by_confidence": self.confidences(),
+        }
 
     def tables(self, last_weeks: int = 52) -> list[str]:
-        groups = (self.weeks()[-last_weeks:], self.kinds())
+        groups = (self.weeks()[-last_weeks:], self.kinds(), self.confidences())
         short = (
-            [{name.removesuffix("_rejections"): cell for name, cell in row.items()} for row in rows]
+            [
+                {
+                    name.removesuffix("_rejections"): "-" if cell is None else cell
+                    for name, cell in row.items()
+                }
+                for row in rows
+            ]
             for rows in groups
         )
         return [table(rows) for rows in short if rows]
@@ -86,12 +108,14 @@ def _week(moment: datetime) -> str:
     return (moment.date() - timedelta(days=moment.weekday())).isoformat()
 
 
-def collect(db: Session, viewer: Viewer, repo: str | None = None) -> Stats:
+def collect(db: Session, viewer: Viewer, repo: str | None = None, since: datetime | None = None) -> Stats:
     stats, weeks, risks = Stats(), {}, 0
     columns = SQLModel.metadata.tables["review"].c[
         "id", "repo", "conversation", "created_at", "tokens", "risk"
     ]
-    done = col(ReviewRow.status).not_in(["queued", "refused"])
+    done: ColumnElement[bool] = col(ReviewRow.status).not_in(["queued", "refused"])
+    if since:
+        done = done & (col(ReviewRow.created_at) >= since)
     for review in db.connection().execute(core_select(*columns).where(done)):
         if viewer.reaches(review.repo, review.conversation) and repo in (None, review.repo):
             weeks[review.id] = week = _week(review.created_at)
@@ -105,11 +129,22 @@ def collect(db: Session, viewer: Viewer, repo: str | None = None) -> Stats:
         db.exec(select(VerdictRow.finding, VerdictRow.verdict).order_by(col(VerdictRow.id))).all()
     )
     first_rejected: dict[tuple[str | None, str], int] = {}
-    fields = (FindingRow.number, FindingRow.review_id, FindingRow.repo, FindingRow.kind, FindingRow.state)
+    fields = (
+        FindingRow.number,
+        FindingRow.review_id,
+        FindingRow.repo,
+        FindingRow.kind,
+        FindingRow.state,
+        FindingRow.confidence,
+    )
     findings = core_select(*map(col, fields)).where(col(FindingRow.first)).order_by(col(FindingRow.review_id))
     for finding in db.connection().execute(findings):
         if finding.review_id not in weeks:
             continue
+        if finding.confidence is not None and finding.state in ("open", "doubtful"):
+            stats.by_confidence[min(int(finding.confidence * 10), 9)].update(
+                ["all", verdicts.get(finding.number, "")]
+            )
         verdict = verdicts.get(finding.number) if finding.state == "open" else None
         repeated = verdict == "reject" and (
             first_rejected.setdefault((finding.repo, finding.kind), finding.review_id) < finding.review_id

@@ -9,6 +9,9 @@ from bot.logs import tagged
 from bot.services import Services
 from bot.store.inbox import Job
 
+_RETRIES = 8
+"""About four minutes, after which the person hears why the forge failed."""
+
 
 @dataclass(frozen=True, slots=True)
 class ReviewJobs:
@@ -16,7 +19,9 @@ class ReviewJobs:
     outlet: Outlet
 
     async def run(self, job: Job) -> datetime | None:
-        review = await reviews.run(self.services, job.payload["review"], self.outlet)
+        review = await reviews.run(
+            self.services, job.payload["review"], self.outlet, retry=job.failures < _RETRIES
+        )
         with tagged(review=review.id):
             await self.outlet.deliver(review)
         return review.resume_at

@@ -76,7 +76,16 @@ def insert(db: Session, drafts: Sequence[Draft], author: str, now: datetime) -> 
 def create(db: Session, draft: Draft, actor: Actor, now: datetime) -> Memory:
     draft = clean(draft)
     actor.require_scope(draft.scope)
+    if draft.type == "mute" and (same := _mutes_like(db, draft.kind, draft.scope)):
+        same[0].until = draft.until
+        set_disabled(db, f"M{same[0].id}", False, actor, now)
+        return keep(db, f"M{same[0].id}", actor, now)
     return insert(db, [draft], actor.signature, now)[0]
+
+
+def _mutes_like(db: Session, kind: str | None, scope: Scope) -> list[MemoryRow]:
+    rows = db.exec(select(MemoryRow).where(MemoryRow.type == "mute", MemoryRow.kind == kind))
+    return [row for row in rows if to_memory(row).scope == scope]
 
 
 def mark_confirmed(db: Session, row: MemoryRow, now: datetime) -> Memory:
@@ -188,11 +197,13 @@ def set_disabled(db: Session, memory_id: str, disabled: bool, actor: Actor, now:
     # Disabling a rule does all that forgetting it would. Disabling a mute only shows more.
     if disabled and row.type != "mute":
         actor.require_forget(to_memory(row))
-    if row.disabled != disabled:
-        row.disabled = disabled
-        row.version += 1
-        log(db, row, "disabled" if disabled else "enabled", actor.signature, now)
-        touch(db, row)
+    # Imports and release 0.1 could store one mute twice, and the copy would go on hiding findings.
+    rows = _mutes_like(db, row.kind, to_memory(row).scope) if disabled and row.type == "mute" else [row]
+    for each in (each for each in rows if each.disabled != disabled):
+        each.disabled = disabled
+        each.version += 1
+        log(db, each, "disabled" if disabled else "enabled", actor.signature, now)
+        touch(db, each)
     return to_memory(row)
 
 

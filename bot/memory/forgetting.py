@@ -1,18 +1,22 @@
 """Erasing a memory from every table that could hold its text."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from functools import reduce
 
-from sqlalchemy import String, cast
-from sqlmodel import Session, col, delete, or_, select
+from sqlalchemy import String, cast, true
+from sqlmodel import Session, SQLModel, col, delete, func, or_, select
 
 from bot.memory.actors import Actor
 from bot.memory.editing import visible_row
-from bot.memory.quoting import without_quotes
+from bot.memory.quoting import telling_words, without_quotes
 from bot.memory.rows import to_memory, touch, wording_hash
 from bot.store.ledger import signal
-from bot.store.tables import CachedReplyRow, FindingRow, HistoryRow, MemoryRow, VerdictRow
+from bot.store.tables import CachedReplyRow, FindingRow, HistoryRow, MemoryRow, ReviewRow, VerdictRow
 
 _ANY_IMPORT = "*"
+_FINDING_TEXTS = ("message", "suggestion", "lesson", "replacement")
+_MOST_HINTS = 200
 
 
 def forget(db: Session, memory_id: str, actor: Actor, now: datetime) -> None:
@@ -21,6 +25,7 @@ def forget(db: Session, memory_id: str, actor: Actor, now: datetime) -> None:
     wordings = _wordings(db, row)
     _erase_citations(db, row, wordings)
     _erase_lessons(db, row, wordings)
+    _erase_quotations(db, row, [*wordings, *filter(None, [row.rationale])])
     for verdict in db.exec(select(VerdictRow).where(VerdictRow.created == row.id)):
         verdict.note = None
     # A model's cached reply may paraphrase the memory, so no search of its text would be enough.
@@ -73,7 +78,7 @@ def _erase_citations(db: Session, row: MemoryRow, wordings: list[str]) -> None:
         elif finding.origin == "model":
             finding.message = without_quotes(finding.message, said)
             finding.suggestion = finding.suggestion and without_quotes(finding.suggestion, said)
-            finding.lesson = None
+            finding.lesson = finding.replacement = None
 
 
 def _erase_lessons(db: Session, row: MemoryRow, wordings: list[str]) -> None:
@@ -84,6 +89,44 @@ def _erase_lessons(db: Session, row: MemoryRow, wordings: list[str]) -> None:
             finding.lesson = None
             if finding.origin == "model":
                 finding.message = without_quotes(finding.message, wordings)
+
+
+def _erase_quotations(db: Session, row: MemoryRow, said: list[str]) -> None:
+    """A model may quote a memory without citing it, and a verdict on that finding copies the quote."""
+    scope, supplied = to_memory(row).scope, cast(ReviewRow.report, String).contains(f'"M{row.id}"')
+    texts = [func.coalesce(getattr(FindingRow, name), "") for name in _FINDING_TEXTS]
+    words = reduce(lambda text, more: text + " " + more, texts)
+    # SQLite knows the case of ASCII letters only.
+    hints = [
+        words.icontains(word, autoescape=True) if word.isascii() else true() for word in telling_words(said)
+    ]
+    query = select(FindingRow, supplied).where(
+        FindingRow.review_id == ReviewRow.id, FindingRow.origin == "model"
+    )
+    for finding, was_supplied in db.exec(query.where(or_(*hints) if len(hints) < _MOST_HINTS else true())):
+        if was_supplied or scope.covers_review(finding.repo, finding.conversation):
+            _unquote(finding, ("message", "suggestion"), said)
+            for name in ("lesson", "replacement"):
+                if (text := getattr(finding, name)) and without_quotes(text, said) != text:
+                    setattr(finding, name, None)
+    copies = select(MemoryRow, supplied).where(
+        col(MemoryRow.type).in_(["decision", "exception"]), MemoryRow.id != row.id, col(FindingRow.first),
+        MemoryRow.finding_id == FindingRow.number, FindingRow.review_id == ReviewRow.id,
+    )  # fmt: skip
+    for copy, was_supplied in db.exec(copies):
+        in_reach = was_supplied or scope.covers_review(copy.repo, copy.conversation)
+        if in_reach and _unquote(copy, ("text",) if copy.type == "decision" else ("rationale",), said):
+            copy.version += 1
+            touch(db, copy)
+            for event in db.exec(select(HistoryRow).where(HistoryRow.memory_id == copy.id)):
+                _unquote(event, ("before", "after"), said)
+
+
+def _unquote(row: SQLModel, names: Sequence[str], said: list[str]) -> bool:
+    before = {name: text for name in names if (text := getattr(row, name))}
+    after = {name: without_quotes(text, said) for name, text in before.items()}
+    row.sqlmodel_update(after)
+    return after != before
 
 
 def _bury(db: Session, row: MemoryRow, person: str, now: datetime, hashes: list[str]) -> None:

@@ -24,3 +24,11 @@ def without_quotes(text: str, sources: Iterable[str]) -> str:
         start = words[i - 1].end() if goes_on else words[i].start()
         text = text[:start] + ("" if goes_on else "…") + text[words[i].end() :]
     return text
+
+
+def telling_words(sources: Iterable[str]) -> set[str]:
+    """Every quotation of a source holds one of these, so a search can narrow by them."""
+    found = set()
+    for stored in (re.findall(r"\w+", source.lower()) for source in sources):
+        found |= {max(stored[i : i + _RUN], key=len) for i in range(max(len(stored) - _RUN, 0) + 1) if stored}
+    return found

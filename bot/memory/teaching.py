@@ -3,14 +3,15 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
-from bot.errors import Refused
+from bot.errors import NotAllowed, Refused
 from bot.memory import editing
-from bot.memory.actors import Actor
+from bot.memory.actors import Actor, id_of, name_of
 from bot.memory.forgetting import take_back
 from bot.memory.records import Memory
 from bot.memory.rows import to_memory
+from bot.store.tables import HistoryRow, MemoryRow
 
 Choice = Literal["confirm", "replace", "both"]
 
@@ -28,14 +29,14 @@ def settle(db: Session, new_id: str, stored_id: str, choice: Choice, actor: Acto
     new = to_memory(row)
     if choice == "both":
         return editing.keep(db, new_id, actor, now)
-    actor.require_forget(new)
+    _require_own(db, row, actor)
     if choice == "confirm":
         result = editing.keep(db, stored_id, actor, now)
     elif can_replace(new, to_memory(editing.visible_row(db, stored_id, actor))):
-        editing.edit(db, stored_id, new.text, actor, now, rationale=new.rationale)
+        # Only the words: the new one's scope is often just the channel's default.
+        result = editing.edit(db, stored_id, new.text, actor, now, rationale=new.rationale)
         if new.check:
-            editing.set_check(db, stored_id, new.check, actor, now)
-        result = editing.rescope(db, stored_id, new.scope, actor, now)
+            result = editing.set_check(db, stored_id, new.check, actor, now)
     else:
         raise Refused(
             f"{new_id} cannot take the place of {stored_id}. Keep both, or edit {stored_id} itself."
@@ -48,5 +49,21 @@ def withdraw(db: Session, memory_id: str, actor: Actor, now: datetime) -> None:
     row = editing.visible_row(db, memory_id, actor)
     # Anyone may lift a mute: it only brings findings back.
     if row.type != "mute":
-        actor.require_forget(to_memory(row))
+        _require_own(db, row, actor)
     take_back(db, row, actor.signature, now)
+
+
+def vouched_for_by(db: Session, row: MemoryRow, actor: Actor, *more: str) -> str | None:
+    """Someone else who has since kept or corrected it. It is then no longer one person's to undo."""
+    vouching = ("edited", "confirmed", "pinned", "changed", *more)
+    events = db.exec(select(HistoryRow).where(HistoryRow.memory_id == row.id))
+    others = (event for event in events if id_of(event.person) != actor.id)
+    return next((event.person for event in others if event.action.startswith(vouching)), None)
+
+
+def _require_own(db: Session, row: MemoryRow, actor: Actor) -> None:
+    instead = f"To remove it, open M{row.id} and press Forget."
+    if actor.id not in (id_of(row.author), id_of(row.said_by or "")):
+        raise NotAllowed(f"Only {name_of(row.author)}, who taught M{row.id}, can undo that. {instead}")
+    if other := vouched_for_by(db, row, actor, "accepted"):
+        raise NotAllowed(f"{name_of(other)} has since changed or confirmed M{row.id}, so it stays. {instead}")

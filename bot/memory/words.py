@@ -38,7 +38,10 @@ def citation(memory: Memory, message: str) -> str:
 def scope_words(memory: Memory) -> str:
     scope = memory.scope
     everywhere = "reviews with no repository" if memory.type == "mute" else "all repositories"
-    parts = [scope.repo or everywhere, *scope.paths, scope.language, scope.conversation and "only here"]
+    paths = (
+        scope.paths if len(scope.paths) <= 8 else (*scope.paths[:6], f"{len(scope.paths) - 6:,} more paths")
+    )
+    parts = [scope.repo or everywhere, *paths, scope.language, scope.conversation and "only here"]
     return ", ".join(part for part in parts if part)
 
 
@@ -63,8 +66,15 @@ def answer_heading(found: int, *, listing: bool, narrowed: str | None, degraded:
     return f"{count(found, 'memory', 'memories')} stored{about}:" if listing else "From the team's memory:"
 
 
-def gone_words(memory_id: str) -> str:
-    return f"{memory_id} is gone from memory. Earlier Slack messages that quote it remain."
+def overruled_words(mute: Memory, rule: Memory) -> str:
+    return (
+        f"{mute.kind} findings that cite {rule.id} stay visible, since a rule outranks a mute: “{rule.text}”"
+    )
+
+
+def gone_words(memory_id: str, by: str | None = None) -> str:
+    who = f" {name_of(by)} removed it." if by else ""
+    return f"{memory_id} is gone from memory.{who} Earlier Slack messages that quote it remain."
 
 
 def table(rows: Sequence[Mapping[str, object]]) -> str:

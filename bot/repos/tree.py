@@ -228,7 +228,7 @@ def is_binary(data: bytes) -> bool:
 
 def _redacted(path: str, data: bytes) -> str:
     text = decode(data)
-    return redact("\n".join(split_lines(text)) + "\n") if text else ""
+    return redact("\n".join(split_lines(text)) + "\n", path=path) if text else ""
 
 
 def _without_overlaps(names: list[str]) -> Iterator[list[str]]:

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from bot.checks.builtin import builtin_matches
+from bot.checks.credentials import POSSIBLE_SECRET, fingerprint
 from bot.checks.taught import taught_matches
-from bot.checks.types import Check, Rule
+from bot.checks.types import Check, Match, Rule
 from bot.memory.records import Memory
 from bot.review.findings import Finding
 from bot.review.work import FileWork, Work
@@ -17,13 +18,13 @@ def run_checks(work: Work) -> None:
     for each in work.files:
         each.enforcers = list(filter(each.under, enforcers))
         each.checked = [
-            each.spot(_built_in(rule, each.enforcers), match.at, match.rows)
-            for rule, match in builtin_matches(each.file)
+            each.spot(_built_in(rule, match, each.enforcers), match.at, match.rows)
+            for rule, match in builtin_matches(each.file, each.source)
         ]
         _add_taught(each)
 
 
-def _built_in(rule: Rule, enforcers: list[Memory]) -> Finding:
+def _built_in(rule: Rule, match: Match, enforcers: list[Memory]) -> Finding:
     return Finding(
         origin="check",
         kind=rule.kind,
@@ -32,6 +33,7 @@ def _built_in(rule: Rule, enforcers: list[Memory]) -> Finding:
         suggestion=rule.suggestion,
         lesson=rule.lesson,
         rule=rule.id,
+        secret=fingerprint(match.line.text) if rule is POSSIBLE_SECRET else None,
         memory_ids=tuple(memory.id for memory in enforcers if memory.rule == rule.id),
     )
 
@@ -52,7 +54,9 @@ def _add_taught(each: FileWork) -> None:
     owners, found = {memory.id: memory for memory in each.enforcers}, each.checked
     checks = {memory.id: memory.check for memory in each.enforcers if memory.check}
     built_in = {spotted.span: index for index, spotted in enumerate(found)}
-    for key, match in taught_matches(each.file, checks) if checks and not each.file.skipped else ():
+    for key, match in (
+        taught_matches(each.file, checks, each.source) if checks and not each.file.skipped else ()
+    ):
         index = built_in.get(match.rows)
         if index is not None and _restates(checks[key], twin := found[index].finding):
             cited = tuple(dict.fromkeys((key, *twin.memory_ids)))

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from bot.checks.builtin import CHECKED_LANGUAGES
+from bot.checks.fragments import unchecked_reason
 from bot.diffs.languages import is_source
 from bot.review.report import FileReport, Report
 from bot.review.work import FileWork, Work
@@ -22,6 +23,7 @@ def report_of(work: Work) -> Report:
         unchecked=[] if work.model else [key for key in recalled if key in unchecked],
         other_repos=recall.other_repos,
         dropped=work.dropped,
+        diff_alone=work.diff_alone,
         can_continue=any(each.unread for each in work.files),
         model_failed=work.model_failed,
     )
@@ -43,10 +45,14 @@ def _file_report(each: FileWork, *, has_model: bool) -> FileReport:
         read_by = "model"
     elif not checked:
         reason = reason or f"no built-in checks for {file.language or 'this language'}, and no model"
+    else:
+        reason = reason or unchecked_reason(file)
     shown = [memory.id for memory in each.recalled if each.supplied is None or memory.id in each.supplied]
     # A memory that a check cites was applied to the file, whether or not search ranked it.
     recalled = list(dict.fromkeys([*shown, *(key for f in each.findings for key in f.memory_ids)]))
-    return FileReport(path=file.path, read_by=read_by, skipped=reason, unread=bool(reason), recalled=recalled)
+    return FileReport(
+        path=file.path, read_by=read_by, skipped=reason or each.brief, unread=bool(reason), recalled=recalled
+    )
 
 
 def checks_fired(work: Work) -> dict[int, bool]:

@@ -1,15 +1,15 @@
 """The evidence check: a model's claim stands only on a line it was shown and memories it was given."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
-from bot.diffs.secrets import redact, redactions
+from bot.diffs.secrets import redact
 from bot.kinds import KINDS, SEVERITIES
+from bot.review.anchoring import Anchor, locate
 from bot.review.findings import Finding, squeeze
-from bot.review.model_pass.packing import Batch, BatchReply, Piece
-from bot.review.model_pass.prompt import Claim
-from bot.review.work import FileWork
+from bot.review.model_pass.batches import Batch, BatchReply, Piece
+from bot.review.model_pass.claims import Claim
 
 _MEMORY_ID = re.compile(r"\bM\d+\b")
 _PRECEDENT = re.compile(
@@ -20,17 +20,16 @@ _PRECEDENT = re.compile(
     r"|\bas (?:agreed|decided)\b",
     re.IGNORECASE,
 )
-_PREFIX = re.compile(r"^\s*\d*\s*\+|^\s*\d+\s")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
-_MIN_FRAGMENT = 4
 _MAX_WORDS = 1500
 _MAX_LESSON = 400
+_MAX_REPLACEMENT = 2000
 
 
 @dataclass(frozen=True, slots=True)
 class Verified:
     piece: Piece
-    at: int
+    span: range
     finding: Finding
 
 
@@ -46,11 +45,10 @@ def with_evidence(reply: BatchReply) -> VerifiedReply:
 
 def _verify(claim: Claim, batch: Batch) -> Verified | None:
     message, suggestion = _tidy(claim.message), _tidy(claim.suggestion)
-    targets = _named(claim.path, batch.supplied)
-    spot = _locate(claim, [piece for piece in batch.pieces if piece.target in targets])
-    if spot is None or message is None:
+    anchor = locate(claim, batch)
+    if anchor is None or message is None:
         return None
-    piece, at = spot
+    piece, at = anchor.piece, anchor.at
     code = "\n".join(line.text for line in piece.target.lines[piece.start : piece.stop])
     supplied = {memory.id for memory in batch.supplied[piece.target]}
     listed = [memory_id.strip().upper() for memory_id in claim.memory_ids or ()]
@@ -66,7 +64,7 @@ def _verify(claim: Claim, batch: Batch) -> Verified | None:
 
     if invents(message):
         return None
-    lesson = _tidy(claim.lesson)
+    lesson, fix = _tidy(claim.lesson), _replacement(claim, anchor)
     kind, severity = (claim.kind or "").lower(), (claim.severity or "").lower()
     finding = Finding(
         kind=kind if kind in KINDS else "other",
@@ -75,42 +73,29 @@ def _verify(claim: Claim, batch: Batch) -> Verified | None:
         suggestion=None if suggestion and invents(suggestion) else suggestion,
         # A lesson is shown whole before anyone accepts it, so one that cannot be is not offered.
         lesson=lesson
-        if lesson and len(lesson) <= _MAX_LESSON and not (invents(lesson) or redactions(lesson))
+        if lesson and len(lesson) <= _MAX_LESSON and not (invents(lesson) or "[REDACTED:" in lesson)
         else None,
         memory_ids=cited,
+        confidence=claim.confidence,
+        replacement=None if fix and invents(fix) else fix,
     )
-    return Verified(piece, at, finding)
+    return Verified(piece, range(at, anchor.stop if finding.replacement and anchor.stop else at + 1), finding)
+
+
+def _replacement(claim: Claim, anchor: Anchor) -> str | None:
+    """Only code that can take the place of whole lines, exactly as it is shown."""
+    code = re.sub(r"\A\s*```\w*\n|\n?```\s*\Z", "", claim.replacement or "").strip("\n").rstrip()
+    if not (code and anchor.stop) or len(code) > _MAX_REPLACEMENT or _UNPRINTABLE.search(code):
+        return None
+    lines = anchor.piece.target.lines[anchor.at : anchor.stop]
+    before = "\n".join(line.text for line in lines if line.mark != "-")
+    likeness = [
+        SequenceMatcher(None, squeeze(old), squeeze(code)).ratio() for old in (before, claim.quote or "")
+    ]
+    rewrites_the_fragment = anchor.is_fragment and likeness[0] <= likeness[1]
+    holds_a_secret = "[REDACTED" in redact(code)
+    return None if rewrites_the_fragment or holds_a_secret or before.strip() == code.strip() else code
 
 
 def _tidy(text: str | None) -> str | None:
     return redact(_UNPRINTABLE.sub("", text or "")).strip()[:_MAX_WORDS] or None
-
-
-def _named(path: str | None, targets: Collection[FileWork]) -> list[FileWork]:
-    name = (path or "").strip().strip('"').removeprefix("./")
-    for spelling in (name, re.sub(r"^[ab]/", "", name)):
-        if exact := [target for target in targets if target.file.path == spelling]:
-            return exact
-    # Whatever the model calls a file with no name, the finding gets no path.
-    nameless = [target for target in targets if target.file.path is None]
-    shortened = [target for target in targets if (target.file.path or "").endswith(f"/{name}")]
-    return shortened if len(shortened) == 1 else nameless
-
-
-def _locate(claim: Claim, pieces: list[Piece]) -> tuple[Piece, int] | None:
-    """The quoted line, nearest to the claimed number. The quote wins when the two disagree."""
-    first = next((line for line in (claim.quote or "").strip("`").split("\n") if line.strip()), "")
-    quotes = {squeeze(first), squeeze(_PREFIX.sub("", first))} - {""}
-    best: tuple[tuple[bool, bool, bool, int], Piece, int] | None = None
-    for piece in pieces:
-        for at in range(piece.start, piece.stop):
-            line = piece.target.lines[at]
-            code = squeeze(line.text)
-            whole = code in quotes
-            if line.mark == "-" or not (whole or any(len(q) >= _MIN_FRAGMENT and q in code for q in quotes)):
-                continue
-            distance = abs((line.number or 0) - (claim.line or 0))
-            score = (distance > 0, not whole, line.mark != "+", distance)
-            if best is None or score < best[0]:
-                best = (score, piece, at)
-    return best and best[1:]

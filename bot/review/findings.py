@@ -4,11 +4,17 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from bot.diffs.comments import without_comment
 from bot.diffs.types import FileDiff
 from bot.kinds import Severity, rank
 
-State = Literal["open", "muted", "dismissed"]
+State = Literal["open", "muted", "dismissed", "doubtful"]
+WAIVER = "waiver"
+"""Stands in `muted_by` where no memory does."""
+
 _MAX_QUOTE = 300
+_DRIFT = 3
+"""How many lines apart a model may anchor one problem in two replies."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,17 +26,29 @@ class Finding:
     lesson: str | None = None
     memory_ids: tuple[str, ...] = ()
     origin: Literal["check", "model"] = "model"
+    confidence: float | None = None
+    replacement: str | None = None
+    """The new text of the lines from `line` to `end_line`."""
     rule: str | None = None
     """The built-in rule's id, or the id of the memory whose check fired."""
 
     path: str | None = None
     line: int | None = None
+    end_line: int | None = None
+    side: Literal["new", "old"] = "new"
+    """On the old side, it sits on a removed line and has that line's number in the old file."""
     language: str | None = None
     quote: str = ""
     place: str = ""
     """A hash of the file and the code on the line. It survives the line moving."""
     near: str = ""
     """A hash of the neighbouring lines, which tells identical lines apart."""
+    aliases: tuple[str, ...] = ()
+    """Other places that an earlier review may have given it. Not stored."""
+    secret: str | None = None
+    """The fingerprint of a value that may be a credential."""
+    waiver: str | None = None
+    """The comment with which the author waived it."""
 
     number: int = 0
     lead: int = 0
@@ -50,9 +68,9 @@ class Finding:
 
     @property
     def where(self) -> str:
-        if self.path:
-            return f"{self.path}:{self.line}" if self.line else self.path
-        return f"line {self.line}" if self.line else "the pasted code"
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        place = place if self.path else f"line {self.line}" if self.line else "the pasted code"
+        return f"{place} (removed)" if self.side == "old" else f"{place}"
 
     @property
     def topic(self) -> str:
@@ -64,18 +82,29 @@ class Finding:
         if not self.raised_before:
             return None
         times = "once" if self.raised_before == 1 else f"{self.raised_before} times"
-        subject = "this kind was " if self.topic == self.kind else ""
-        return f"{subject}raised {times} here, accepted {self.accepted_before}"
+        accepted = {0: "never accepted", 1: "accepted once"}.get(
+            self.accepted_before, f"accepted {self.accepted_before} times"
+        )
+        subject = f"{self.kind} findings were" if self.topic == self.kind else "this was"
+        return f"{subject} raised {times} before in this repository, and {accepted}"
+
+    @property
+    def remarks(self) -> list[str]:
+        sureness = "" if self.confidence is None else f"{self.confidence:.0%} confident"
+        waived = f"waived by its author ({self.waiver}), but too serious to hide" if self.waiver else ""
+        return list(filter(None, [sureness, waived if self.state == "open" else ""]))
 
     def as_json(self) -> dict[str, Any]:
         names = ("id", "path", "line", "kind", "severity", "message", "suggestion", "memory_ids", "origin",
-                 "quote", "lesson", "rule", "history")  # fmt: skip
+                 "quote", "lesson", "rule", "history", "side", "end_line", "confidence", "replacement",
+                 "waiver")  # fmt: skip
         extra = {"muted": {"muted_by": self.muted_by}, "dismissed": {"dismissed_by": self.dismissed_by}}
         return {name: getattr(self, name) for name in names} | {"new": self.first} | extra.get(self.state, {})
 
 
-def worst_first(finding: Finding) -> tuple[int, bool, str, int]:
-    return -rank(finding.severity), not finding.memory_ids, finding.path or "", finding.line or 0
+def worst_first(finding: Finding) -> tuple[int, float, bool, str, int]:
+    sureness = 1 if finding.confidence is None else finding.confidence
+    return -rank(finding.severity), -sureness, not finding.memory_ids, finding.path or "", finding.line or 0
 
 
 def short_hash(*parts: object) -> str:
@@ -102,22 +131,28 @@ class FileView:
         self.file = file
         self.lines = list(file.lines())
 
-    def place(self, at: int) -> str:
-        file = self.file
-        return short_hash(
-            file.old_path if file.change == "renamed" else file.path, squeeze(self.lines[at].text)
-        )
+    def places(self, at: int) -> tuple[str, str]:
+        """Without the line's comment, and with it, as release 0.1 stored a place."""
+        file, line = self.file, self.lines[at]
+        path, side = file.old_path if file.change == "renamed" else file.path, "\0old" * (line.mark == "-")
+        bare = without_comment(line.text, file.language)
+        return short_hash(path, squeeze(bare) + side), short_hash(path, squeeze(line.text) + side)
 
     def spot(self, finding: Finding, at: int, span: range | None = None) -> Spotted:
         """The finding, anchored on the line at this position."""
-        around = self.lines[max(at - 2, 0) : at + 3]
+        line, span, (place, alias) = self.lines[at], span or range(at, at + 1), self.places(at)
+        around = range(max(at - _DRIFT, 0), min(at + _DRIFT + 1, len(self.lines)))
+        drifted = (key for near in around for key in self.places(near)) if finding.origin == "model" else ()
         anchored = replace(
             finding,
             path=self.file.path,
-            line=self.lines[at].number,
+            line=line.old if line.mark == "-" else line.number,
+            end_line=self.lines[span[-1]].number if finding.replacement else None,
+            side="old" if line.mark == "-" else "new",
             language=self.file.language,
-            quote=self.lines[at].text.strip()[:_MAX_QUOTE],
-            place=self.place(at),
-            near=short_hash(*(squeeze(line.text) for line in around if line.mark != "-")),
+            quote=line.text.strip()[:_MAX_QUOTE],
+            place=place,
+            aliases=(alias, *drifted),
+            near=short_hash(*(squeeze(o.text) for o in self.lines[max(at - 2, 0) : at + 3] if o.mark != "-")),
         )
-        return Spotted(anchored, at, span or range(at, at + 1))
+        return Spotted(anchored, at, span)

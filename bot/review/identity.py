@@ -15,6 +15,7 @@ _FILLER = frozenset(
      "which", "when", "instead", "here", "into", "could", "may", "has", "have", "but", "any"]
 )  # fmt: skip
 _ALIKE = 0.5
+_CODE_SPAN = re.compile(r"`[^`]+`|(?<!\w)['\"][\w.]+['\"]|\b\w+_\w+|\b[a-z]+[A-Z]\w*")
 _KINDRED = (
     {"security", "auth", "secrets", "validation"},
     {"bug", "error-handling", "validation", "other"},
@@ -59,7 +60,7 @@ def _merged(checked: Sequence[Spotted], modelled: Sequence[Spotted]) -> list[Fin
             covering[at].append(index)
     for spotted in modelled:
         new = spotted.finding
-        twin = next((index for index in covering[spotted.at] if _repeats(kept[index], new)), None)
+        twin = next((index for index in covering[spotted.at] if _restates(kept[index], new)), None)
         if twin is None:
             covering[spotted.at].append(len(kept))
             kept.append(new)
@@ -70,12 +71,15 @@ def _merged(checked: Sequence[Spotted], modelled: Sequence[Spotted]) -> list[Fin
                 kind=new.kind if old.kind in MUTABLE_KINDS and new.kind in PROTECTED_KINDS else old.kind,
                 severity=max(old.severity, new.severity, key=rank),
                 suggestion=old.suggestion or new.suggestion,
+                confidence=old.confidence and new.confidence and max(old.confidence, new.confidence),
                 memory_ids=tuple(dict.fromkeys((*old.memory_ids, *new.memory_ids))),
             )
+            if new.replacement and not old.replacement and new.line == old.line:
+                kept[twin] = replace(kept[twin], replacement=new.replacement, end_line=new.end_line)
     return kept
 
 
-def _repeats(old: Finding, new: Finding) -> bool:
+def _restates(old: Finding, new: Finding) -> bool:
     # Folding a serious finding into one that can be muted would be a way to mute it.
     grave_before, grave_now = (is_serious(replace(f, severity="low", quote="")) for f in (old, new))
     if old.kind in MUTABLE_KINDS and grave_now and not grave_before:
@@ -106,7 +110,41 @@ def match_earlier(findings: Sequence[Finding], earlier: Sequence[Finding]) -> li
             if spot is not None:
                 matches[index] = old = pool.pop(spot)
                 taken.add(old.number)
+    left: dict[str, list[Finding]] = defaultdict(list)
+    for old in (old for old in earlier if old.number not in taken):
+        left[old.place].append(old)
+    for index, new in enumerate(findings if left else ()):
+        nearby = (
+            ()
+            if matches[index]
+            else (old for alias in dict.fromkeys(new.aliases) for old in left.get(alias, ()))
+        )
+        if moved := next((old for old in nearby if repeats(old, new)), None):
+            matches[index] = moved
+            left[moved.place].remove(moved)
     return matches
+
+
+def repeats(old: Finding, new: Finding) -> bool:
+    """Whether a finding is an earlier one again. On a neighbouring line, its words must show that too."""
+    if old.place in (new.place, *new.aliases[:1]):
+        return _continues(old, new)
+    ours, theirs = _code_names(old), _code_names(new)
+    about_other_code = ours and theirs and ours.isdisjoint(theirs)
+    return (
+        old.place in new.aliases
+        and old.origin == "model"
+        and _continues(old, new)
+        and _likeness(old, new) >= _ALIKE / 2
+        and not about_other_code
+    )
+
+
+def _code_names(finding: Finding) -> set[str]:
+    """The names in its message: those written as code, and plain words that are a variable on its line."""
+    quoted = set(re.findall(r"\w+", " ".join(_CODE_SPAN.findall(finding.message))))
+    on_the_line = set(re.findall(r"\b\w+\b(?!\()", finding.quote)) - _FILLER
+    return quoted | (on_the_line & set(re.findall(r"\w{2,}", finding.message)))
 
 
 def _continues(old: Finding, new: Finding) -> bool:
@@ -117,7 +155,15 @@ def _continues(old: Finding, new: Finding) -> bool:
 
 
 def group_key(finding: Finding) -> str:
-    problem = finding.rule or sorted(_stems(finding.lesson or finding.message)) or finding.message
+    problem: object = finding.rule
+    if not problem:
+        # Variables aside. Which function is called is part of the problem.
+        called = set(re.findall(r"(\w+)\(", f"{finding.quote} {finding.message}"))
+        variables = _code_names(finding) - called
+        words = re.sub(
+            r"\w+", lambda word: "" if word[0] in variables else word[0], finding.lesson or finding.message
+        )
+        problem = sorted(_stems(words)) or finding.message
     return short_hash(
         problem, finding.kind, finding.severity, finding.memory_ids, finding.state, finding.language
     )

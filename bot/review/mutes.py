@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from bot.kinds import GUARDED_TOPICS, MUTABLE_KINDS
 from bot.memory.records import Memory
-from bot.review.findings import Finding
+from bot.review.findings import WAIVER, Finding
 from bot.review.guard import guarded_topic
 from bot.review.work import Work
 
@@ -32,12 +32,21 @@ def _shows_a_secret(code: str) -> bool:
     return bool(_SECRET_NAME.search(values))
 
 
-def set_aside(work: Work) -> None:
+def set_aside(work: Work, min_confidence: float) -> None:
+    """Mark what a memory or a waiver hides, and what the model doubts. Nothing is thrown away."""
     candidates, citable = silencers(work), {key: m for key, m in work.memories.items() if m.guides}
+
+    def judged(finding: Finding) -> Finding:
+        if hider := hidden_by(finding, candidates, citable):
+            return replace(finding, state="muted", muted_by=hider.id)
+        if finding.waiver and not is_serious(finding):
+            return replace(finding, state="muted", muted_by=WAIVER)
+        always_shown = finding.severity in ("high", "critical") or finding.memory_ids
+        doubted = finding.confidence is not None and finding.confidence < min_confidence
+        return replace(finding, state="doubtful") if doubted and not always_shown else finding
+
     for each in work.files:
-        for index, finding in enumerate(each.findings):
-            if hider := hidden_by(finding, candidates, citable):
-                each.findings[index] = replace(finding, state="muted", muted_by=hider.id)
+        each.findings = [judged(finding) for finding in each.findings]
 
 
 def silencers(work: Work) -> list[Memory]:

@@ -5,7 +5,8 @@ from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any, cast
 
-from sqlalchemy import Row
+import sqlalchemy
+from sqlalchemy import Row, String
 from sqlmodel import Session, col, func, select
 
 from bot.errors import Refused
@@ -18,7 +19,7 @@ from bot.review.report import Report, Review, ReviewRequest, Status
 from bot.review.sources import Paste
 from bot.store.tables import DiffRow, FindingRow, ReviewRow
 
-FINDING_COLUMNS = tuple(field.name for field in fields(Finding))
+FINDING_COLUMNS = tuple(field.name for field in fields(Finding) if field.name != "aliases")
 
 
 def open_review(
@@ -40,6 +41,8 @@ def open_review(
     )
     if link:
         row.repo = link.repo
+    elif isinstance(source, Paste):
+        row.sha = source.sha
     if previous:
         row.subject, row.previous_id = previous.subject, previous.number
     elif link and link.kind == "pull" and request.use_memory:
@@ -180,5 +183,9 @@ def successor(db: Session, review: Review) -> int | None:
 
 def was_fetched(db: Session, repo: str) -> bool:
     """Whether a review ever came from this repository by link, which shows that a forge has it."""
-    fetched = select(ReviewRow.id).where(ReviewRow.repo == repo, col(ReviewRow.sha).is_not(None))
+    fetched = select(ReviewRow.id).where(
+        ReviewRow.repo == repo,
+        col(ReviewRow.sha).is_not(None),
+        sqlalchemy.cast(ReviewRow.link, String) != "null",
+    )
     return db.exec(fetched.limit(1)).first() is not None

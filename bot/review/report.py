@@ -15,6 +15,10 @@ from bot.review.findings import Finding, State
 Status = Literal["queued", "complete", "partial", "nothing_to_review", "refused"]
 
 
+WATCHER = "Precedent <precedent:watch>"
+"""The requester of a review that nobody asked for."""
+
+
 class FileReport(BaseModel):
     path: str | None
     read_by: Literal["model", "checks"] | None = None
@@ -39,6 +43,13 @@ class Report(BaseModel):
     """Findings of the previous review that are no longer reported."""
     can_continue: bool = False
     model_failed: bool = False
+    diff_alone: str | None = None
+    """Why the repository could not be read."""
+
+    @property
+    def left_out(self) -> int:
+        """The memories in scope that were ranked too low, or did not fit."""
+        return max(self.in_scope - len(self.recalled), 0)
 
     def without(self, memory_ids: set[str]) -> "Report":
         report = self.model_copy(deep=bool(memory_ids))
@@ -93,6 +104,11 @@ class Review:
         return list(dict.fromkeys(cited for f in self.having("open") for cited in f.memory_ids))
 
     @property
+    def priority(self) -> Literal["review", "background"]:
+        """What a person asked for goes first."""
+        return "background" if self.request.requester == WATCHER else "review"
+
+    @property
     def can_publish(self) -> bool:
         link = self.link
         return bool(link and link.forge == "github" and link.kind == "pull" and not self.published_url)
@@ -100,10 +116,10 @@ class Review:
     def having(self, state: State) -> list[Finding]:
         return [finding for finding in self.findings if finding.state == state]
 
-    def groups(self) -> list[list[Finding]]:
-        """The open findings, with one problem in many places as one group."""
+    def groups(self, state: State = "open") -> list[list[Finding]]:
+        """The findings in one state, with one problem in many places as one group."""
         groups: dict[int, list[Finding]] = defaultdict(list)
-        for finding in self.having("open"):
+        for finding in self.having(state):
             groups[finding.lead].append(finding)
         return list(groups.values())
 
@@ -115,6 +131,7 @@ class Review:
             "error": self.error,
             "source": self.label,
             "repo": self.request.repo,
+            "sha": self.sha,
             "model": self.model,
             "risk": self.risk,
             "tokens": self.tokens,
@@ -126,37 +143,49 @@ class Review:
                 "in_scope": report.in_scope,
                 "recalled": report.recalled,
                 "cited": self.cited,
+                "left_out": report.left_out,
                 "unchecked": report.unchecked,
                 "other_repos": report.other_repos,
             },
             "findings": [finding.as_json() for finding in self.having("open")],
             "muted": [finding.as_json() for finding in self.having("muted")],
             "dismissed": [finding.as_json() for finding in self.having("dismissed")],
+            "doubtful": [finding.as_json() for finding in self.having("doubtful")],
+            "diff_alone": report.diff_alone,
             "no_longer_reported": [f"F{number}" for number in report.gone],
             "dropped": report.dropped,
         }
 
 
 def outcome_words(review: Review) -> str:
-    files = review.report.files
-    unread = sum(file.unread for file in files)
-    skipped = sum(bool(file.skipped) for file in files) - unread
+    files, found = review.report.files, review.having("open")
+    commit = f"commit {review.sha[:7]} · " if review.sha else ""
+    unread, read = sum(file.unread for file in files), sum(bool(file.read_by) for file in files)
     if review.status == "nothing_to_review":
-        return f"{count(len(files), 'file')}, nothing to review"
+        return f"{commit}{count(len(files), 'file')}, nothing to review"
+    verb = "read" if review.model else "pattern-checked"
     if unread:
         coverage = f"partial: {unread} of {count(len(files), 'file')} not fully read"
-    elif skipped:
-        coverage = f"{count(len(files), 'file')}, {len(files) - skipped} read, {skipped} skipped"
+    elif read < len(files):
+        coverage = f"{count(len(files), 'file')}, {read} {verb}, {len(files) - read} skipped"
     else:
-        coverage = "1 file read" if len(files) == 1 else f"{len(files):,} files, all read"
-    findings = count(len(review.having("open")), "finding")
-    return f"{coverage} · {findings} · risk {review.risk}/100 (heuristic)"
+        coverage = f"1 file {verb}" if len(files) == 1 else f"{len(files):,} files, all {verb}"
+    doubtful = len(review.having("doubtful"))
+    parts = [
+        commit + coverage,
+        "" if review.model else "logic not read",
+        count(len(found), "finding") + (f" and {doubtful:,} doubtful" if doubtful else ""),
+        # Where nothing read the logic, a risk of 0 would be an all-clear.
+        f"risk {review.risk}/100 (heuristic)" if found or any(f.read_by == "model" for f in files) else "",
+    ]
+    return " · ".join(filter(None, parts))
 
 
 def memory_words(review: Review) -> str:
     report = review.report
     if report.memory == "off":
-        return "Memory: off for this review"
+        waived = review.having("muted")
+        return "Memory: off for this review" + (f" · {count(len(waived), 'finding')} muted" if waived else "")
     if report.in_scope:
         parts = [
             f"{len(report.recalled):,} recalled of {report.in_scope:,} in scope",
@@ -166,6 +195,8 @@ def memory_words(review: Review) -> str:
         parts = ["nothing stored for this code yet (0 in scope, 0 recalled, 0 cited)"]
     if muted := review.having("muted"):
         parts.append(f"{count(len(muted), 'finding')} muted")
+    if report.left_out:
+        parts.append(f"{report.left_out:,} left out as less relevant")
     if report.memory == "degraded":
         parts.append("memory search is degraded, so this came from the ledger alone")
     return "Memory: " + " · ".join(parts)
@@ -181,7 +212,11 @@ def notes(review: Review) -> list[str]:
             f"Since R{review.previous}: {new} new, {still} still open, {len(report.gone)} no longer reported."
         )
     if review.model is None and review.status != "nothing_to_review":
-        lines.append("No model is set (GROQ_API_KEY), so only checks ran.")
+        lines.append(
+            "No model is set (GROQ_API_KEY), so only pattern checks ran. They do not find logic errors."
+        )
+    if report.diff_alone:
+        lines.append(f"Reviewed the diff alone, without the repository: {report.diff_alone}.")
     if report.other_repos:
         memories = count(report.other_repos, "repository memory", "repository memories")
         lines.append(f"No repository is set, so {memories} did not apply.")

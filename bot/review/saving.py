@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlmodel import Session, col, func, insert, or_, select, update
 
-from bot.memory.actors import name_of
 from bot.memory.forgetting import Forgotten
+from bot.memory.quoting import without_quotes
 from bot.memory.rows import forgotten_among
-from bot.review import coverage
-from bot.review.findings import Finding
+from bot.review import coverage, dismissals
+from bot.review.findings import WAIVER, Finding
 from bot.review.identity import group_key, match_earlier
 from bot.review.records import FINDING_COLUMNS, latest_sightings, load_review, to_review
 from bot.review.report import Report, Review, Status
@@ -30,7 +30,7 @@ def save(db: Session, work: Work) -> Review:
     earlier = latest_sightings(db, col(FindingRow.review_id).in_(reviews))
     saved = set(db.exec(select(FindingRow.number).where(FindingRow.review_id == review.number)))
     gone = forgotten_among(db, report.recalled)
-    findings = _without_forgotten(db, review, [f for each in work.files for f in each.findings], gone)
+    findings = _without_forgotten(db, work, gone)
 
     pairs = zip(findings, match_earlier(findings, earlier), strict=True)
     added = _identified(db, review, [(new, old) for new, old in pairs if not (old and old.number in saved)])
@@ -54,17 +54,23 @@ def _status(report: Report, findings: Sequence[Finding]) -> Status:
     return "complete" if findings or any(file.read_by for file in report.files) else "nothing_to_review"
 
 
-def _without_forgotten(
-    db: Session, review: Review, findings: Sequence[Finding], gone: set[str]
-) -> list[Finding]:
+def _without_forgotten(db: Session, work: Work, gone: set[str]) -> list[Finding]:
     """Drop what rests on a memory that was forgotten while the review ran, and offer no forgotten lesson."""
-    lessons = {finding.lesson for finding in findings if finding.lesson}
-    forgotten, request = Forgotten(db), review.request
+    findings, request = [f for each in work.files for f in each.findings], work.review.request
+    lessons, forgotten = {finding.lesson for finding in findings if finding.lesson}, Forgotten(db)
     unwanted = {
         lesson for lesson in lessons if forgotten.bars_lesson(lesson, request.repo, request.conversation)
     }
     if not (gone or unwanted):
-        return list(findings)
+        return findings
+    said = [text for m in work.memories.values() if m.id in gone for text in (m.text, m.rationale) if text]
+
+    def rests_on_it(finding: Finding) -> bool:
+        words = "\n".join(
+            filter(None, [finding.message, finding.suggestion, finding.lesson, finding.replacement])
+        )
+        return bool(gone & set(finding.memory_ids)) or without_quotes(words, said) != words
+
     return [
         replace(
             finding,
@@ -72,7 +78,7 @@ def _without_forgotten(
             lesson=None if finding.lesson in unwanted else finding.lesson,
         )
         for finding in findings
-        if finding.rule not in gone and not (finding.origin == "model" and gone & set(finding.memory_ids))
+        if finding.rule not in gone and not (finding.origin == "model" and rests_on_it(finding))
     ]
 
 
@@ -80,11 +86,14 @@ def _identified(
     db: Session, review: Review, pairs: Sequence[tuple[Finding, Finding | None]]
 ) -> list[Finding]:
     number = db.exec(select(func.max(FindingRow.number))).one() or 0
-    rejected = _rejections(db, review) if any(old for _, old in pairs) else {}
+    rejected = dismissals.of_subject(db, review) if any(old for _, old in pairs) else {}
+    settled = dismissals.Settled(db, review)
     history = {topic: _history(db, review, topic) for topic in {finding.topic for finding, _ in pairs}}
     leads: dict[str, int] = {}
     result = []
     for finding, old in pairs:
+        if finding.state != "muted" and (person := settled.by(finding)):
+            finding = replace(finding, state="dismissed", dismissed_by=person)
         raised, accepted = history[finding.topic]
         if old is None:
             number += 1
@@ -95,21 +104,10 @@ def _identified(
                 finding = replace(
                     finding, state="dismissed", muted_by=None, dismissed_by=rejected[old.number]
                 )
-            elif old.restored:
+            elif old.restored and finding.state != "dismissed":
                 finding = replace(finding, state="open", muted_by=None, restored=True)
         result.append(replace(finding, raised_before=raised, accepted_before=accepted) if raised else finding)
     return result
-
-
-def _rejections(db: Session, review: Review) -> dict[int, str]:
-    """Who rejected each finding of this subject. Where people disagree, the last verdict stands."""
-    reviews = select(ReviewRow.id).where(ReviewRow.subject == review.subject)
-    numbers = select(FindingRow.number).where(col(FindingRow.review_id).in_(reviews))
-    verdicts = db.exec(
-        select(VerdictRow).where(col(VerdictRow.finding).in_(numbers)).order_by(col(VerdictRow.id))
-    )
-    last = {verdict.finding: verdict for verdict in verdicts}
-    return {number: name_of(v.person) for number, v in last.items() if v.verdict == "reject"}
 
 
 def _history(db: Session, review: Review, topic: str) -> tuple[int, int]:
@@ -167,7 +165,7 @@ def _count_use(
     new = [finding for finding in added if finding.first]
     for key, times in Counter(key for f in new if f.state == "open" for key in f.memory_ids).items():
         change([int(key[1:])], times_cited=MemoryRow.times_cited + times)
-    for key, times in Counter(f.muted_by for f in new if f.muted_by).items():
+    for key, times in Counter(f.muted_by for f in new if f.muted_by and f.muted_by != WAIVER).items():
         change([int(key[1:])], times_hidden=MemoryRow.times_hidden + times)
     if not first_attempt:
         return
@@ -180,9 +178,9 @@ def _count_use(
 
 
 def restore(db: Session, number: int, lead: int) -> None:
-    """Bring back a group of muted findings. Later reviews of the same subject show them too."""
+    """Bring back a group of muted or doubtful findings. Later reviews of the same subject show them too."""
     group = select(FindingRow).where(FindingRow.review_id == number, FindingRow.lead == lead)
-    for row in db.exec(group.where(FindingRow.state == "muted")):
+    for row in db.exec(group.where(col(FindingRow.state).in_(["muted", "doubtful"]))):
         row.state, row.muted_by, row.restored = "open", None, True
     db.flush()
     shown = load_review(db, number).having("open")

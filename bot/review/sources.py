@@ -1,13 +1,15 @@
 """Turning a paste or a file into what the ledger keeps of it."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.diffs.read import read_diff, read_limited
 from bot.diffs.secrets import redact
 from bot.diffs.stored import dump_diff
+from bot.diffs.types import Diff
 from bot.errors import Refused
+from bot.repos.clone import LocalChange
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +17,7 @@ class Paste:
     label: str
     content: str
     """The parsed and redacted diff, in its stored form."""
+    sha: str | None = None
 
 
 async def read_paste(content: bytes | str, label: str) -> Paste:
@@ -32,3 +35,9 @@ async def read_file(path: Path, label: str) -> Paste:
             f"This cannot be read ({error.strerror}). Give a diff file, `-` or a pull request link."
         ) from None
     return await read_paste(content, label)
+
+
+def read_change(change: LocalChange, label: str) -> Paste:
+    """A change that git made from the user's clone."""
+    diff = Diff(()) if change.empty else read_diff(change.diff, pasted=False)
+    return Paste(redact(label), dump_diff(replace(diff, messages=change.messages)), change.sha)

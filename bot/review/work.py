@@ -1,12 +1,13 @@
 """The one value that a review's stages read and add to."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from bot.diffs.types import FileDiff
 from bot.memory.records import Memory
 from bot.memory.search.recall import Recall
+from bot.review.context.gather import ContextSnippet
 from bot.review.findings import FileView, Finding, Spotted
 from bot.review.report import Review
 
@@ -14,9 +15,17 @@ from bot.review.report import Review
 class FileWork(FileView):
     def __init__(self, file: FileDiff) -> None:
         super().__init__(file)
+        self.source: str | None = None
+        """The whole file after the change, where the repository could be read."""
+        self.context: Sequence[Sequence[ContextSnippet]] = [()] * len(file.hunks)
+        """For each hunk."""
+        self.brief: str | None = None
+        """How it was shortened, if it is a large file that was deleted."""
         self.recalled: tuple[Memory, ...] = ()
         self.supplied: set[str] | None = None
         """Which of the recalled memories fitted in a request. None if no request was made."""
+        self.cached = False
+        """Whether an earlier reply covers some of it."""
         self.enforcers: list[Memory] = []
         self.checked: list[Spotted] = []
         self.modelled: list[Spotted] = []
@@ -32,11 +41,14 @@ class FileWork(FileView):
 class Work:
     review: Review
     description: str | None
+    commit_messages: Sequence[str]
     files: list[FileWork]
     memories: Mapping[str, Memory]
     """Those whose scope covers the review, by id."""
     model: str | None
     recall: Recall = field(default_factory=lambda: Recall((), (), 0, 0, degraded=False))
+    diff_alone: str | None = None
+    """Why the repository could not be read."""
     dropped: int = 0
     model_failed: bool = False
     resume_at: datetime | None = None

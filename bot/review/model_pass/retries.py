@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.model.errors import BadSetup, CutOff, ModelError, MustWait, TooLarge
+from bot.review.model_pass.batches import Batch, Piece
 from bot.review.model_pass.budget import SMALLEST_ROOM, ReviewBudget
-from bot.review.model_pass.packing import Backlog, Batch, Piece
+from bot.review.model_pass.packing import Backlog
 from bot.review.work import Work
 
 _FAILURES_BEFORE_STOPPING = 3

@@ -8,10 +8,13 @@ from bot.clock import Clock
 from bot.model.client import Model
 from bot.model.errors import ModelError
 from bot.model.tokens import estimate_prompt
-from bot.review.model_pass import prompt
+from bot.review.model_pass import extras, prompt
+from bot.review.model_pass.batches import Batch, BatchReply, Piece, cost
 from bot.review.model_pass.budget import SMALLEST_ROOM, ReviewBudget
-from bot.review.model_pass.packing import Backlog, Batch, BatchReply, Piece
+from bot.review.model_pass.claims import Claims
+from bot.review.model_pass.packing import Backlog
 from bot.review.model_pass.retries import Retries, leave_unread
+from bot.review.mutes import silencers
 from bot.review.work import Work
 
 Progress = Callable[[str], Awaitable[None]]
@@ -24,8 +27,15 @@ async def ask_model(
 ) -> AsyncIterator[BatchReply]:
     """Each reply as it arrives. A request that failed gives an empty one, for the tokens that it spent."""
     system, deadline = prompt.instructions(work.review.request.voice), clock.now() + _PATIENCE
-    fixed = estimate_prompt(system, Batch().text(work), prompt.SCHEMA)
-    backlog, budget = Backlog(pieces), ReviewBudget(work.review.ceiling - work.review.tokens, fixed)
+    muted = sorted({memory.kind or "" for memory in silencers(work) if memory.type == "mute"})
+    backlog = await asyncio.to_thread(Backlog, pieces)
+    budget = ReviewBudget(
+        work.review.ceiling - work.review.tokens,
+        estimate_prompt(system, Batch().text((), muted), prompt.SCHEMA),
+    )
+    budget.fit(await model.request_limit(), await model.output_limit())
+    about = extras.about_change(work, budget.room, backlog.tokens())
+    budget.fixed += cost("\n".join(about))
     retries = Retries(work, backlog, budget)
     running: dict[asyncio.Task[BatchReply], int] = {}
 
@@ -33,10 +43,11 @@ async def ask_model(
         try:
             reply = await model.ask(
                 system=system,
-                user=batch.text(work),
+                user=batch.text(about, muted),
                 schema=prompt.SCHEMA,
-                reply_type=prompt.Claims,
+                reply_type=Claims,
                 max_output=output,
+                priority=work.review.priority,
                 patience=max((deadline - clock.now()).total_seconds(), 1),
                 on_wait=lambda wait: progress(
                     f"Waiting about {max(round(wait), 1)} s for the model's rate limit"
@@ -49,7 +60,8 @@ async def ask_model(
 
     try:
         while running or backlog:
-            for batch in _next_batches(backlog, budget, await model.request_limit(), len(running)):
+            budget.fit(await model.request_limit(), await model.output_limit())
+            for batch in _next_batches(backlog, budget, system, len(running)):
                 task = asyncio.create_task(ask(batch, budget.output))
                 running[task] = budget.reserve(batch)
             for task in (
@@ -67,14 +79,17 @@ async def ask_model(
     leave_unread(backlog.remaining(), backlog.stopped)
 
 
-def _next_batches(backlog: Backlog, budget: ReviewBudget, limit: int, running: int) -> Iterator[Batch]:
-    budget.fit(limit)
+def _next_batches(backlog: Backlog, budget: ReviewBudget, system: str, running: int) -> Iterator[Batch]:
     if backlog and budget.full_room < SMALLEST_ROOM:
         backlog.stopped = (
-            f"the model's limit of {limit:,} tokens is too small for a request; use a larger plan"
+            f"the model's limit of {budget.limit:,} tokens is too small for a request; use a larger plan"
         )
     while backlog and running < budget.at_once:
-        if (batch := backlog.take(budget.room)).pieces:
+        room, waiting = budget.room, list(dict.fromkeys(piece.target for piece in backlog.remaining()[:100]))
+        batch = backlog.take(room - extras.memory_reserve(waiting, room))
+        if (batch := batch if batch.pieces else backlog.take(room)).pieces:
+            extras.add_memories(batch, system, room)
+            extras.add_context(batch, system, min(room, batch.tokens + budget.spare(batch, backlog.tokens())))
             running += 1
             yield batch
         elif budget.room == budget.full_room:

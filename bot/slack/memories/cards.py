@@ -1,7 +1,8 @@
 """Looking after one memory: its confirmation card, its details, and every button that changes it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from bot.app import memories
 from bot.diffs.languages import canonical_language
@@ -9,9 +10,9 @@ from bot.feedback.check_proposals import can_become_check
 from bot.memory import teaching
 from bot.memory.actors import name_of
 from bot.memory.details import MemoryDetails
-from bot.memory.drafts import clean_note, clean_paths, clean_repo, clean_text
+from bot.memory.drafts import MAX_TEXT, clean_note, clean_paths, clean_repo, clean_text
 from bot.memory.records import Memory, Scope
-from bot.memory.words import day, gone_words
+from bot.memory.words import day, gone_words, overruled_words, scope_words
 from bot.slack.blocks import Block, Message, actions, button, context, divider, plain, section
 from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import FieldCheck, Interaction, Routes
@@ -29,15 +30,19 @@ def split_paths(text: str) -> tuple[str, ...]:
     return tuple(glob.strip() for glob in text.replace("\n", ",").split(",") if glob.strip())
 
 
+def paths_field(label: str, paths: Sequence[str], hint: str) -> Block:
+    """Slack would cut a longer list in mid-glob, so that is left out of the form, and stays as it is."""
+    if len(text := ", ".join(paths)) > MAX_TEXT:
+        return context(
+            f"{label}: {len(paths):,} paths, too many to edit here. `precedent memory scope` can change them."
+        )
+    return field("paths", label, text_box(text, "src/webhooks/**"), hint)
+
+
 def scope_fields(scope: Scope) -> list[Block]:
     return [
         field("repo", "Repository", text_box(scope.repo, "acme/pay"), "Empty means the whole team."),
-        field(
-            "paths",
-            "Paths",
-            text_box(", ".join(scope.paths), "src/webhooks/**"),
-            "As in .gitignore, with commas between.",
-        ),
+        paths_field("Paths", scope.paths, "As in .gitignore, with commas between."),
         field("language", "Language", text_box(scope.language, "python")),
     ]
 
@@ -77,9 +82,16 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as"
         act("Undo", "withdraw", memory, surface) if verb == "Remembered as" else None,
         share_button(memory, surface),
     )
-    if twin:
+    if twin and memory.type == "mute":
+        blocks += [context(plain(overruled_words(memory, twin), 500))]
+        blocks += actions(act(f"Disable {twin.id}", "disable", twin, surface))
+    elif twin:
         pair = f"{memory.id}|{twin.id}"
         blocks += [divider(), *entry(twin, lead=f"This is close to {twin.id}")]
+        if twin.scope != memory.scope and teaching.can_replace(memory, twin):
+            blocks.append(
+                context(plain(f"Replace changes its words and keeps its scope: {scope_words(twin)}.", 400))
+            )
         blocks += actions(
             button(f"Confirm {twin.id} instead", "twin#confirm", f"{pair}|confirm"),
             button(f"Replace {twin.id}", "twin#replace", f"{pair}|replace")
@@ -93,7 +105,13 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as"
 @routes.paints("card")
 async def repaint_card(ctx: Interaction, memory_id: str) -> None:
     memory = (await memories.visible(ctx.caller)).get(memory_id)
-    await ctx.replace(card(memory) if memory else Message(gone_words(memory_id)))
+    if memory is None:
+        return await ctx.replace(
+            Message(gone_words(memory_id, await memories.removed_by(ctx.caller, memory_id)))
+        )
+    return await ctx.replace(
+        card(memory, await memories.closest(ctx.caller, memory) if memory.type == "mute" else None)
+    )
 
 
 def _details_modal(file: MemoryDetails) -> Block:
@@ -212,5 +230,7 @@ async def scope_form(ctx: Interaction) -> Block:
 @routes.on("scope_form", **SCOPE_CHECKS)
 async def rescope(ctx: Interaction) -> None:
     scope, version = entered_scope(ctx.request.fields, None), int(ctx.request.part(2))
+    if "paths" not in ctx.request.fields:
+        scope = replace(scope, paths=(await clicked_memory(ctx)).memory.scope.paths)
     await memories.rescope(ctx.caller, ctx.request.part(0), scope, version)
     await ctx.repaint()

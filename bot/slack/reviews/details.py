@@ -1,16 +1,16 @@
-"""Show memory, Show muted and Show files: what a review recalled, hid and left unread."""
+"""A summary's Show buttons: what a review recalled, set aside and left unread."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from bot.app import memories, verdicts
 from bot.memory.records import Memory
 from bot.memory.words import count, tag
-from bot.review.findings import Finding
+from bot.review.findings import WAIVER, Finding, State
 from bot.review.report import Review, memory_words
 from bot.slack.blocks import Block, Message, Page, actions, button, context, plain, section
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.markup import code, escape, listed
+from bot.slack.markup import code, escape, link, listed
 from bot.slack.memories.memory_blocks import act
 from bot.slack.reviews.requests import clicked_review
 from bot.slack.reviews.thread import Threads
@@ -40,31 +40,33 @@ def _why(review: Review, memories: Mapping[str, Memory], wanted: int) -> Message
     return Message(memory_words(review), [*blocks, *page.controls("why_page", review.id)])
 
 
-def _muted(review: Review, memories: Mapping[str, Memory], wanted: int) -> Message:
-    groups: dict[int, list[Finding]] = defaultdict(list)
-    for finding in review.having("muted"):
-        groups[finding.lead].append(finding)
+def _set_aside(state: State, review: Review, memories: Mapping[str, Memory], wanted: int) -> Message:
+    groups = review.groups(state)
     page = Page(len(groups), 5, wanted)
-    heading = f"{count(len(review.having('muted')), 'finding')} muted in {review.id}"
+    heading = f"{count(len(review.having(state)), 'finding')} {state} in {review.id}"
     blocks: list[Block] = [section(f"*{heading}*")]
-    for group in list(groups.values())[page.span]:
+    for group in groups[page.span]:
         first, mute = group[0], memories.get(group[0].muted_by or "")
-        places = listed([code(finding.where, 60) for finding in group], 4)
-        cause = (
-            f"Hidden by {mute.id}{' (now disabled)' * mute.disabled}: {mute.text}"
-            if mute
-            else "Hidden by a memory that is gone."
-        )
-        surface = f"muted:{review.id}:{page.number}"
+        places, surface = listed([code(f.where, 60) for f in group], 4), f"{state}:{review.id}:{page.number}"
         blocks += [
             section(f"{places} · {first.kind}\n{escape(first.message, 400)}"),
-            context(plain(cause, 300)),
+            context(plain(_cause(first, mute), 300)),
         ]
         blocks += actions(
-            button("Restore", "restore", f"{first.id}|{surface}"),
+            button("Restore" if state == "muted" else "Show in thread", "restore", f"{first.id}|{surface}"),
             act(f"Disable {mute.type}", "disable", mute, surface) if mute and not mute.disabled else None,
         )
-    return Message(heading, [*blocks, *page.controls("muted_page", review.id)])
+    return Message(heading, [*blocks, *page.controls(f"{state}_page", review.id)])
+
+
+def _cause(finding: Finding, mute: Memory | None) -> str:
+    if mute:
+        return f"Hidden by {mute.id}{' (now disabled)' * mute.disabled}: {mute.text}"
+    if finding.muted_by == WAIVER:
+        return f"Waived by its author: {finding.waiver}"
+    return (
+        "Hidden by a memory that is gone." if finding.muted_by else f"The model is only {finding.remarks[0]}."
+    )
 
 
 def _files(review: Review, _: Mapping[str, Memory], wanted: int) -> Message:
@@ -83,7 +85,12 @@ def _files(review: Review, _: Mapping[str, Memory], wanted: int) -> Message:
     return Message(heading, [section(f"*{heading}*"), *blocks, *page.controls("files_page", review.id)])
 
 
-_VIEWS: dict[str, _View] = {"why": _why, "muted": _muted, "files": _files}
+_VIEWS: dict[str, _View] = {
+    "why": _why,
+    "files": _files,
+    "muted": partial(_set_aside, "muted"),
+    "doubtful": partial(_set_aside, "doubtful"),
+}
 
 
 async def _view(ctx: Interaction, name: str, review: Review, page: int = 0) -> Message:
@@ -108,15 +115,25 @@ async def _turn(ctx: Interaction) -> None:
 routes.handlers |= dict.fromkeys(_VIEWS, _open) | {f"{name}_page": _turn for name in _VIEWS}
 
 
-@routes.paints("muted")
-async def repaint_muted(ctx: Interaction, place: str) -> None:
+async def _repaint(state: State, ctx: Interaction, place: str) -> None:
     review_id, _, page = place.partition(":")
-    await ctx.replace(await _view(ctx, "muted", await clicked_review(ctx, review_id), int(page)))
+    await ctx.replace(await _view(ctx, state, await clicked_review(ctx, review_id), int(page)))
+
+
+routes.painters |= {"muted": partial(_repaint, "muted"), "doubtful": partial(_repaint, "doubtful")}
 
 
 @routes.on("restore")
 async def restore(ctx: Interaction) -> None:
     review = await clicked_review(ctx, ctx.request.part(1).split(":")[1])
     lead = await verdicts.restore(ctx.caller, review, ctx.request.part(0))
-    await Threads(ctx.workspace).show(review.number, lead=lead)
+    threads = Threads(ctx.workspace)
+    await threads.show(review.number, lead=lead)
     await ctx.repaint()
+    where = link(await threads.permalink(review.number, lead), f"the thread of {review.id}")
+    await ctx.tell(
+        Message(
+            f"{ctx.request.part(0)} is now in the thread of {review.id}.",
+            [section(f"{ctx.request.part(0)} is now in {where}.")],
+        )
+    )

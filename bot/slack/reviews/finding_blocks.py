@@ -21,25 +21,36 @@ def finding_message(view: FindingView, forges: Forges) -> Message:
     (first, *others), review, verdicts, cited = view.places, view.review, view.verdicts, view.cited
 
     def url_of(finding: Finding) -> str | None:
-        return forges.line_url(review.link, review.sha, finding.path, finding.line) if review.link else None
+        return (
+            forges.line_url(review.link, review.sha, finding.path, finding.line)
+            if review.link and finding.side == "new"
+            else None
+        )
 
     lines = [f"*{first.severity.capitalize()}* · {link(url_of(first), first.where)} · {first.kind}"]
     lines += [escape(first.message, 1200), code_block(first.quote, 400) if first.quote.strip("`") else ""]
     lines += [f"*Fix:* {escape(first.suggestion, 700)}"] if first.suggestion else []
     blocks = [section("\n".join(filter(None, lines)))]
+    if first.replacement:
+        span = f"lines {first.line}–{first.end_line}" if first.end_line != first.line else "that line"
+        blocks.append(section(f"In place of {span}:\n{code_block(first.replacement, 2800)}"))
     if others:
         places = ", ".join(link(url_of(other), other.where, 80) for other in others[:_PLACES])
         rest = f" and {len(others) - _PLACES:,} more" if len(others) > _PLACES else ""
         blocks.append(context(f"Also in {count(len(others), 'other place')}: {places}{rest}"))
     blocks += [context(plain(citation(memory, first.message), 500)) for memory in cited[:_CITATIONS]]
-    if first.lesson and not cited and not any(each.verdict.verdict == "accept" for each in verdicts):
+    if first.lesson and not cited and not verdicts:
         blocks.append(context(plain(f'Accept remembers: "{first.lesson}"')))
     source = "found by a check" if first.origin == "check" else "found by the model"
-    blocks.append(context(" · ".join(filter(None, [first.id, source, first.history]))))
+    blocks.append(context(plain(" · ".join(filter(None, [first.id, source, *first.remarks, first.history])))))
+    # Once it is decided, only what would change the outcome is offered.
+    last = verdicts[-1] if verdicts else None
+    accepted = last and last.verdict.verdict == "accept" and last.effect.memories
+    rejected = last and last.verdict.verdict == "reject"
     blocks += actions(
-        button("Accept", "accept", first.id, None if verdicts else "primary"),
-        button("Reject", "reject", first.id),
-        button("Not relevant", "not_relevant", first.id),
+        None if accepted else button("Accept", "accept", first.id, None if verdicts else "primary"),
+        None if rejected else button("Reject", "reject", first.id),
+        None if verdicts else button("Not relevant", "not_relevant", first.id),
         button("Teach", "teach", first.id),
     )
     if len(verdicts) > _VERDICTS:

@@ -1,11 +1,9 @@
 """A review's parent message."""
 
-from collections.abc import Mapping
 from datetime import datetime
 
 from bot.app.reviews import ReviewView
 from bot.memory.actors import name_of
-from bot.memory.records import Memory
 from bot.memory.words import count, tag
 from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
 from bot.slack.blocks import Block, Message, actions, button, context, plain, section
@@ -46,11 +44,10 @@ def finished(view: ReviewView, unshown: int, now: datetime) -> Message:
         blocks = [section(f"{_title(review)} · not reviewed\n{escape(review.error or '')}"), _credit(review)]
         return Message(f"{review.label} was not reviewed", [*blocks, *actions(again)])
     report = review.report
-    lines = [*map(escape, notes(review)), *_coverage(review, now), *_changes(review, view)]
+    lines = [*map(escape, notes(review)), *_coverage(review, now), *_changes(review, view), *_unchecked(view)]
     blocks = [
         section(f"{_title(review)} · {outcome_words(review)}\n{memory_words(review)}"),
         *([context("\n".join(lines))] if lines else []),
-        *_unchecked(review, view.memories),
         _credit(review),
     ]
     reasons = skipped_by_reason(review).values()
@@ -60,6 +57,7 @@ def finished(view: ReviewView, unshown: int, now: datetime) -> Message:
         button("Continue", "continue", review.id, "primary") if stalled else None,
         button(f"Show {unshown:,} more", "more", f"{review.id}|{unshown}") if unshown else None,
         button("Show memory", "why", review.id) if report.recalled else None,
+        button("Show doubtful", "doubtful", review.id) if review.having("doubtful") else None,
         button("Show muted", "muted", review.id) if review.having("muted") else None,
         button("Show files", "files", review.id)
         if cut_short or len(review.having("dismissed")) > _NAMED
@@ -106,12 +104,8 @@ def _changes(review: Review, view: ReviewView) -> list[str]:
     return [*lines, f"Reviewed again as R{view.successor}."] if view.successor else lines
 
 
-def _unchecked(review: Review, memories: Mapping[str, Memory]) -> list[Block]:
-    unchecked = [memories[key] for key in review.report.unchecked if key in memories]
-    if not unchecked:
-        return []
-    lines = [f"• {tag(m)}: {' '.join(m.text.split())[:160]}" for m in unchecked[:3]]
-    rest = (
-        [f"• {listed([memory.id for memory in unchecked[3:]], 12)}: see Show memory"] if unchecked[3:] else []
-    )
-    return [context(plain("\n".join(["Recalled, but nothing checked them:", *lines, *rest])))]
+def _unchecked(view: ReviewView) -> list[str]:
+    unchecked = [view.memories[key] for key in view.review.report.unchecked if key in view.memories]
+    lines = [f"• {tag(m)}: {escape(' '.join(m.text.split()), 160)}" for m in unchecked[:3]]
+    lines += [f"• {len(unchecked) - 3:,} more: see Show memory"] if unchecked[3:] else []
+    return lines and ["Recalled, but nothing checked them:", *lines]

@@ -104,6 +104,11 @@ class Threads:
         services = self.workspace.services
         return finding_message(await verdicts.view(services, finding_id, viewer, review), services.forges)
 
+    async def permalink(self, number: int, lead: int) -> str | None:
+        review = (await reviews.view(self.workspace.services, number, self)).review
+        ts = await self.workspace.posts.timestamp(_finding_key(review, lead))
+        return await self.workspace.gateway.permalink(review.request.channel or "", ts) if ts else None
+
     async def _layout(self, number: int) -> _Layout:
         view = await reviews.view(self.workspace.services, number, self)
         groups = {_finding_key(view.review, group[0].lead): group for group in view.review.groups()}

@@ -1,6 +1,6 @@
 """Accept, Reject, Not relevant and Undo."""
 
-from bot.app import verdicts
+from bot.app import memories, verdicts
 from bot.errors import NotAllowed
 from bot.feedback.verdicts import REASON_WORDS, Verdict, default_paths
 from bot.kinds import MUTABLE_KINDS, Reason
@@ -9,7 +9,7 @@ from bot.memory.words import gone_words
 from bot.slack.blocks import Block, Message, context, plain
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.forms import field, modal, select, text_box
-from bot.slack.memories.cards import card, card_key, split_paths
+from bot.slack.memories.cards import card, card_key, paths_field, split_paths
 from bot.slack.reviews.thread import Threads
 
 routes = Routes()
@@ -38,7 +38,7 @@ async def _decide(ctx: Interaction, verdict: Verdict | None) -> None:
         await ctx.workspace.posts.update(card_key(memory_id), Message(gone_words(memory_id)))
     for memory_id, mute in after.items():
         if not await ctx.workspace.posts.timestamp(card_key(memory_id)):
-            await ctx.post(card(mute), card_key(memory_id))
+            await ctx.post(card(mute, await memories.closest(ctx.caller, mute)), card_key(memory_id))
 
 
 @routes.on("accept")
@@ -75,12 +75,7 @@ async def reject_form(ctx: Interaction) -> Block:
         context(plain(f"{group[0].where}: {group[0].message}", 300)),
         field("reason", "Reason", reasons, hint, required=True),
         field("note", "Note", note, "With a note, I remember this as an exception."),
-        field(
-            "paths",
-            "Where the note applies",
-            text_box(", ".join(default_paths(group))),
-            "Empty means the whole repository.",
-        ),
+        paths_field("Where the note applies", default_paths(group), "Empty means the whole repository."),
     ]
     return modal("Reject finding", blocks, "reject_form", "Reject")
 

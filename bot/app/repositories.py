@@ -1,0 +1,32 @@
+"""Reading a repository: from the person's own clone where there is one, and else from a mirror."""
+
+import asyncio
+from contextlib import suppress
+
+from bot.errors import PrecedentError, Refused
+from bot.memory.records import Viewer
+from bot.repos.clone import Clone
+from bot.repos.git import RepositoryUnavailable
+from bot.repos.mirrors import Remote
+from bot.repos.tree import Tree
+from bot.review.work import Work
+from bot.services import Services
+
+
+async def tree_of(services: Services, viewer: Viewer, clone: Clone | None, work: Work) -> Tree | None:
+    """The repository as the change leaves it. None for a paste that no clone holds."""
+    review = work.review
+    if clone and review.sha:
+        with suppress(Refused):
+            return await asyncio.to_thread(clone.tree, review.sha)
+    if not review.link:
+        files = [each.file for each in work.readable]
+        return await asyncio.to_thread(clone.tree_holding, files) if clone else None
+    repo, forge = review.request.repo or review.link.repo, services.forges[review.link.forge]
+    if not viewer.may_use(repo):
+        raise RepositoryUnavailable("it is not allowed here")
+    try:
+        remote = Remote(*await forge.git_remote(repo))
+    except PrecedentError as error:
+        raise RepositoryUnavailable("no access to it") from error
+    return await services.mirrors.tree(remote, review.link.head_ref or "HEAD", review.sha or "")
