@@ -3,7 +3,9 @@
 import asyncio
 from contextlib import suppress
 
-from bot.errors import PrecedentError, Refused
+from bot.errors import NotAllowed, PrecedentError, Refused
+from bot.forges.links import forges_for
+from bot.memory.actors import not_allowed
 from bot.memory.records import Viewer
 from bot.repos.clone import Clone
 from bot.repos.git import RepositoryUnavailable
@@ -30,3 +32,17 @@ async def tree_of(services: Services, viewer: Viewer, clone: Clone | None, work:
     except PrecedentError as error:
         raise RepositoryUnavailable("no access to it") from error
     return await services.mirrors.tree(remote, review.link.head_ref or "HEAD", review.sha or "")
+
+
+async def default_tree(services: Services, viewer: Viewer, repo: str) -> Tree:
+    """The default branch as it is now, from a mirror. Raises `RepositoryUnavailable`."""
+    if not viewer.may_use(repo):
+        raise NotAllowed(not_allowed(repo))
+    able = [services.forges[name] for name in forges_for(repo)]
+    failure = RepositoryUnavailable("that is not a repository's name", "Write it as owner/name.")
+    for forge in [forge for forge in able if forge.api.is_set_up] or able[:1]:
+        try:
+            return await services.mirrors.default_tree(Remote(*await forge.git_remote(repo)))
+        except RepositoryUnavailable as error:
+            failure = error
+    raise failure

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from bot.app import digests, memories, reviews, verdicts
 from bot.app.caller import Caller, operator
-from bot.cli.memory_views import show_answer, show_items
+from bot.cli.digest import show_items
+from bot.cli.memory_views import show_answer
 from bot.cli.reviews import TerminalOutlet
 from bot.cli.seeds import seeds
 from bot.cli.teaching import show_effect

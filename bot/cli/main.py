@@ -3,16 +3,14 @@
 import gc
 import io
 import sys
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from bot.cli import memory_commands
+from bot.cli.commands import agent, learning, memory, pull, question, upkeep
 from bot.cli.options import (
     SETUP,
-    IncludePrivate,
     Json,
     Language,
     Paths,
@@ -25,7 +23,9 @@ from bot.cli.options import (
 from bot.kinds import Reason, Severity
 
 app = Typer(help="A code reviewer that remembers what your team decided.", **SETUP)
-app.add_typer(memory_commands.app, name="memory")
+app.add_typer(memory.app, name="memory")
+for feature in (learning, question, pull, upkeep, agent):
+    app.add_typer(feature.app)
 
 FailOn = Annotated[Severity | None, Option(help="Exit with 1 on a finding this severe or worse.")]
 Wait = Annotated[bool, Option("--wait", help="Wait out the model's rate limit, however long.")]
@@ -131,38 +131,6 @@ def teach(
         return Draft(text, type_ or "convention", scope, rationale, "the terminal", kind=kind, check=carried)
 
     run(teach_draft, as_json, draft)
-
-
-@app.command()
-def ask(
-    question: str, repo: Repo = None, include_private: IncludePrivate = False, as_json: Json = False
-) -> None:
-    """Answer a question from stored memory alone."""
-    from bot.cli.memory_views import answer
-
-    run(answer, as_json, question, repo, include_private)
-
-
-@app.command()
-def digest(
-    as_of: Annotated[
-        datetime | None, Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Preview a day.")
-    ] = None,
-    include_private: IncludePrivate = False,
-    as_json: Json = False,
-) -> None:
-    """Print the memories that need a look."""
-    from bot.cli.memory_views import show_digest
-
-    run(show_digest, as_json, as_of, include_private)
-
-
-@app.command()
-def stats(repo: Repo = None, include_private: IncludePrivate = False, as_json: Json = False) -> None:
-    """Count findings, verdicts and tokens by week and kind."""
-    from bot.cli.memory_views import show_stats
-
-    run(show_stats, as_json, repo, include_private)
 
 
 @app.command()

@@ -1,11 +1,9 @@
 """Commands that only read: ask, digest, stats, and listing, showing and exporting memories."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, time
 
-from bot.app import digests, memories, operations, verdicts
+from bot.app import memories, operations
 from bot.cli import install
-from bot.cli.checkout import git, origin_repo
 from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
@@ -13,11 +11,10 @@ from bot.kinds import MemoryType
 from bot.memory.actors import name_of
 from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
-from bot.memory.hygiene import Item
-from bot.memory.listing import as_markdown, group_name, in_groups, select_memories
+from bot.memory.listing import group_name, in_groups, select_memories
 from bot.memory.records import Memory
 from bot.memory.search.questions import Answer
-from bot.memory.words import answer_heading, count, day, tag
+from bot.memory.words import answer_heading, count, day
 
 _TEACH = 'Teach me with `precedent teach "the rule"`.'
 
@@ -59,48 +56,6 @@ async def answer(terminal: Terminal, question: str, repo: str | None, include_pr
             await operations.tidy_up(caller.services, degraded=False)
 
 
-def _show_item(terminal: Terminal, item: Item) -> None:
-    show_memory(terminal, item.memory)
-    terminal.say(f"    {item.reason}")
-    if item.twin:
-        terminal.say(f"    {tag(item.twin)}: {item.twin.text}")
-
-
-def show_items(terminal: Terminal, items: Sequence[Item]) -> None:
-    for item in items:
-        reasons = {"reason": item.reason, "reasons": [doubt.code for doubt in item.doubts]}
-        terminal.emit(
-            memory_json(item.memory) | reasons | {"close_to": memory_json(item.twin) if item.twin else None}
-        )
-        _show_item(terminal, item)
-    terminal.say(
-        "\nAnswer each with `precedent memory keep`, `edit`, `snooze` or `forget`."
-        if items
-        else "No memory needs a look."
-    )
-
-
-async def show_digest(terminal: Terminal, as_of: datetime | None, include_private: bool) -> None:
-    if as_of and as_of.year < 2000:
-        raise Refused("That date is before any memory. Give --as-of a day such as 2027-03-01.")
-    async with install.opened(terminal, include_private) as caller:
-        now = datetime.combine(as_of, time.max, UTC) if as_of else caller.now
-        await operations.ready_to_search(caller.services)
-        show_items(terminal, await digests.items(caller.services, caller.viewer, now, _tracked_paths))
-
-
-def _tracked_paths(repo: str) -> list[str] | None:
-    tracked = git("ls-files", "-z", "--full-name", ":/") if repo == origin_repo() else None
-    return tracked.split("\0") if tracked else None
-
-
-async def show_stats(terminal: Terminal, repo: str | None, include_private: bool) -> None:
-    async with install.opened(terminal, include_private) as caller:
-        figures = await verdicts.statistics(caller, repo)
-    terminal.emit(figures.as_json())
-    terminal.say("\n\n".join([figures.summary(), *figures.tables()]))
-
-
 async def list_memories(
     terminal: Terminal, type_: MemoryType | None, repo: str | None, search: str, include_private: bool
 ) -> None:
@@ -132,14 +87,3 @@ async def show_one(terminal: Terminal, memory_id: str, include_private: bool) ->
         for name, text in (("Before", event.before), ("After", event.after)):
             if text:
                 terminal.say(f"      {name}: {text}", dim=True)
-
-
-async def export(terminal: Terminal, markdown: bool, repo: str | None, include_private: bool) -> None:
-    if markdown and terminal.as_json:
-        raise Refused("An export is JSON Lines or Markdown, not both. Leave out --json.")
-    async with install.opened(terminal, include_private) as caller:
-        files = await memories.export(caller, repo)
-    terminal.as_json = not markdown
-    terminal.say(as_markdown([file.memory for file in files]), nl=False)
-    for file in files:
-        terminal.emit(file.as_json())

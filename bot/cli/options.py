@@ -22,6 +22,7 @@ SETUP: dict[str, Any] = {
 }
 
 Json = Annotated[bool, Option("--json", help="Write JSON Lines, and nothing else, to standard output.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 Repo = Annotated[str | None, Option(metavar="OWNER/NAME", help="One repository.")]
 Paths = Annotated[
     list[str] | None, Option("--path", metavar="GLOB", help="Where it applies. Repeat for several.")

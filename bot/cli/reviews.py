@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bot.cli.options import ReviewOptions
-from bot.repos.clone import Clone
 from bot.app import memories, operations, reviews
 from bot.app.caller import Caller
 from bot.cli import install
 from bot.cli.display import show_review
+from bot.cli.options import ReviewOptions
 from bot.cli.sources import Source, Unusable
 from bot.cli.terminal import PARTIAL, REFUSED, THRESHOLD_REACHED, Terminal
 from bot.diffs.secrets import redact
 from bot.errors import Refused
 from bot.kinds import Severity, rank
 from bot.memory.records import Viewer
+from bot.repos.clone import Clone
 from bot.review.report import Review, ReviewRequest
 
 
@@ -32,14 +32,19 @@ class TerminalOutlet:
 
     async def deliver(self, review: Review) -> None:
         show_review(
-            self.terminal, review, {} if self.terminal.as_json else await memories.visible(self.caller), self.options.show_memory
+            self.terminal,
+            review,
+            {} if self.terminal.as_json else await memories.visible(self.caller),
+            self.options.show_memory,
         )
 
     async def run(self, review: Review) -> Review:
         services, clone = self.caller.services, Clone.find()
         if review.request.use_memory:
             await operations.ready_to_search(services)
-        while (review := await reviews.run(services, review.number, self, clone=clone)).resume_at and self.options.wait:
+        while (
+            review := await reviews.run(services, review.number, self, clone=clone)
+        ).resume_at and self.options.wait:
             self.terminal.note(
                 f"Waiting until {review.resume_at.astimezone():%d %b %H:%M} for the model's rate limit."
             )
@@ -82,7 +87,7 @@ async def continue_review(terminal: Terminal, review_id: str, options: ReviewOpt
 
 
 async def _finish(
-    terminal: Terminal, caller: Caller, done: Sequence[Review], options.fail_on: Severity | None
+    terminal: Terminal, caller: Caller, done: Sequence[Review], fail_on: Severity | None
 ) -> int:
     findings = [finding for review in done for finding in review.having("open")]
     if findings:

@@ -56,8 +56,9 @@ class Stats:
 
     def confidences(self) -> list[dict[str, Any]]:
         return [
-            {"confidence": f"{tenth / 10:.1f}-{(tenth + 1) / 10:.1f}", "findings": n["all"], "accepted": n["accept"],
-             "rejected": n["reject"], "acceptance": f"{n['accept'] / judged:.0%}" if judged else None}
+            {"confidence": f"{tenth / 10:.1f}-{(tenth + 1) / 10:.1f}", "findings": n["all"],
+             "accepted": n["accept"], "rejected": n["reject"],
+             "acceptance": f"{n['accept'] / judged:.0%}" if judged else None}
             for tenth, n in sorted(self.by_confidence.items(), reverse=True)
             for judged in [n["accept"] + n["reject"]]
         ]  # fmt: skip

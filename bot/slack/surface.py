@@ -15,12 +15,16 @@ from bot.slack.connection.gateway import Gateway
 from bot.slack.connection.interaction import Routes, Workspace
 from bot.slack.connection.listeners import Listeners
 from bot.slack.connection.posts import Posts
-from bot.slack.memories import answers, cards, checks, digest, imports, teach
-from bot.slack.reviews import details, requests, verdicts
+from bot.slack.memories import answers, audits, cards, checks, digest, imports, learning, proposals, teach
+from bot.slack.reviews import details, requests, verdicts, watching
 from bot.slack.reviews.thread import Threads
 
 _log = logging.getLogger(__name__)
 _FEATURES = (
+    audits,
+    learning,
+    proposals,
+    watching,
     commands,
     config,
     home,

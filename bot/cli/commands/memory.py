@@ -1,30 +1,14 @@
 """The `precedent memory` commands."""
 
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from bot.cli.options import SETUP, IncludePrivate, Json, Language, Paths, Repo, Type, run
+from bot.cli.options import SETUP, IncludePrivate, Json, Language, Paths, Repo, Yes, run
 
 app = Typer(help="Inspect, correct, import and export memories.", **SETUP)
 
 Id = Annotated[str, Argument(metavar="ID")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
-
-
-@app.command("list")
-def list_(
-    type_: Type = None,
-    repo: Repo = None,
-    search: Annotated[str, Option(help="Only those with all of these words.")] = "",
-    include_private: IncludePrivate = False,
-    as_json: Json = False,
-) -> None:
-    """List the memories."""
-    from bot.cli.memory_views import list_memories
-
-    run(list_memories, as_json, type_, repo, search, include_private)
 
 
 @app.command()
@@ -108,41 +92,6 @@ def forget(
     from bot.cli.memory_changes import forget_memory
 
     run(forget_memory, as_json, memory_id, yes, include_private)
-
-
-@app.command("import")
-def import_(
-    file: Annotated[
-        Path | None, Argument(help="JSON Lines or Markdown guidelines; - for standard input.")
-    ] = None,
-    starter: Annotated[bool, Option("--starter", help="Import the synthetic starter memories.")] = False,
-    repo: Repo = None,
-    team_wide: Annotated[
-        bool, Option("--team-wide", help="Do not tie guidelines to their clone's repository.")
-    ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
-    yes: Yes = False,
-    as_json: Json = False,
-) -> None:
-    """Import memories, all or none."""
-    from bot.cli.memory_changes import import_file
-
-    run(import_file, as_json, file, starter, repo, team_wide, dry_run, yes)
-
-
-@app.command()
-def export(
-    format_: Annotated[
-        Literal["jsonl", "markdown"], Option("--format", help="Markdown suits an AGENTS.md.")
-    ] = "jsonl",
-    repo: Repo = None,
-    include_private: IncludePrivate = False,
-    as_json: Json = False,
-) -> None:
-    """Write the memories to standard output."""
-    from bot.cli.memory_views import export as write
-
-    run(write, as_json, format_ == "markdown", repo, include_private)
 
 
 @app.command()

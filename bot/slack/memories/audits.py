@@ -1,0 +1,5 @@
+"""`/review audit`."""
+
+from bot.slack.connection.interaction import Routes
+
+routes = Routes()

@@ -1,0 +1,5 @@
+"""`/review learn`."""
+
+from bot.slack.connection.interaction import Routes
+
+routes = Routes()

@@ -1,0 +1,5 @@
+"""`/review watch`."""
+
+from bot.slack.connection.interaction import Routes
+
+routes = Routes()
