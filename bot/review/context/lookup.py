@@ -1,8 +1,8 @@
 """Finds definitions and callers in a tree, within limits that do not depend on the machine's speed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, islice
 
 from bot.diffs.draft import DraftFile
 from bot.diffs.languages import language_of
@@ -61,7 +61,7 @@ class Lookup:
         }
 
     def _search(
-        self, names: Sequence[str], defined: Iterable[str], within: Sequence[str] = ()
+        self, names: Sequence[str], defined: Collection[str], within: Sequence[str] = ()
     ) -> dict[str, list[str]]:
         found = self._tree.search(
             names,
@@ -71,7 +71,12 @@ class Lookup:
         )
         # Vendored and generated code is skipped here as it is in a diff.
         is_skipped = cache(lambda path: skip_reason(DraftFile(path=path)))
-        return {name: list(filterfalse(is_skipped, paths)) for name, paths in found.items()}
+        # One file too many is enough to know that a name is ambiguous.
+        limits = dict.fromkeys(defined, MAX_DEFINING_FILES + 1)
+        return {
+            name: list(islice(filterfalse(is_skipped, paths), limits.get(name)))
+            for name, paths in found.items()
+        }
 
     def _load(self, paths: Iterable[str]) -> None:
         wanted = [path for path in dict.fromkeys(paths) if path not in self.outlines][:MAX_OTHER_FILES]
