@@ -26,7 +26,7 @@ _CREDENTIAL = Rule(
 def builtin_matches(file: FileDiff, source: str | None = None) -> list[tuple[Rule, Match]]:
     """What the added lines break: credentials first, then the rest in the order of the lines.
 
-    `source` is the whole new file, redacted. Without it, or if it disagrees with the diff, each hunk is read alone.
+    `source` is the whole new file, redacted. Hunks are read alone if it is missing or disagrees with them.
     """
     found = list(_credentials(file))
     language = known_language(file.language)

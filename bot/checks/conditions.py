@@ -7,7 +7,7 @@ from bot.checks import injection
 from bot.checks.references import Reference
 from bot.checks.strings import callee, values_of
 from bot.checks.syntax import Syntax, enclosing_function
-from bot.checks.tokens import field_text
+from bot.checks.tokens import field_text, parents
 
 Condition = Callable[[Reference, Syntax], bool]
 
@@ -16,7 +16,7 @@ _SAFE_LOADER = re.compile(r"(?:^|\.)(?!C?(?:Unsafe)?Loader$)\w+$")
 
 
 def _prints_to_the_console(found: Reference, _: Syntax) -> bool:
-    guards = (field_text(above, "condition") for above in found.node.ancestors())
+    guards = (field_text(above, "condition") for above in parents(found.node))
     return not (found.keyword("file") or _has_more_keywords(found) or any(map(_MAIN_GUARD.search, guards)))
 
 
@@ -73,9 +73,7 @@ def _is_outside_an_example(found: Reference, syntax: Syntax) -> bool:
     if syntax.path and not syntax.path.endswith("_test.go"):
         return True
     named = (
-        field_text(above, "name")
-        for above in found.node.ancestors()
-        if above.kind() == "function_declaration"
+        field_text(above, "name") for above in parents(found.node) if above.kind() == "function_declaration"
     )
     name = next(named, "_")
     if name != "_":

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from bot.checks.languages import family, known_language
 from bot.checks.mentions import Mention, is_file_name, mentions_in
 from bot.checks.statements import Statement, read_statement
-from bot.checks.targets import ANY, Target, path_of, targets_of
+from bot.checks.targets import ANY, NamePattern, path_of, targets_of
 from bot.checks.types import Check
 from bot.checks.vocabulary import is_global, is_library, is_standard_module, languages_defining
 from bot.errors import Refused
@@ -37,7 +37,7 @@ def derive_check(rule_text: str, language: str | None) -> Check | None:
     targets = [target for each in statement.banned for target in _targets(each, statement, known)]
     if required and _TIME_ZONE.fullmatch(required):
         # A time zone is usually given by position.
-        targets, required = [Target("call", each.name, "") for each in targets], None
+        targets, required = [NamePattern("call", each.name, "") for each in targets], None
     pattern = " or ".join(dict.fromkeys(map(str, targets)))
     try:
         targets_of(pattern)
@@ -51,7 +51,7 @@ def derive_check(rule_text: str, language: str | None) -> Check | None:
 
 
 def derive_checks(rule_text: str, languages: Iterable[str]) -> list[Check]:
-    """A check for each of these languages that the rule can be about. One covers JavaScript and TypeScript."""
+    """A check for each of these languages that the rule fits. One covers JavaScript and TypeScript."""
     told = infer_language(rule_text)
     checks: dict[str, Check] = {}
     for language in filter(None, map(known_language, languages)):
@@ -125,7 +125,7 @@ def _can_be_seen(statement: Statement, language: str) -> bool:
     )
 
 
-def _targets(mention: Mention, statement: Statement, language: str | None) -> list[Target]:
+def _targets(mention: Mention, statement: Statement, language: str | None) -> list[NamePattern]:
     name = mention.name
     if not name or (is_file_name(mention) and not is_standard_module(name.partition(".")[0], language)):
         return []
@@ -133,25 +133,28 @@ def _targets(mention: Mention, statement: Statement, language: str | None) -> li
     if statement.required or statement.banned_argument:
         is_function = mention.is_code or is_global(name, language) or language == "bash"
         argument = statement.banned_argument.text if statement.banned_argument else None
-        return [Target("call", name, argument)] if is_function and not is_library(name, language) else []
+        return [NamePattern("call", name, argument)] if is_function and not is_library(name, language) else []
     if statement.module and (statement.module.is_code or _SAYS_IMPORT.search(statement.wording)):
-        return [Target("name", f"{statement.module.name}.{name}")] if name.isidentifier() else []
+        return [NamePattern("name", f"{statement.module.name}.{name}")] if name.isidentifier() else []
     if statement.module:
         return []
+    if re.search(r"""["'].*[\s{].*["']""", mention.arguments or ""):
+        # A call with a sentence in it is an example of something that its name does not tell.
+        return []
     if mention.arguments is not None or name.endswith(("!", ANY)):
-        return [Target("call", name, _telling_argument(mention, statement.instead))]
+        return [NamePattern("call", name, _telling_argument(mention, statement.instead))]
     if _is_module(mention, statement, language):
         name = name if mention.is_code and not name.endswith(".js") else name.lower().removesuffix(".js")
         only_imports = mention.is_import or _SAYS_IMPORT.search(statement.wording)
-        return [Target("import" if only_imports else "package", name.removesuffix(f".{ANY}"))]
+        return [NamePattern("import" if only_imports else "package", name.removesuffix(f".{ANY}"))]
     says_call = _SAYS_CALL.search(statement.wording)
     if is_global(name, language) and (mention.is_code or says_call or name.islower()):
-        return [Target("call", name)]
+        return [NamePattern("call", name)]
     if not mention.is_code:
-        return [Target("call", name)] if language == "bash" and statement.instead else []
+        return [NamePattern("call", name)] if language == "bash" and statement.instead else []
     if re.fullmatch("[a-z][a-z0-9]*", name):
-        return [Target("call", name), *([] if says_call else [Target("package", name)])]
-    return [Target("name", name)]
+        return [NamePattern("call", name), *([] if says_call else [NamePattern("package", name)])]
+    return [NamePattern("name", name)]
 
 
 def _is_module(mention: Mention, statement: Statement, language: str | None) -> bool:
@@ -169,7 +172,7 @@ def _is_module(mention: Mention, statement: Statement, language: str | None) -> 
 
 
 def _stands_alone(word: str, statement: Statement) -> bool:
-    """True of "import leftpad" and "the leftpad package", but not of "unused imports" or "import anything"."""
+    """True of "import leftpad" and "the leftpad package", not of "unused imports" or "import anything"."""
     word = re.escape(word.lower())
     phrase = rf"\b(?:import(?:ing)?(?: from)?|imports? (?:of|from)|require) {word}\b(?! \w)|\bthe {word} \w+"
     is_general = re.search(r"(?:thing|ly|ed|s)$", word) and not statement.instead

@@ -7,13 +7,14 @@ from ast_grep_py import SgNode
 from bot.checks.references import Reference
 from bot.checks.strings import callee, is_fixed, parts_of, values_of
 from bot.checks.syntax import Syntax
-from bot.checks.tokens import operands
+from bot.checks.tokens import operands, parents
 
 _HOLE = "\0"
 _STATEMENT = re.compile(
     r"""[\s(\0]*+(?:(?:--[^\n]*+|/\*.*?\*/)\s*+)*+(?:
         (?i: select\s(?:.*?\sfrom\s+(?!(?:the|an?|your)\s)|\s*[\w.]+\() | delete\s+(?:\w+\s+)?from\s
-           | (?:insert|replace|merge)\s+(?:or\s+\w+\s+|ignore\s+)?into\s | update\s+\S+\s+(?:(?:as\s+)?\w+\s+)?set\s
+           | (?:insert|replace|merge)\s+(?:or\s+\w+\s+|ignore\s+)?into\s
+           | update\s+\S+\s+(?:(?:as\s+)?\w+\s+)?set\s
            | with\s+(?:recursive\s+)?\w+\s*(?:\([^)]*\)\s*)?as\s*\( )
       | (?:SELECT|EXEC|EXECUTE)\s | (?:CALL|call)\s+[\w.]+\(
       | (?:WHERE|AND|OR|HAVING)\s+\(?[\w.]+\s*(?:[=<>!]|I?LIKE\b|IN\b)
@@ -49,7 +50,7 @@ def splices_sql(found: Reference, syntax: Syntax) -> bool:
         return False
     offsets = (hole.start() for hole in re.finditer(_HOLE, text))
     return any(
-        _takes_a_value(text[:offset]) and not is_fixed(value, syntax) and not _is_placeholder(value, syntax)
+        not is_fixed(value, syntax) and _takes_a_value(text[:offset]) and not _is_placeholder(value, syntax)
         for offset, value in zip(offsets, values, strict=True)
     )
 
@@ -68,7 +69,7 @@ def _is_placeholder(value: SgNode, syntax: Syntax) -> bool:
 
 
 def _is_only_shown(node: SgNode) -> bool:
-    above = node.ancestors()[:2]
+    above = list(parents(node, 2))
     return len(above) == 2 and bool(_ONLY_SHOWN.search(callee(above[1])[-80:]))
 
 

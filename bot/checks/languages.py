@@ -1,5 +1,7 @@
 """Which ast-grep grammar reads which language."""
 
+from functools import lru_cache
+
 # A fixed list, because ast-grep answers an unknown name with a Rust panic that it prints to the terminal.
 LANGUAGES = (
     "bash", "c", "cpp", "csharp", "css", "dart", "elixir", "go", "haskell", "hcl", "html", "java",
@@ -15,6 +17,7 @@ _ALIASES = {
 }  # fmt: skip
 
 
+@lru_cache(maxsize=256)
 def known_language(name: str | None) -> str | None:
     """The name in `LANGUAGES` that this one stands for, if any."""
     lowered = (name or "").strip().lower()

@@ -17,7 +17,7 @@ _UNSEEN = "__unseen__"
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKET = re.compile(r"([()\[\]{}])")
 _NOT_BRACKETED = ("html", "markdown", "yaml")
-LONGEST_LINE = 50_000
+LONGEST_LINE = 20_000
 _LONG_LINE = re.compile(rf"^.{{{LONGEST_LINE},}}", re.M)
 _DOCTEST = re.compile(r'^[ \t]*(?:>>>|\.\.\.) (?!.*""").*', re.M)
 
@@ -36,6 +36,7 @@ _DECLARATION = re.compile(
 )
 # Outside a function these grammars read `f(x)` as a declaration or a conversion.
 _FUNCTION_BODIES = {"go": "func _() {", "dart": "void _f() {", "solidity": "contract _C { function _f() {"}
+_FUNCTION_HEADS = {"go": "func _() {", "solidity": "function _f() {"}
 _PARAMETER = re.compile(r"^[ \t]*(?:self,|\*,|\w+: )", re.M)
 _KEY = re.compile(r'^[ \t]*"":', re.M)
 _PYTHON_OPENERS = {"except": "try:", "finally": "try:", "else": "if _:", "elif": "if _:"}
@@ -78,7 +79,7 @@ def mend(code: str, grammar: str, *, starts_in_code: bool) -> Mended:
 
 
 def without_long_lines(code: str, grammar: str) -> str:
-    if len(code) < LONGEST_LINE:
+    if len(code) < LONGEST_LINE or max(map(len, code.split("\n"))) < LONGEST_LINE:
         return code
     return _LONG_LINE.sub(lambda line: _shortened(line[0], grammar), code)
 
@@ -184,6 +185,13 @@ def _brace_ends(levels: list[_Level], still_open: list[str], skeleton: str, gram
     openings = []
     if grammar in _FUNCTION_BODIES and not _DECLARATION.search(skeleton):
         openings.append(_FUNCTION_BODIES[grammar])
+    elif grammar == "solidity" and len(levels) > 1:
+        # The hunk leaves one function and goes on to the next.
+        openings.append("contract _C {")
+    elif grammar == "zig" and not re.search(r"\bfn\b", skeleton):
+        openings.append("fn _f() void {")
+    elif grammar == "hcl" and len(levels) == 1 and "=" not in skeleton and "{" not in skeleton:
+        return "_ = [", _brace_closings(still_open, skeleton, grammar) + "]"
     if holder != "statements" and grammar in (*SCRIPT_GRAMMARS, "java", "go"):
         openings.append(_block_opening(holder, "statements", "", grammar))
     closing = "\n}" * "".join(openings).count("{")
@@ -205,7 +213,7 @@ def _brace_closings(still_open: list[str], skeleton: str, grammar: str) -> str:
     closings = _closings(still_open, skeleton, in_block=in_block)
     if grammar == "java" and in_block:
         closings = closings.replace(_UNSEEN, f"int {_UNSEEN};")
-    needs_semicolons = grammar not in (*SCRIPT_GRAMMARS, "go")
+    needs_semicolons = grammar not in (*SCRIPT_GRAMMARS, "go", "hcl")
     return re.sub(r"\)(?=\}|$)", ");", closings) if needs_semicolons else closings
 
 
@@ -237,8 +245,8 @@ def _block_opening(contents: _Contents, holder: _Contents, after: str, grammar: 
         head = "try {"
     elif contents == "cases":
         return "switch (_) { case _:"
-    elif go and _DECLARATION.match(after):
-        head = "func _() {"
+    elif grammar in _FUNCTION_HEADS and _DECLARATION.match(after):
+        head = _FUNCTION_HEADS[grammar]
     else:
         head = "if (_) {"
     return head
@@ -246,6 +254,8 @@ def _block_opening(contents: _Contents, holder: _Contents, after: str, grammar: 
 
 def _bracket_opening(level: _Level, holder: _Contents, after: str, grammar: str) -> str:
     key = "_: " if holder == "properties" else ""
+    if grammar == "hcl":
+        return "_ = [" if level.closer == "]" else "_ = _("
     if level.closer == "]":
         return key + ("[" if grammar in SCRIPT_GRAMMARS else "_[")
     if holder == "members":

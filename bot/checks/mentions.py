@@ -14,12 +14,13 @@ _CANDIDATE = re.compile(
       | (?<![\w'"])["'“‘](?P<string>[\w@./:-]+)["'”’](?!\w)
       | https?://\S+ | \b(?:e\.g|i\.e)\b\.?
       | (?<![\w'’@.$/-])(?P<bare>
-            (?:@?\w[\w.-]*/)+[\w.-]*\w(?![(\w]) | (?:new\ (?=[A-Z][\w.]*\())?[@.:]?{_WORD}(?:{_SEPARATOR}{_WORD}|-\w+)*
+            (?:@?\w[\w.-]*/)+[\w.-]*\w(?![(\w])
+          | (?:new\ (?=[A-Z][\w.]*\())?[@.:]?{_WORD}(?:{_SEPARATOR}{_WORD}|-\w+)*
             (?:\.\*|!(?=[ (,.;]))?(?:{_ARGUMENTS}|=[\w"'.]*[\w"'])?(?![\w'’]) )""",
     re.X,
 )
 _SHAPE = re.compile(
-    rf"(?:(?:new|await) )?(?P<name>[@.:~#<]*[\w$][\w$@./\\:#>*-]*[!?]?)(?:\((?P<arguments>.*)\))?;?", re.S
+    r"(?:(?:new|await) )?(?P<name>[@.:~#<]*[\w$][\w$@./\\:#>*-]*[!?]?)(?:\((?P<arguments>.*)\))?;?", re.S
 )
 _IMPORT = re.compile(
     r"from (?P<module>[\w.]+) import (?P<member>\w+)|(?:import|using|use|require|#include)[ (]"
@@ -79,7 +80,7 @@ def is_file_name(mention: Mention) -> bool:
 
 
 def code_names(rule_text: str) -> list[str]:
-    """The functions, classes and modules that the rule names, in order. Paths and ordinary words are left out."""
+    """The functions, classes and modules that the rule names, in order, without paths or ordinary words."""
     names = (
         mention.name.strip("@.!*")
         for mention in mentions_in(rule_text)

@@ -9,7 +9,7 @@ from bot.checks.imports import RELATIVE, Import, Segments, segments
 from bot.checks.references import UNNAMED, Reference, references, without_global_object
 from bot.checks.strings import values_of
 from bot.checks.syntax import Syntax, enclosing_function
-from bot.checks.targets import ANY, Target, path_of, plain, targets_of
+from bot.checks.targets import ANY, NamePattern, path_of, plain, targets_of
 from bot.checks.tokens import before, tokens_of
 from bot.checks.types import Check
 from bot.checks.vocabulary import is_global, is_standard_module
@@ -38,7 +38,7 @@ def named_matches(check: Check, syntax: Syntax) -> Iterator[SgNode]:
         )
 
 
-def sought_word(target: Target) -> str:
+def sought_word(target: NamePattern) -> str:
     """The token from which a reference to the target is found."""
     return [part for part in path_of(target.name) if part != ANY][-1]
 
@@ -48,7 +48,7 @@ def _in_async(node: SgNode) -> bool:
     return function is not None and bool(re.match(r"[^({]*\basync\b", function.text()))
 
 
-def _module_matches(target: Target, check: Check, syntax: Syntax) -> Iterator[SgNode]:
+def _module_matches(target: NamePattern, check: Check, syntax: Syntax) -> Iterator[SgNode]:
     module, allowed = segments(target.name), segments(check.instead or "")
 
     def is_banned(path: Segments) -> bool:
@@ -94,7 +94,7 @@ def _member_of(node: SgNode) -> SgNode | None:
     return tokens[1] if len(tokens) > 1 else mark.next()
 
 
-def _name_matches(target: Target, check: Check, syntax: Syntax) -> Iterator[SgNode]:
+def _name_matches(target: NamePattern, check: Check, syntax: Syntax) -> Iterator[SgNode]:
     name = path_of(target.name)
     word = sought_word(target)
     # `save!` and `save` are different methods in Ruby, while Rust keeps the `!` as a token of its own.
@@ -173,7 +173,7 @@ def _ends_with(path: Segments, end: Segments) -> bool:
     )
 
 
-def _is_banned_call(use: Reference, target: Target, check: Check, syntax: Syntax) -> bool:
+def _is_banned_call(use: Reference, target: NamePattern, check: Check, syntax: Syntax) -> bool:
     if use.arguments is None:
         mark = before(use.node)
         is_passed = len(use.written) > 1 and len(path_of(target.name)) > 1 and not _member_of(use.node)

@@ -7,7 +7,9 @@ from functools import lru_cache
 
 from bot.checks.imports import segments
 from bot.checks.patterns import compile_pattern
-from bot.checks.targets import ANY, Target, path_of, targets_of
+from bot.checks.references import GLOBAL_OBJECTS
+from bot.checks.skeleton import SCRIPT_GRAMMARS
+from bot.checks.targets import ANY, NamePattern, path_of, targets_of
 from bot.checks.types import Check
 from bot.errors import Refused
 
@@ -18,12 +20,12 @@ _ONLY_WORDS = bytes(byte if chr(byte).isascii() and chr(byte).isalnum() else 32 
 class _Needs:
     words: frozenset[bytes]
     literals: tuple[str, ...] = ()
-    any_of: tuple[re.Pattern[str], ...] = ()
+    spelling: re.Pattern[str] | None = None
 
     def are_in(self, words: set[bytes], code: str) -> bool:
         if not (self.words <= words and all(literal in code for literal in self.literals)):
             return False
-        return not self.any_of or any(pattern.search(code) for pattern in self.any_of)
+        return self.spelling is None or bool(self.spelling.search(code))
 
 
 def possible_checks(checks: Mapping[str, Check], grammar: str, code: str) -> dict[str, Check]:
@@ -50,18 +52,29 @@ def _alternatives(check: Check, grammar: str) -> tuple[_Needs, ...]:
         return ()
 
 
-def _target_needs(target: Target, grammar: str) -> _Needs:
+def _target_needs(target: NamePattern, grammar: str) -> _Needs:
     if target.is_module:
         module = segments(target.name)[-1]
-        imported = re.compile(rf"(?:import|from) [^\n]*\b{re.escape(module)}\b")
-        is_top_level = grammar == "python" and module == target.name
-        return _Needs(frozenset(_words(module)), any_of=(imported,) if is_top_level else ())
+        name = re.escape(module)
+        if grammar == "python" and module == target.name:
+            return _Needs(
+                frozenset(_words(module)), spelling=re.compile(rf"(?:import|from) (?:.*, *)?{name}\b")
+            )
+        return _Needs(frozenset(_words(module)))
     path = [part for part in path_of(target.name) if part != ANY]
+    if grammar not in ("python", "go", *SCRIPT_GRAMMARS):
+        # Here a name can be in scope with no mention of where it is from.
+        return _Needs(frozenset(_words(path[-1])), (path[-1],))
     word = re.escape(path[-1])
-    if len(path) == 1 or grammar != "python":
-        # Elsewhere a name can be in scope with no mention of where it is from.
-        named = path[-1:] if grammar == "cpp" else path[-2:]
-        return _Needs(frozenset(_words(" ".join(named))), (path[-1],))
+    if len(path) == 1 or path[0] in GLOBAL_OBJECTS:
+        # The word comes first so that the search can skip to it.
+        called = rf"{word}(?<!\w{word})(?:\s*[(<`]|\?\.| as |: \w+[,\s]*[,}}]|(?<=@{word}))"
+        is_called = target.kind == "call" and not target.name.endswith(ANY) and len(path) == 1
+        return _Needs(frozenset(_words(path[-1])), (path[-1],), re.compile(called) if is_called else None)
     owner = re.escape(path[-2].lstrip("_"))
-    spelled = rf"{owner}(?:[\s\\]*\.[\s\\]*{word}\b| as | import (?:\*|(?:\([^)]*|[^\n]*)\b{word}\b)|[\"']\))"
-    return _Needs(frozenset(_words(" ".join(path[-2:]))), any_of=(re.compile(spelled),))
+    if grammar == "python":
+        renamed = rf" as | import (?:\*|(?:\([^)]*|.*)\b{word}\b)|[\"']\)"
+    else:
+        renamed = r"[\"'`/]| as |: \w"
+    spelling = re.compile(rf"{owner}(?:[\s\\?!]*+(?:(?:#|//).*\s*+)*+\.[\s\\]*{word}\b|{renamed})")
+    return _Needs(frozenset(_words(" ".join(path[-2:]))), (path[-1],), spelling)

@@ -8,17 +8,18 @@ from ast_grep_py import SgNode
 
 from bot.checks.imports import Segments, required_module, segments
 from bot.checks.syntax import Syntax
-from bot.checks.tokens import before, field_text, first_token, is_code, is_comment, operands
+from bot.checks.tokens import before, field_text, first_token, is_code, is_comment, operands, parents
 
 UNNAMED = "?"
 """Stands for a receiver that is not a name, such as the result of a call."""
 
+_MOST_SEGMENTS = 8
 _SEPARATORS = {
     "php": ("->", "?->", "::", "\\"), "c": (".", "->"), "cpp": (".", "->", "::"), "lua": (".", ":"),
     "ruby": (".", "&.", "::"), "rust": (".", "::"), "java": (".", "::"), "kotlin": (".", "?.", "::"),
     "bash": (),
 }  # fmt: skip
-_GLOBAL_OBJECTS = ("window", "globalThis", "global", "builtins", "Kernel")
+GLOBAL_OBJECTS = ("window", "globalThis", "global", "builtins", "Kernel")
 _WITHOUT_BRACKETS = ("ruby", "elixir", "bash", "haskell", "nix")
 _NAME = re.compile(r"[@#:]?[\w$][\w$.]*[!?]?")
 _TYPE_ARGUMENTS = ("type_arguments", "type_argument_list", "template_argument_list")
@@ -65,7 +66,7 @@ def _reference(leaf: SgNode, syntax: Syntax) -> Reference | None:
     parent, previous = leaf.parent(), before(leaf)
     if parent is None or (previous and previous.text() in _DEFINING_WORDS) or _is_label(leaf, parent):
         return None
-    if any(_IMPORT.search(above.kind()) for above in leaf.ancestors()[:6]):
+    if any(_IMPORT.search(above.kind()) for above in parents(leaf, 6)):
         return None
     call, arguments = _call(leaf, syntax.grammar)
     if arguments is not None and _DEFINITION.search(call.kind()):
@@ -76,7 +77,7 @@ def _reference(leaf: SgNode, syntax: Syntax) -> Reference | None:
 
 
 def without_global_object(path: Segments) -> Segments:
-    return path[1:] if len(path) > 1 and path[0] in _GLOBAL_OBJECTS else path
+    return path[1:] if len(path) > 1 and path[0] in GLOBAL_OBJECTS else path
 
 
 def _is_label(leaf: SgNode, parent: SgNode) -> bool:
@@ -94,6 +95,8 @@ def _qualified(leaf: SgNode, grammar: str) -> Segments:
         receiver = before(mark)
         while receiver and receiver.text() in ("?", "!", "!!"):
             receiver = before(receiver)
+        if len(path) > _MOST_SEGMENTS:
+            return (UNNAMED, *path)
         if receiver is None or not _NAME.fullmatch(receiver.text()) or receiver.kind() in ("return", "new"):
             return path if mark.text() in ("\\", "::") else (*_computed(receiver), *path)
         path = (*segments(receiver.text()), *path)
@@ -103,7 +106,7 @@ def _qualified(leaf: SgNode, grammar: str) -> Segments:
 
 def _computed(last_token: SgNode | None) -> Segments:
     """A receiver that is not a name may still be a module: `require("fs").readFileSync`."""
-    above = last_token.ancestors()[:2] if last_token and last_token.text() == ")" else []
+    above = list(parents(last_token, 2)) if last_token and last_token.text() == ")" else []
     module = required_module(above[-1]) if above else None
     return segments(module) if module else (UNNAMED,)
 
@@ -122,7 +125,7 @@ def _call(leaf: SgNode, grammar: str) -> tuple[SgNode, tuple[SgNode, ...] | None
         if following.kind() in _TRAILING and re.search("call", holder.kind()):
             return holder, ()
         if holder.kind() in ("command", "apply", "apply_expression"):
-            if grammar == "bash" and leaf.ancestors()[0].kind() != "command_name":
+            if grammar == "bash" and next(parents(leaf)).kind() != "command_name":
                 return leaf, None
             return holder, (following, *following.next_all())
     parent = leaf.parent()

@@ -54,7 +54,7 @@ def _replaced_rows(file: FileDiff, fragment: Fragment, rows: range) -> range | N
 
 
 def _both_texts(fragment: Fragment, rows: range, new: Sequence[str], grammar: str) -> tuple[str, str]:
-    """The fix gets the openings and closings that the old hunk needed, since its own would excuse anything."""
+    """The fix gets the openings and closings of the old hunk, since its own would excuse anything."""
     mended = fragment.mended
     lines, code = mended.source.split("\n"), fragment.code.split("\n")
     start, stop = rows.start + mended.first_row, rows.stop + mended.first_row

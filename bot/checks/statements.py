@@ -12,30 +12,56 @@ from bot.checks.mentions import Mention, mentions_in
 from bot.checks.types import Within
 
 _LONGEST = 1000
-_NOUN = r"(?:functions?|methods?|calls?|statements?|macros?|class|annotations?|apis?|helpers?|decorators?|types?|constructor|commands?|builtins?|property)"
+_NOUN = (
+    r"(?:functions?|methods?|calls?|statements?|macros?|class|annotations?|apis?|helpers?|decorators?"
+    r"|types?|constructor|commands?|builtins?|property)"
+)
 _MODULE_NOUN = r"(?:packages?|librar(?:y|ies)|lib|modules?|crate|gem|imports?|header|namespace|dependency)"
-_ADJECTIVE = r"(?:the|an?|any|all|new|raw|bare|plain|naive|direct|old|legacy|deprecated|built-?in|global|native|standard|stdlib|our|more|stray|leftover|\w+'s)"
+_ADJECTIVE = (
+    r"(?:the|an?|any|all|new|raw|bare|plain|naive|direct|old|legacy|deprecated|built-?in|global|native"
+    r"|standard|stdlib|our|more|stray|leftover|\w+'s)"
+)
 _NAME = r"(?:<\d+>|[a-z][\w/-]*)"
-_ITEM = rf"(?:{_ADJECTIVE} )*(?:(?:uses?|usage|calls?|imports?) (?:of|to|from) (?:the )?)?(?:{_MODULE_NOUN} )?{_NAME}(?: (?:{_NOUN}|{_MODULE_NOUN}))?"
+_ITEM = (
+    rf"(?:{_ADJECTIVE} )*(?:(?:uses?|usage|calls?|imports?) (?:of|to|from) "
+    rf"(?:the )?)?(?:{_MODULE_NOUN} )?{_NAME}(?: (?:{_NOUN}|{_MODULE_NOUN}))?"
+)
 _LIST = rf"(?P<banned>{_ITEM}(?:(?:, (?=<\d+>(?:,| or| and))|,? (?:or|nor|and) | ?/ ?){_ITEM})*)"
-_ONE = rf"(?P<banned>{_ITEM})"
 _OTHER = rf"(?P<instead>{_ITEM})"
 _NOT = r"(?:never(?: ever)?|not(?: ever)?|no longer|stop|avoid|nobody (?:should|may))"
-_USE = r"(?:(?:directly )?(?:us(?:e|ing)|call(?:ing)?|invok(?:e|ing)|import(?:ing)?(?: from)?|requir(?:e|ing)|includ(?:e|ing)|(?:rely|depend)(?:ing)? on|add(?:ing)?|commit(?:ting)?|leav(?:e|ing)|introduce|instantiate|construct|reach for|pull in|allow|run))"
+_USE = (
+    r"(?:(?:directly )?(?:us(?:e|ing)|call(?:ing)?|invok(?:e|ing)|import(?:ing)?(?: from)?|requir(?:e|ing)"
+    r"|includ(?:e|ing)|(?:rely|depend)(?:ing)? on|add(?:ing)?|commit(?:ting)?|leav(?:e|ing)|introduce"
+    r"|instantiate|construct|reach for|pull in|allow|run))"
+)
 _MUST = r"(?:must|should|shall|has to|have to|needs? to|is to)(?: always)?"
-_PASS = r"(?:pass(?:es)?|sets?|specify|specifies|includes?|provides?|supply|gives?|adds?|ha(?:ve|s)|carry|carries|gets?|takes?|sends?|uses?|receives?)"
-_ARGUMENT = r"(?:(?:an?|the|explicit) )*(?P<argument><\d+>|[a-z]\w*(?: (?:key|token|id))?)(?: (?:keyword |named )?(?:argument|arg|parameter|param|option|kwarg|keyword|flag))?(?: set| explicitly)?"
+_PASS = (
+    r"(?:pass(?:es)?|sets?|specify|specifies|includes?|provides?|supply|gives?|adds?|ha(?:ve|s)|carry"
+    r"|carries|gets?|takes?|sends?|uses?|receives?)"
+)
+_ARGUMENT = (
+    r"(?:(?:an?|the|explicit) )*(?P<argument><\d+>|[a-z]\w*(?: (?:key|token|id))?)(?: (?:keyword "
+    r"|named )?(?:argument|arg|parameter|param|option|kwarg|keyword|flag))?(?: set| explicitly)?"
+)
 _CALLS = rf"(?:(?:every|each|all|any) )?{_LIST}"
-_FORBIDDEN = r"(?:banned|forbidden|prohibited|deprecated|disallowed|discouraged|obsolete|off[- ]limits|not (?:allowed|permitted|to be used))"
-_LEAD = r"(?:(?:please|so|and|but|also|always|just|we|you|should|must|do|can|may|will|let's|from now on|going forward|code|<l>|new|in|fyi|(?:we )?agreed (?:to|that)) )*"
+_FORBIDDEN = (
+    r"(?:banned|forbidden|prohibited|deprecated|disallowed|discouraged|obsolete|off[- ]limits|not "
+    r"(?:allowed|permitted|to be used))"
+)
+_LEAD = (
+    r"(?:(?:please|so|and|but|also|always|just|we|you|should|must|do|can|may|will|let's|from now on"
+    r"|going forward|code|<l>|new|in|fyi|(?:we )?agreed (?:to|that)) )*"
+)
 
 _REQUIREMENTS = (
-    rf"{_CALLS} (?:always )?(?:needs?|requires?|{_MUST} {_PASS}|{_MUST} be (?:given|passed|(?:called|made|used|created) with)) {_ARGUMENT}",
+    rf"{_CALLS} (?:always )?(?:needs?|requires?|{_MUST} {_PASS}|{_MUST} be (?:given|passed|(?:called|made"
+    rf"|used|created) with)) {_ARGUMENT}",
     rf"(?:every|each|all) {_LIST} {_PASS} {_ARGUMENT}",
     rf"{_PASS} {_ARGUMENT} (?:to|on|in|for|with|when (?:calling|using|you call)) {_CALLS}",
     rf"{_ARGUMENT} (?:is (?:required|mandatory)|{_MUST} be (?:passed|set|given)) (?:to|on|in|for) {_CALLS}",
-    rf"(?:(?:call|use|invoke) {_CALLS} with|give {_CALLS.replace('banned', 'given')}) {_ARGUMENT}",
-    rf"(?:{_NOT} (?:{_USE} )?|no |flag ){_CALLS} (?:without|with no)(?: passing| setting| specifying)? {_ARGUMENT}",
+    rf"(?:(?:call|use|invoke) {_CALLS} with|give (?P<given>(?:(?:every|each) )?{_ITEM})) {_ARGUMENT}",
+    rf"(?:{_NOT} (?:{_USE} )?|no |flag ){_CALLS} (?:without|with no)(?: passing| setting| specifying)? "
+    rf"{_ARGUMENT}",
     rf"when (?:calling|using|you call) {_LIST},? {_LEAD}{_PASS} {_ARGUMENT}",
 )
 _BANNED_ARGUMENTS = (
@@ -43,8 +69,11 @@ _BANNED_ARGUMENTS = (
     rf"{_NOT} (?:pass|use|set) (?P<argument><\d+>) (?:to|in|on|with) {_LIST}",
 )
 _REPLACEMENTS = (
-    rf"(?:{_USE} |prefer |go with )?{_OTHER}(?:(?: or| from) {_ITEM})?(?P<purpose> (?:for|to) [\w ]+?)?,? (?:instead of|rather than|in place of|over|(?:and |but )?(?:not|never))(?: {_USE})? {_LIST}",
-    rf"(?:use|prefer) [^,]+?,? (?:instead of|rather than|in place of|over|(?:and |but )?(?:not|never))(?: {_USE})? {_LIST}",
+    rf"(?:{_USE} |prefer |go with )?{_OTHER}(?:(?: or| from) {_ITEM})?(?P<purpose> (?:for"
+    r"|to) [\w ]+?)?,? (?:instead of|rather than|in place of|over|(?:and |but )?(?:not|never))(?: "
+    rf"{_USE})? {_LIST}",
+    r"(?:use|prefer) [^,]+?,? (?:instead of|rather than|in place of|over|(?:and |but )?(?:not|never))(?: "
+    rf"{_USE})? {_LIST}",
     rf"prefer {_OTHER} to {_LIST}",
     rf"(?:replace|swap) {_LIST} (?:with|by|for) (?:{_OTHER}|.+)",
     rf"{_LIST} (?:{_MUST} be|is|was|has been) (?:replaced|superseded) (?:with|by) (?:{_OTHER}|.+)",
@@ -53,37 +82,44 @@ _REPLACEMENTS = (
     rf"(?:instead of|rather than) (?:{_USE} )?{_LIST}",
 )
 _BANS = (
-    rf"(?:{_NOT} {_USE}|avoid|never|no|ban|forbid|disallow|flag|reject|remove|drop) {_LIST}(?: from {_ITEM.replace(_NAME, f'(?P<module>{_NAME})')})?",
-    rf"(?:{_USE} )?{_LIST} (?:(?:is|are) (?:now )?{_FORBIDDEN}|(?:must|should|may|can) (?:not|never) (?:be (?:used|called|imported|committed)|appear))",
+    rf"(?:{_NOT} {_USE}|avoid|never|no|ban|forbid|disallow|flag|reject|remove|drop) {_LIST}"
+    rf"(?: from (?P<module>{_ITEM}))?",
+    rf"(?:{_USE} )?{_LIST} (?:(?:is|are) (?:now )?{_FORBIDDEN}|(?:must|should|may|can) (?:not|never) "
+    r"(?:be (?:used|called|imported|committed)|appear))",
 )
 _OFFER = re.compile(rf"\b(?:{_USE}|prefer|through|via|on|favou?r of|(?:switch|move)\w* to) {_OTHER}")
 
 _CLAUSE_END = r"(?=$|[ ,])"
 _SENTENCE_END = re.compile(r"[.!?;:](?: |$)| [-–—]+ |—|[()]|,? (?:because|since|as it|so that|which)\b")
 _CONDITION = re.compile(
-    r"\b(?:unless|except|only|if|when|while|until|outside|inside|other than|but|(?:is|are) (?:fine|ok|okay|allowed))\b"
+    r"\b(?:unless|except|only|if|when|while|until|outside|inside|other than|but|(?:is|are) (?:fine|ok|okay"
+    r"|allowed))\b"
 )
 _OPENS_WITH_A_CONDITION = re.compile(
     r"(?:in|inside|within|for|on|when|if|while|during|before|after|outside|under) "
 )
 _EVERYWHERE = re.compile(
-    r"\b(?:directly|any ?more|anywhere|everywhere|ever|at all|again|please|always|instead|from now on|going forward|here"
+    r"\b(?:directly|any ?more|anywhere|everywhere|ever|at all|again|please|always|instead|from now on"
+    r"|going forward|here"
     r"|in favou?r of .*|(?:before (?:merging|committing))|(?:for \w+ing|to [a-z]+)\b[\w ]*"
-    r"|(?:in|from|into|across) (?:(?:the|this|our|any|new|all) )*(?:(?:<l>|<p>|library|application|app|committed|merged|server|backend|frontend|source) ?)*"
+    r"|(?:in|from|into|across) (?:(?:the|this|our|any|new|all) )*(?:(?:<l>|<p>|library|application|app"
+    r"|committed|merged|server|backend|frontend|source) ?)*"
     r"(?:code(?:base)?|repo(?:sitory)?|project|services?|files|commits|prs?)?(?= *$)|in$)"
 )
 _PLACES: tuple[tuple[Within, re.Pattern[str]], ...] = (
     (
         "non-tests",
         re.compile(
-            r"\b(?:(?:outside(?: of)?|except in) (?:the )?tests?(?: code| files)?|in (?:production|prod|non-test)(?: code)?)\b"
+            r"\b(?:(?:outside(?: of)?|except in) (?:the )?tests?(?: code| files)?|in (?:production|prod"
+            r"|non-test)(?: code)?)\b"
         ),
     ),
     ("tests", re.compile(r"\bin (?:\w+ |<l> )?(?:tests|specs|test (?:code|files))\b")),
     (
         "async",
         re.compile(
-            r"\b(?:in|inside|from) (?:an? )?(?:async (?:code|functions?|methods?|handlers?|def)|coroutines?)\b"
+            r"\b(?:in|inside|from) (?:an? )?(?:async (?:code|functions?|methods?|handlers?|def)"
+            r"|coroutines?)\b"
         ),
     ),
 )

@@ -76,8 +76,9 @@ def _is_fixed_value(node: SgNode, syntax: Syntax, depth: int) -> bool:
         first, second, third = (*operands(node), node, node, node)[:3]
         branches = (first if syntax.grammar == "python" else second, third)
         return all(is_fixed(branch, syntax, depth) for branch in branches)
-    bindings = syntax.bindings(node.text(), node) if node.kind() == "identifier" else []
-    if not bindings or _CONSTANT.fullmatch(node.text()):
+    is_variable = node.kind() == "identifier" and not _CONSTANT.fullmatch(node.text())
+    bindings = syntax.bindings(node.text(), node) if is_variable else []
+    if not bindings:
         # In Go, `user.ID` is a field like any other.
         is_field = syntax.grammar == "go" and "." in node.text()
         return bool(_CONSTANT.fullmatch(node.text())) and not (

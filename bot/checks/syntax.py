@@ -7,8 +7,9 @@ from functools import cached_property
 from ast_grep_py import SgNode, SgRoot
 
 from bot.checks.imports import IMPORT_WORDS, Import, Segments, imports_in
-from bot.checks.tokens import operands
+from bot.checks.tokens import operands, parents
 
+_MOST_USES = 500
 _FUNCTION = re.compile(
     r"(?:function|method|constructor)_(?:definition|declaration|expression)|arrow_f|func_lit"
 )
@@ -79,6 +80,8 @@ class Syntax:
         """Those of the innermost function around `seen_from` that has any, or else the file's."""
         if name not in self._bindings:
             leaves = self.leaves(name) if name.isidentifier() else []
+            # Tracing a name costs the depth of each use, which in generated code has no bound.
+            leaves = leaves if len(leaves) <= _MOST_USES else []
             self._bindings[name] = [binding for leaf in leaves if (binding := _binding(leaf))]
         if not self._bindings[name]:
             return []
@@ -90,7 +93,7 @@ class Syntax:
 
 
 def enclosing_function(node: SgNode) -> SgNode | None:
-    return next((above for above in node.ancestors() if _FUNCTION.search(above.kind())), None)
+    return next((above for above in parents(node) if _FUNCTION.search(above.kind())), None)
 
 
 def _binding(leaf: SgNode) -> Binding | None:

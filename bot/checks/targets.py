@@ -23,7 +23,7 @@ _CODE = re.compile(rf"({_NAME})(?:\((|\$\$\$|\$\$\$, .+)\))?")
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class NamePattern:
     kind: Literal["call", "name", "import", "package"]
     name: str
     argument: str | None = None
@@ -51,13 +51,13 @@ def plain(word: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def targets_of(pattern: str) -> tuple[Target, ...]:
+def targets_of(pattern: str) -> tuple[NamePattern, ...]:
     return tuple(_target(text.strip()) for text in pattern.split(" or "))
 
 
-def _target(text: str) -> Target:
+def _target(text: str) -> NamePattern:
     if (module := _MODULE.fullmatch(text)) and re.search(r"\w", module[2]):
-        return Target("import" if module[1] == "import" else "package", module[2])
+        return NamePattern("import" if module[1] == "import" else "package", module[2])
     code = _CODE.fullmatch(text)
     if code is None or all(part == ANY for part in path_of(code[1])):
         raise Refused(
@@ -65,5 +65,5 @@ def _target(text: str) -> Target:
             "a name such as `DateTime.Now`, or `import moment`."
         )
     if code[2] is None:
-        return Target("name", code[1])
-    return Target("call", code[1], None if code[2] == "$$$" else code[2].removeprefix("$$$, "))
+        return NamePattern("name", code[1])
+    return NamePattern("call", code[1], None if code[2] == "$$$" else code[2].removeprefix("$$$, "))

@@ -8,9 +8,9 @@ from ast_grep_py import SgNode
 
 from bot.checks.fragments import fragments_of, with_additions
 from bot.checks.languages import LANGUAGES, family, grammar_for, known_language
-from bot.checks.patterns import compile_pattern, literal_part
 from bot.checks.mending import without_long_lines
 from bot.checks.named import named_matches, sought_word
+from bot.checks.patterns import compile_pattern, literal_part
 from bot.checks.prefilter import possible_checks
 from bot.checks.syntax import Syntax
 from bot.checks.targets import targets_of

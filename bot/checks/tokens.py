@@ -1,6 +1,7 @@
 """Steps through a syntax tree token by token, which works the same in every grammar."""
 
 import re
+from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
@@ -33,6 +34,14 @@ def before(node: SgNode) -> SgNode | None:
                 return sibling
             current = sibling
     return None
+
+
+def parents(node: SgNode, most: int = 60) -> Iterator[SgNode]:
+    """Innermost first. Each step costs the node's depth, so `ancestors()` is quadratic in nested code."""
+    for _ in range(most):
+        if (parent := node.parent()) is None:
+            return
+        yield (node := parent)
 
 
 def first_token(node: SgNode) -> SgNode:

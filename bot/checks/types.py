@@ -6,7 +6,6 @@ from typing import Literal
 from bot.diffs.types import Line
 from bot.kinds import Severity
 
-
 Within = Literal["tests", "non-tests", "async"]
 
 

@@ -34,8 +34,10 @@ _STANDARD_MODULES = {
 }
 # A plain word in a rule is taken for a library only if it, or its replacement, is one of these.
 _LIBRARIES = {
-    "python": "requests httpx aiohttp urllib3 pytz dateutil arrow pendulum numpy pandas polars pytest mock nose "
-    "six simplejson ujson orjson yaml pydantic attrs marshmallow flask django loguru structlog psycopg2 boto3",
+    "python": "requests httpx aiohttp urllib3 pytz dateutil arrow pendulum numpy pandas polars pytest mock "
+    "nose "
+    "six simplejson ujson orjson yaml pydantic attrs marshmallow flask django loguru structlog psycopg2 "
+    "boto3",
     "javascript": "moment dayjs luxon date-fns lodash underscore ramda jquery axios superagent node-fetch "
     "bluebird enzyme jest vitest mocha chai sinon redux react styled-components zod yup joi winston pino",
     "go": "logrus zap zerolog testify gorm",

@@ -68,7 +68,7 @@ def _codes_of(rule_id: str | None, kind: str | None) -> set[str]:
 @lru_cache(maxsize=8)
 def _markers(file: FileDiff) -> tuple[_Marker, ...]:
     lines = list(file.lines())
-    ends = []
+    ends: list[int] = []
     for hunk in file.hunks:
         ends += [len(ends) + len(hunk.lines)] * len(hunk.lines)
     markers = []

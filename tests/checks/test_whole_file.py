@@ -66,23 +66,31 @@ def test_an_audit_gets_the_lines_of_each_check_that_matches():
 
 
 PROGRAMS = {
-    "ruby": "class A\n  def a(b)\n    if b\n      boom(1)\n    else\n      c.each do |d|\n        boom(d)\n      end\n"
-    "    end\n  rescue E\n    # boom(0)\n    boom(3)\n  end\n\n  def e\n    case f\n    when 1\n      boom(4)\n    end\n"
+    "ruby": "class A\n  def a(b)\n    if b\n      boom(1)\n    else\n      c.each do |d|\n        boom(d)\n"
+    "      end\n"
+    "    end\n  rescue E\n    # boom(0)\n    boom(3)\n  end\n\n  def e\n    case f\n    when 1\n      "
+    "boom(4)\n    end\n"
     "  end\nend",
-    "lua": "local function a(b)\n  if b then\n    boom(1)\n  elseif c then\n    -- boom(0)\n    boom(2)\n  end\n"
+    "lua": "local function a(b)\n  if b then\n    boom(1)\n  elseif c then\n    -- boom(0)\n    boom(2)\n  "
+    "end\n"
     "  return {\n    d = boom(3),\n  }\nend",
-    "bash": "a() {\n  if b; then\n    boom 1\n  else\n    boom 2\n  fi\n  case $c in\n    d)\n      boom 3\n      ;;\n"
+    "bash": "a() {\n  if b; then\n    boom 1\n  else\n    boom 2\n  fi\n  case $c in\n    d)\n      boom "
+    "3\n      ;;\n"
     "  esac\n  for e in f; do\n    # boom 0\n    boom 4\n  done\n}",
-    "elixir": "defmodule A do\n  def a(b) do\n    case b do\n      :c ->\n        boom(1)\n      _ ->\n        boom(2)\n"
+    "elixir": "defmodule A do\n  def a(b) do\n    case b do\n      :c ->\n        boom(1)\n      _ ->\n    "
+    "    boom(2)\n"
     "    end\n  end\n\n  def d do\n    # boom(0)\n    boom(3)\n  end\nend",
-    "hcl": 'resource "a" "b" {\n  c = boom(1)\n  d = {\n    e = boom(2)\n  }\n  f = [\n    boom(3),\n  ]\n  # boom(0)\n}',
+    "hcl": 'resource "a" "b" {\n  c = boom(1)\n  d = {\n    e = boom(2)\n  }\n  f = [\n    boom(3),\n  ]\n'
+    "  # boom(0)\n}",
 }
 BODY = (
-    "    if (b) {\n      boom(1);\n    } else {\n      // boom(0);\n      send(\n        boom(2),\n        c\n      );\n"
+    "    if (b) {\n      boom(1);\n    } else {\n      // boom(0);\n      send(\n        boom(2),\n        "
+    "c\n      );\n"
     "    }\n    boom(3);\n  }\n"
 )
 for name, opening, function in [
-    ("c", "", "void a(int b)"), ("cpp", "class A {", "void a(int b)"), ("csharp", "class A {", "public void A(int b)"),
+    ("c", "", "void a(int b)"), ("cpp", "class A {", "void a(int b)"),
+    ("csharp", "class A {", "public void A(int b)"),
     ("dart", "class A {", "void a(int b)"), ("kotlin", "class A {", "fun a(b: Int)"),
     ("php", "<?php class A {", "public function a($b)"), ("rust", "impl A {", "fn a(b: u8)"),
     ("scala", "class A {", "def a(b: Int) ="), ("solidity", "contract A {", "function a(uint b) public"),
