@@ -7,7 +7,7 @@ from ast_grep_py import SgNode
 
 from bot.checks.imports import IMPORT_WORDS
 from bot.checks.languages import known_language
-from bot.checks.mending import LONGEST_LINE, Mended, mend, without_long_lines
+from bot.checks.mending import Mended, is_too_long, mend, without_long_lines
 from bot.checks.skeleton import rows_inside_text, without_leading_text
 from bot.checks.syntax import Syntax
 from bot.checks.types import Match
@@ -110,11 +110,11 @@ def unchecked_reason(file: FileDiff) -> str | None:
     """Why the checks leave some added code unread, if they do."""
     if file.skipped or not (known_language(file.language) and is_source(file.language)):
         return None
-    too_long = [line for line in file.added() if len(line.text) >= LONGEST_LINE]
+    too_long = [line for line in file.added() if is_too_long(line.text)]
     if not too_long:
         return None
     if len(too_long) > 1:
-        return f"{len(too_long)} lines are too long to check ({LONGEST_LINE:,} characters or more)"
+        return f"{len(too_long)} lines are too long to check"
     which = f"line {too_long[0].number}" if too_long[0].number else "a line"
     return f"{which} is too long to check ({len(too_long[0].text):,} characters)"
 

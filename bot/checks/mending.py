@@ -17,8 +17,9 @@ _UNSEEN = "__unseen__"
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKET = re.compile(r"([()\[\]{}])")
 _NOT_BRACKETED = ("html", "markdown", "yaml")
-LONGEST_LINE = 20_000
-_LONG_LINE = re.compile(rf"^.{{{LONGEST_LINE},}}", re.M)
+_LONG = 5000
+_TOO_LONG = 20_000
+_DEEPEST = 500
 _DOCTEST = re.compile(r'^[ \t]*(?:>>>|\.\.\.) (?!.*""").*', re.M)
 
 _FIRST_WORD = re.compile(r"\s*(\w*)")
@@ -78,16 +79,26 @@ def mend(code: str, grammar: str, *, starts_in_code: bool) -> Mended:
     return Mended(f"{above}\n{code}\n{skeleton.unclosed}{below}\n", above.count("\n") + 1)
 
 
+def is_too_long(line: str) -> bool:
+    """Reading a node takes time that grows with its line and with its depth in one expression."""
+    if not _LONG <= len(line) < _TOO_LONG:
+        return len(line) >= _TOO_LONG
+    return any(sum(map(piece.count, ".+([{")) > _DEEPEST for piece in re.split("[,;]", line))
+
+
 def without_long_lines(code: str, grammar: str) -> str:
-    if len(code) < LONGEST_LINE or max(map(len, code.split("\n"))) < LONGEST_LINE:
+    lines = code.split("\n")
+    if max(map(len, lines)) < _LONG:
         return code
-    return _LONG_LINE.sub(lambda line: _shortened(line[0], grammar), code)
+    return "\n".join(_shortened(line, grammar) if is_too_long(line) else line for line in lines)
 
 
 def _shortened(line: str, grammar: str) -> str:
-    """Finding a node's place takes time that grows with its line, so minified code is not parsed."""
+    """The line with its strings emptied, if that is enough."""
     shrunk = skeleton_of(line, grammar)
-    return (shrunk.text if len(shrunk.text) < LONGEST_LINE else "") + shrunk.unclosed.replace("*/", "/*")
+    # An emptied f-string would look like one with no placeholders.
+    code = shrunk.text.replace('f""', '""')
+    return ("" if is_too_long(code) else code) + shrunk.unclosed.replace("*/", "/*")
 
 
 def _levels(skeleton: str) -> tuple[list[_Level], list[str]]:

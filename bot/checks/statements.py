@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from bot.checks.languages import known_language
 from bot.checks.mentions import Mention, mentions_in
 from bot.checks.types import Within
+from bot.checks.vocabulary import is_global
 
 _LONGEST = 1000
 _NOUN = (
@@ -80,6 +81,8 @@ _REPLACEMENTS = (
     rf"(?:are |have )?(?:migrat|switch|mov)\w+ (?:away )?(?:from|off) {_LIST}(?: to {_OTHER})?",
     rf"{_OTHER} (?:replaces|supersedes) {_LIST}",
     rf"(?:instead of|rather than) (?:{_USE} )?{_LIST}",
+    # Whatever is said of a name, offering another straight after it bans it.
+    r"(?P<banned><\d+>) (?:is|are) (?:not )?\w+, (?:so )?(?:use|prefer) (?P<instead><\d+>)",
 )
 _BANS = (
     rf"(?:{_NOT} {_USE}|avoid|never|no|ban|forbid|disallow|flag|reject|remove|drop) {_LIST}"
@@ -87,8 +90,11 @@ _BANS = (
     rf"(?:{_USE} )?{_LIST} (?:(?:is|are) (?:now )?{_FORBIDDEN}|(?:must|should|may|can) (?:not|never) "
     r"(?:be (?:used|called|imported|committed)|appear))",
 )
-_OFFER = re.compile(rf"\b(?:{_USE}|prefer|through|via|on|favou?r of|(?:switch|move)\w* to) {_OTHER}")
+_OFFER = re.compile(
+    rf"(?<!not )(?<!never )\b(?:{_USE}|prefer|through|via|on|favou?r of|(?:switch|move)\w* to) {_OTHER}"
+)
 
+_THEN_OFFERED = re.compile(r"(<\d+> (?:is|are) (?:not )?\w+)[.;:] (?=(?:use|prefer) <)")
 _CLAUSE_END = r"(?=$|[ ,])"
 _SENTENCE_END = re.compile(r"[.!?;:](?: |$)| [-–—]+ |—|[()]|,? (?:because|since|as it|so that|which)\b")
 _CONDITION = re.compile(
@@ -143,7 +149,7 @@ class Statement:
 def read_statement(rule_text: str) -> Statement | None:
     text = " ".join(rule_text[:_LONGEST].replace("’", "'").replace("**", "").split())
     words = _Words(text)
-    skeleton, within = words.skeleton, None
+    skeleton, within = _THEN_OFFERED.sub(r"\1, ", words.skeleton), None
     for name, place in _PLACES:
         skeleton, count = place.subn("", skeleton)
         within = name if count else within
@@ -217,8 +223,12 @@ def _read_sentence(sentence: str, words: _Words) -> Statement | None:
                     continue
                 parts = found.groupdict()
                 argument = words.argument(parts["argument"]) if "argument" in parts else None
+                banned = words.named(parts["banned"] or parts.get("given"))
+                is_function = any(each.is_code or is_global(each.name, None) for each in banned)
+                if "argument" in parts and not (argument and is_function):
+                    continue
                 return Statement(
-                    banned=words.named(parts["banned"] or parts.get("given")),
+                    banned=banned,
                     instead=next(iter(words.named(parts.get("instead"))), None),
                     required=argument if phrases is _REQUIREMENTS else None,
                     banned_argument=argument if phrases is _BANNED_ARGUMENTS else None,

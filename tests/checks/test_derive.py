@@ -29,6 +29,8 @@ RULES = [
      ["asyncio.sleep(1)", "def sleep(n): pass"]),
     ("python", "Use datetime.now(UTC), not datetime.now()", ["datetime.now()"], ["datetime.now(UTC)"]),
     ("python", "Never call datetime.now() without a timezone", ["datetime.now()"], ["datetime.now(UTC)"]),
+    ("python", "os.tmpnam is unsafe. Use tempfile.mkstemp", ["os.tmpnam()"], ["tempfile.mkstemp()"]),
+    ("python", "Use httpx for HTTP calls, not requests", ["import requests"], ["import httpx"]),
     ("python", "Never use eval or exec", ["eval(a)", "exec(a)"], ["model.eval()", "ast.literal_eval(a)"]),
     ("python", "No print statements in library code", ["print(a)"], ["console.print(a)", "print_all(a)"]),
     ("python", "Don't use random.choice; use secrets.choice", ["random.choice(a)"], ["np.random.choice(a)"]),

@@ -49,6 +49,7 @@ def test_a_line_of_thousands_of_characters_is_checked():
 def test_a_line_too_long_to_check_is_reported():
     code = "f(1);" * 20_000
     assert unchecked_reason(added("javascript", code)) == "line 40 is too long to check (100,000 characters)"
+    assert unchecked_reason(added("javascript", "console" + ".log" * 2000))
     assert unchecked_reason(changed("javascript", f" {code}\n+go();")) is None
     assert unchecked_reason(added("javascript", code, skipped="generated")) is None
 
