@@ -10,6 +10,8 @@ from bot.diffs.languages import canonical_language
 from bot.diffs.secrets import has_secret, redactions
 from bot.errors import Refused
 from bot.kinds import KINDS, MUTABLE_KINDS
+from bot.memory.globs import plain_globs
+from bot.memory.globs import split_globs as split_globs
 from bot.memory.records import MemoryType, Scope, path_spec
 
 MAX_TEXT = 3000
@@ -58,7 +60,7 @@ def clean_repo(repo: str | None) -> str | None:
 
 
 def clean_paths(globs: Iterable[str]) -> tuple[str, ...]:
-    paths = tuple(dict.fromkeys(glob.removeprefix("./") for glob in map(clean_note, globs) if glob))
+    paths = tuple(dict.fromkeys(glob for listed in globs for glob in plain_globs(clean_note(listed) or "")))
     try:
         usable = not paths or any(pattern.include for pattern in path_spec(paths).patterns)
     except (ValueError, re.error):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.memory.guidelines.markdown import Guideline, read_guidelines
+from bot.memory.guidelines.markdown import read_guidelines
+from bot.memory.guidelines.outline import Guideline
 
 AGENTS = """\
 # Harbour

@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice, product
+from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from bot.memory.guidelines.front_matter import split_front_matter
+from bot.memory.guidelines.outline import Guideline, Outline
 from bot.memory.guidelines.rule_words import (
     DANGLING,
     IMPERATIVE,
     NEGATED,
     OBLIGATION,
-    describes,
     ends_in_colon,
     has_substance,
+    is_english,
     is_label,
     is_negative,
-    is_reference_section,
     is_unfinished,
     only_announces,
     plain,
@@ -26,7 +26,7 @@ from bot.memory.guidelines.rule_words import (
 )
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
-_COMMENT = re.compile(r"(`[^`\n]*`)|<!--.*?(?:-->|\Z)", re.S)
+_COMMENT = re.compile(r"(`[^`\n]*`|\\<)|<!--.*?(?:-->|\Z)", re.S)
 _TAG = re.compile(r"(`[^`\n]*`)|</?[A-Za-z][^<>\n]*>")
 # Markdown inside a wrapper such as <rules> is only parsed once the wrapper is gone.
 _WRAPPER = re.compile(r"^[ \t]*</?(?!pre|script|style)[A-Za-z][^<>\n]*>[ \t]*$", re.M)
@@ -37,69 +37,35 @@ _SENTENCE_GAP = re.compile(r"(`[^`]*`)|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)
 _REFERS_BACK = re.compile(
     r"(?i)\b(?:it|its|they|them|this|that|these|those|so|one|there|instead|otherwise|then|but|except\w*)\b"
 )
-# A longer lead-in is a paragraph in its own right, and would drown each rule that repeats it.
-_LONGEST_LEAD = 300
-
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.*?\n)---[ \t]*(?:\n|\Z)", re.S)
-_GLOBS = re.compile(r"^(?:globs|applyTo|paths):(.*(?:\n[ \t-].*)*)", re.M)
-_GLOB = re.compile(r"""(?:\{[^{}]*\}|\[[^\[\]"',\s]*\](?=[^\s,])|[^\s,"'\[\]])+""")
-_BRACES = re.compile(r"\{([^{}]*)\}")
-_MOST_GLOBS = 200
-
-
-@dataclass(frozen=True, slots=True)
-class Guideline:
-    text: str
-    line: int
-    heading: str | None = None
-    paths: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class _Place:
-    """What the text around a block says about it."""
-
-    headings: tuple[tuple[int, str], ...] = ()
-    leads: tuple[str, ...] = ()
-
-    def under(self, level: int, heading: str) -> "_Place":
-        return _Place((*(each for each in self.headings if each[0] < level), (level, heading)))
-
-    def led_by(self, lead: str) -> "_Place":
-        last_sentence = lead if len(lead) <= _LONGEST_LEAD else lead.rpartition(". ")[2][:_LONGEST_LEAD]
-        return replace(self, leads=(*self.leads, last_sentence))
-
-    @property
-    def is_reference(self) -> bool:
-        """Whether lists here describe things, so that an item must read as a rule to count as one."""
-        titles = [*(text for _, text in self.headings[-1:]), *self.leads]
-        return any(map(is_reference_section, titles)) or any(map(describes, self.leads))
-
-    def guideline(self, text: str, line: int) -> Guideline:
-        titles = [title for _, title in self.headings]
-        says_so_itself = not self.leads and NEGATED.match(text)
-        governing = [title for title in titles if is_negative(title) and not says_so_itself]
-        leads = (plain(lead).rstrip(" :.") for lead in (*governing[-1:], *self.leads))
-        return Guideline(": ".join([*leads, text]), line, titles[-1] if titles else None)
+_CAPTION = re.compile(
+    r"(?i)\W*(?:(?:do|don['’]t|not|but|and|or|instead|of|like|so|this|that|for|an?|example|e\.g|good|bad|right"
+    r"|wrong|(?:in)?correct|better|avoid|prefer|use|write|rather|than|before|after|yes|no|usage)\b\W*)+"
+)
+_ONLY_IMPORTS = re.compile(r"(?:[\w ]{1,30}:? )?@\S+\.\w+(?: @\S+)*")
+_TRAILING_CAPTION = re.compile(r"(?<=[.!?]) ([^.!?`]{1,40}:)$")
 
 
 def read_guidelines(text: str) -> list[Guideline]:
-    """The rules in the order of the file. One that is repeated word for word is given once."""
-    body, paths = _split_front_matter(
-        re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff").replace("\xa0", " "))
-    )
-    rules: dict[str, Guideline] = {}
-    for rule in _in_blocks(SyntaxTreeNode(_PARSER.parse(_WRAPPER.sub("", body))).children, _Place()):
-        rules.setdefault(rule.text, replace(rule, paths=paths))
+    return [statement for statement in read_statements(text) if not statement.left_out]
+
+
+def read_statements(text: str, *, all_rules: bool = False) -> list[Guideline]:
+    """Rules and descriptions, in the order of the file. One repeated under a heading is given once."""
+    body, paths = split_front_matter(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff").replace("\xa0", " ")))
+    # Wording tells rules from descriptions only in English. Elsewhere, keeping too much loses nothing.
+    top = Outline(all_rules=all_rules or not is_english(re.sub(r"(?s)```.*?```|`[^`\n]*`", "", body)))
+    rules: dict[tuple[str, tuple[str, ...]], Guideline] = {}
+    for rule in _in_blocks(SyntaxTreeNode(_PARSER.parse(_WRAPPER.sub("", body))).children, top):
+        rules.setdefault((rule.text, rule.titles), replace(rule, paths=paths))
     return list(rules.values())
 
 
-def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: _Place) -> Iterator[Guideline]:
+def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: Outline) -> Iterator[Guideline]:
     lead = None
     for index, block in enumerate(blocks):
         here, lead = place.led_by(lead) if lead else place, None
         if block.type == "heading":
-            place = place.under(int(block.tag[1]), plain(_text(block))[:_LONGEST_LEAD])
+            place = place.under(int(block.tag[1]), plain(_text(block)))
         elif block.type == "paragraph" and (title := _bold_title(block)):
             place = place.under(7, title)
         elif block.type in ("paragraph", "html_block"):
@@ -108,8 +74,10 @@ def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: _Place) -> Iterator[Guid
             if statements and following and _leads_into(statements[-1][0], following):
                 lead = statements.pop()[0]
                 lead = None if only_announces(lead) else lead
-            elif statements and following:
-                statements[-1] = (_with_command(statements[-1][0], following), statements[-1][1])
+            elif statements:
+                last, line = statements.pop()
+                last = _without_caption(_with_command(last, following) if following else last)
+                statements += [(last, line)] if last else []
             yield from _in_statements(statements, here)
         elif _is_list(block):
             for item in block.children:
@@ -126,7 +94,15 @@ def _leads_into(text: str, following: SyntaxTreeNode) -> bool:
     return following.type == "paragraph" and ends_in_colon(text) and is_unfinished(text)
 
 
-def _in_statements(statements: list[tuple[str, int]], place: _Place) -> Iterator[Guideline]:
+def _without_caption(text: str) -> str:
+    """ "Don't do this:" belongs to the sample below it, which is not kept."""
+    if _CAPTION.fullmatch(text) and (ends_in_colon(text) or not text.endswith(".")):
+        return ""
+    last = _TRAILING_CAPTION.search(text)
+    return text[: last.start()] if last and _CAPTION.fullmatch(last[1]) else text
+
+
+def _in_statements(statements: list[tuple[str, int]], place: Outline) -> Iterator[Guideline]:
     """Plain lines, where a line such as "Never:" governs those after it."""
     here = place
     for index, (text, line) in enumerate(statements):
@@ -134,14 +110,21 @@ def _in_statements(statements: list[tuple[str, int]], place: _Place) -> Iterator
             here = place if only_announces(text) else place.led_by(text)
         elif bullet := _PLAIN_BULLET.match(text):
             yield here.guideline(text[bullet.end() :], line)
-        elif states_a_rule(text) or (here.leads and not here.is_reference and has_substance(text)):
-            yield here.guideline(text, line)
+        elif has_substance(text) and not _ONLY_IMPORTS.fullmatch(text):
+            yield here.guideline(text, line, is_rule=here.takes_prose(text))
 
 
-def _in_item(item: SyntaxTreeNode, place: _Place) -> Iterator[Guideline]:
+def _in_item(item: SyntaxTreeNode, place: Outline) -> Iterator[Guideline]:
     text, strays = "", _strays(item)
     for block in item.children:
-        text = f"{text} {_text(block)}".strip() if block.type == "paragraph" else _with_command(text, block)
+        if block.type != "paragraph":
+            text = _with_command(text, block)
+        elif (
+            not text
+            or _without_caption(_text(block))
+            or (block.next_sibling and _is_list(block.next_sibling))
+        ):
+            text = f"{text} {_text(block)}".strip()
     text = text.removesuffix(" ".join(stray for stray, _ in strays)).strip()
     if checkbox := _CHECKBOX.match(text):
         # "I have added tests" is a form to fill in.
@@ -149,8 +132,9 @@ def _in_item(item: SyntaxTreeNode, place: _Place) -> Iterator[Guideline]:
     children = [child for block in item.children if _is_list(block) for child in block.children]
     is_title = len(text.split()) <= 4 and not states_a_rule(text)
     is_lead = bool(children) and (is_title or ends_in_colon(text) or is_unfinished(text))
-    if not is_lead and has_substance(text) and (states_a_rule(text) or not place.is_reference):
-        yield place.guideline(text, _line(item))
+    own_text = text if len(item.children) == 1 and not ends_in_colon(text) else _without_caption(text)
+    if not is_lead and has_substance(own_text) and not _ONLY_IMPORTS.fullmatch(text):
+        yield place.guideline(own_text, _line(item), is_rule=place.takes_item(own_text))
     for child in children:
         # Under a whole rule, a child may be a detail or an instance of what the rule forbids.
         own = _text(child.children[0]) if child.children else ""
@@ -170,7 +154,7 @@ def _strays(item: SyntaxTreeNode) -> list[tuple[str, int]]:
     return [(line, _line(item) + offset) for offset, line in enumerate(lines[1:], 1)]
 
 
-def _in_table(table: SyntaxTreeNode, place: _Place) -> Iterator[Guideline]:
+def _in_table(table: SyntaxTreeNode, place: Outline) -> Iterator[Guideline]:
     header, *rows = (row for section in table.children for row in section.children)
     titles = [plain(_text(cell)) for cell in header.children]
     of_rules = any(
@@ -182,9 +166,9 @@ def _in_table(table: SyntaxTreeNode, place: _Place) -> Iterator[Guideline]:
             (title, _text(cell)) for title, cell in zip(titles, row.children, strict=True) if _text(cell)
         ]
         in_words = not place.is_reference and any(OBLIGATION.search(cell) for _, cell in cells)
-        if cells and (of_rules or in_words):
+        if cells:
             text = "; ".join(f"{title}: {cell}" if title else cell for title, cell in cells)
-            yield place.guideline(text, _line(row))
+            yield place.guideline(text, _line(row), is_rule=of_rules or in_words)
 
 
 def _statements(block: SyntaxTreeNode) -> list[tuple[str, int]]:
@@ -207,6 +191,10 @@ def _statements(block: SyntaxTreeNode) -> list[tuple[str, int]]:
 
 def _starts_a_statement(text: str, previous: str, *, has_stops: bool) -> bool:
     """Whether a line break separates two rules that have no full stop, or only wraps a sentence."""
+    if any(
+        line[0] == "@" and _ONLY_IMPORTS.fullmatch(line) for line in (text, previous) if line[-1] != "."
+    ) and (not has_stops or previous[0] == "@" or previous.endswith(".")):
+        return True
     if _PLAIN_BULLET.match(text) or (ends_in_colon(previous) and is_unfinished(previous)):
         return True
     if previous.endswith((".", "!", "?", ",", ";")) or DANGLING.search(previous):
@@ -260,22 +248,3 @@ def _text(block: SyntaxTreeNode) -> str:
 
 def _line(block: SyntaxTreeNode) -> int:
     return block.map[0] + 1 if block.map else 1
-
-
-def _split_front_matter(text: str) -> tuple[str, tuple[str, ...]]:
-    """Read by hand, because Cursor writes `globs: *.ts`, which is not valid YAML."""
-    front = _FRONT_MATTER.match(text)
-    if not front:
-        return text, ()
-    listed = " ".join(re.sub(r"(?m)^[ \t]*- |\s#.*", " ", value) for value in _GLOBS.findall(front[1]))
-    globs = [each for glob in _GLOB.findall(listed) if glob != "null" for each in _expanded(glob)]
-    everywhere = any(glob in ("*", "**", "**/*") for glob in globs)
-    return "\n" * front[0].count("\n") + text[front.end() :], () if everywhere else tuple(
-        dict.fromkeys(globs)
-    )
-
-
-def _expanded(glob: str) -> list[str]:
-    """`*.{ts,tsx}` as two globs, since the gitignore style of a scope has no braces."""
-    choices = [piece.split(",") if index % 2 else [piece] for index, piece in enumerate(_BRACES.split(glob))]
-    return ["".join(map(str.strip, each)) for each in islice(product(*choices), _MOST_GLOBS)]

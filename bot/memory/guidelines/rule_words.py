@@ -2,6 +2,8 @@
 
 import re
 
+DESCRIPTION = "a description"
+
 _LINK = re.compile(r"!?\[(?:[^\[\]]|\[[^\[\]]*\])*+\](?:\([^()]*\)|\[[^\[\]]*\])|https?://\S+|^@\S+$")
 _VERBS = """
     add adhere aim annotate apply ask assert assume avoid await batch begin break bump cache call catch
@@ -20,11 +22,22 @@ IMPERATIVE = re.compile(
     rf"(?i)(?:{'|'.join(_VERBS.split())})\s(?!(?:is|are|was|of|has)\b)"
     r"|don't\b|run$|we (?:use|prefer|follow|keep|write)\b"
 )
+# Any verb shows itself by its object: "Surround each…", "Freeze the…".
+_VERB_AND_OBJECT = re.compile(
+    r"(?!(?:[A-Z][a-z]*(?:[^s]s|[a-z]{2}ing|[^e]ed|ly)|In|On|At|For|From|With|Without|Within|By|To|Of|If|When"
+    r"|While|Where|After|Before|Once|Since|Because|Although|Though|Until|And|But|Or|So|Then|Now|Here|There|Also"
+    r"|Both|All|Not|Like|Unlike|Under|Over|Inside|Outside|Through|Across|Among|Between|About|During|Given|See"
+    r"|Note|Today|Below|Above|However|Otherwise|What|How|Why|That|Imagine|Suppose|Say|Visit|Find|Per|Via)\b)"
+    r"[A-Z][a-z-]+ (?:each|every|all|any|the|an?|your)\s"
+)
 OBLIGATION = re.compile(
     r"(?i)\b(?:must(?:n't)?|should(?:n't)?|shall|never|always|do not|don't|may not|prefer(?:red)?|avoid"
     r"|forbidden|prohibited|banned|mandatory|discouraged|not (?:allowed|permitted|accepted)|ha(?:ve|s) to"
     r"|(?:is|are) (?:required|expected)|needs?|requires?|make sure|be sure|instead of|rather than"
     r"|belongs? in|go(?:es)? (?:in|through))\b"
+)
+_FIRM = re.compile(
+    r"(?i)\b(?:must|should|shall|never|always|do not|don't|prefer|avoid|instead of|rather than|belongs? in)\b"
 )
 _CLAUSE = re.compile(r"[.!?:;] |\A(?i:when|if|before|after|for|in|on|while|where|to)\b[^,]{0,200}, ")
 _COURTESY = re.compile(
@@ -47,10 +60,25 @@ _ANNOUNCEMENT = re.compile(
 )
 _REFERENCE = re.compile(
     r"(?i)\b(?:contents|toc|overview|about|introduction|stack"
-    r"|(?:project|repo\w*|directory) (?:structure|layout)"
-    r"|features|licen[sc]e|acknowledg\w+|credits|authors|maintainers|contributors|resources|links|references"
+    r"|(?:project|repo\w*|directory|folder|codebase|package) (?:structure|layout|map)|architecture|background"
+    r"|(?:key|main|core|important) (?:files|components|concepts|modules|directories|classes|packages)"
+    r"|glossary|features|licen[sc]e|acknowledg\w+|credits|authors|maintainers|contributors|resources|links|references"
     r"|commands|getting started|installation|prerequisites|set ?up|contact|contains|consists of|see also)\W*$"
 )
+_RULES_SECTION = re.compile(
+    r"(?i)\b(?:rules?|conventions?|style|standards?|guidelines?|naming|practices|principles|requirements"
+    r"|formatting|polic(?:y|ies)|invariants|constraints|checklist)\b"
+)
+_DEFINITION = re.compile(
+    r"(\*\*.{1,120}?\*\*|`[^`]+`(?:, `[^`]+`)*|\[[^\]]+\]\([^)]+\)|[\w./-]+/)(?: \([^()]*\))?"
+    r"(?::|(?<=:\*\*)| [-–—→]+| #)\s+(.+)"
+)
+_PATH = re.compile(r"[\w*.-]+/(?:[\w*./-]*\.\w+|[\w*./-]*/)?(?![\w*])|`[\w-]+\.[a-z]{1,4}`")
+_THIRD_PERSON = re.compile(r"(?:(?:The|An?) |[A-Z][a-z]+[^su\W]s (?:the|an?|all|every|each) )")
+_INTRODUCES = re.compile(
+    r"(?i)\W*(?:this|these|that|it|there|here|below|the following|for |see |e\.g|example)"
+)
+_ENGLISH = re.compile(r"(?i)\b(?:the|and|of|to|is|are|for|with|use|not|be|never|always|must|should)\b")
 _BARE_LEAD = re.compile(
     r"(?i)\W*(?:(?:you|we|please|must|should|do|not|don't|never|always|avoid|use|prefer)\W*)+"
 )
@@ -79,7 +107,8 @@ def states_a_rule(text: str) -> bool:
     if _COURTESY.match(words) or len(words.split()) < 2 or words.endswith("?") or not has_substance(text):
         return False
     clauses = [words, *_CLAUSE.split(words)]
-    imperative = any(IMPERATIVE.match(re.sub(r"^\W+", "", clause)) for clause in clauses)
+    starts = [re.sub(r"^\W+", "", clause) for clause in clauses]
+    imperative = any(IMPERATIVE.match(start) or _VERB_AND_OBJECT.match(start) for start in starts)
     return imperative or bool(OBLIGATION.search(words))
 
 
@@ -111,3 +140,44 @@ def is_unfinished(text: str) -> bool:
 
 def is_reference_section(title: str) -> bool:
     return bool(_REFERENCE.search(title)) and not is_negative(title) and not states_a_rule(title)
+
+
+def is_firm(text: str) -> bool:
+    """Whether it says outright what must or must not be, as a how-to or a description does not."""
+    return bool(_FIRM.search(text.replace("’", "'")))
+
+
+def is_rules_section(title: str) -> bool:
+    return bool(_RULES_SECTION.search(title)) or is_negative(title)
+
+
+def defines(text: str, *, among_rules: bool) -> bool:
+    """Whether an item is a term with what it is, as in "`api/`: the handlers", and asks for nothing."""
+    found = _DEFINITION.fullmatch(text)
+    if not found:
+        return bool(re.fullmatch(r"`[^` ]+/`|[\w./-]+/", text))
+    term, meaning = found.groups()
+    if is_firm(meaning) or states_a_rule(term) or is_negative(term):
+        return False
+    if not among_rules and re.fullmatch(r"`[\w.]+`", term):
+        return True
+    if _PATH.search(term):
+        # "Test helpers" and "Cache layer" only look like orders.
+        return not re.search(
+            r"(?i)(?:^|[.;] )(?:use|keep|put|add|no|only|\w+ (?:the|an?|all|every)) ", meaning
+        )
+    return not states_a_rule(meaning) and (not among_rules or bool(_THIRD_PERSON.match(meaning)))
+
+
+def declares(text: str) -> bool:
+    """Whether prose among rules can be one in the indicative, as in "Money is held in cents."."""
+    return 3 <= len(text.split()) <= 40 and text.endswith(".") and not _INTRODUCES.match(text)
+
+
+def is_english(text: str) -> bool:
+    letters = re.findall(r"[^\W\d_]", text)
+    foreign = sum(not letter.isascii() for letter in letters)
+    words = len(text.split())
+    if foreign > len(letters) / 4:
+        return False
+    return not (foreign or words > 40) or len(_ENGLISH.findall(text)) >= words / 40

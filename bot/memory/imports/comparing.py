@@ -1,0 +1,276 @@
+"""Comparing an import's files with the ledger. Nothing here writes."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import product
+
+from sqlmodel import Session, col, select
+
+from bot.errors import Refused
+from bot.memory.actors import Actor
+from bot.memory.forgetting import Forgotten
+from bot.memory.imports.changes import Plan
+from bot.memory.imports.entries import Entry, ImportFile, ImportSet, Selection, place_of
+from bot.memory.imports.following import FileState, file_states, place_in
+from bot.memory.imports.matching import pair_rewordings
+from bot.memory.markdown_export import markdown_rule
+from bot.memory.records import Memory, Scope
+from bot.memory.rows import to_memory, wording, wording_hash
+from bot.store.tables import HistoryRow, MemoryRow
+
+DECLINED = "left out by choice"
+_PASSED_OVER = "judged earlier to be no rule"
+
+
+@dataclass(frozen=True, slots=True)
+class _Stored:
+    memory: Memory
+    hashes: list[str]
+    key: str | None
+    mark: str | None
+    """The hash of its wording in its file."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Statement:
+    entry: Entry
+    mark: str
+    key: str | None
+    is_new: bool
+
+
+def exported_number(entry: Entry) -> int | None:
+    found = re.fullmatch(r"M([1-9][0-9]{0,7})", str(entry.record.id))
+    return int(found[1]) if found else None
+
+
+class Comparison:
+    def __init__(
+        self, db: Session, files: ImportSet, actor: Actor, selection: Selection, syncing: bool
+    ) -> None:
+        self._db, self._files, self._selection, self._syncing = db, files, selection, syncing
+        self._plan = Plan(notes=[*files.notes, *(note for file in files.files for note in file.notes)])
+        live = db.connection().execute(select(MemoryRow).where(col(MemoryRow.forgotten_by).is_(None)))
+        self._stored = [_Stored(to_memory(row), row.hashes, row.import_key, row.import_hash) for row in live]
+        self._by_key: dict[str, list[_Stored]] = defaultdict(list)
+        for stored in self._stored:
+            if stored.key and actor.viewer.sees(stored.memory):
+                self._by_key[stored.key].append(stored)
+        places = {place_in(file.key) for file in files.files if file.key}
+        places |= {place_of(files.repository)} if files.repository else set()
+        self._states = {key: each for place in places for key, each in file_states(db, place).items()}
+        rescoped = select(HistoryRow.memory_id).where(HistoryRow.action == "changed the scope")
+        self._rescoped = set(db.exec(rescoped))
+        has_export = any(entry.exported for file in files.files for entry in file.entries)
+        visible = (each.memory for each in self._stored if has_export and actor.viewer.sees(each.memory))
+        self._exported = {(memory.scope.repo, wording(markdown_rule(memory))) for memory in visible}
+
+    def plan(self) -> Plan:
+        statements: list[_Statement] = []
+        vanished: list[_Stored] = []
+        files = [
+            (
+                file,
+                [
+                    (entry, wording_hash(self._db, entry.draft.text))
+                    for entry in (*file.entries, *file.left_out)
+                ],
+            )
+            for file in self._files.files
+        ]
+        strays = self._strays()
+        for file, marked in files:
+            keys = [key for key in (file.key, *file.former_keys) if key]
+            keys += self._adopt(strays, {mark for _, mark in marked})
+            unknown, gone = self._compare_file(file, marked, keys)
+            statements += unknown
+            vanished += gone
+        for key in strays:
+            if (state := self._states.get(key)) and state.learned:
+                vanished += [] if state.declined else self._by_key[key]
+                self._plan.states[key] = None
+        offered = any(file.entries for file in self._files.files) or self._plan.unchanged
+        if not (offered or vanished or (statements and self._selection.take) or self._files.repository):
+            raise Refused(
+                "No rules were found in that file. Write each rule as a bullet or a sentence of its own."
+            )
+        statements, vanished = self._follow_moves(statements, vanished)
+        for statement in self._follow_edits(self._not_stored(statements, vanished), vanished):
+            self._settle(statement)
+        return self._plan
+
+    def _strays(self) -> dict[str, set[str]]:
+        """The repository's stored files that are not here under that key, with the wordings that they had."""
+        if not self._files.repository:
+            return {}
+        here = {key for file in self._files.files for key in (file.key, *file.former_keys)}
+        strays = {}
+        for key in sorted({*self._by_key, *self._states} - here - self._files.unreadable):
+            if key.startswith(place_of(self._files.repository)):
+                state = self._states.get(key, FileState())
+                marks = {stored.mark for stored in self._by_key[key] if stored.mark}
+                strays[key] = marks | state.declined_rules | state.passed_over
+        return strays
+
+    def _adopt(self, strays: dict[str, set[str]], marks: set[str]) -> list[str]:
+        """A file with most of a stray's wordings is that file, renamed or imported from elsewhere."""
+        adopted = [key for key, had in strays.items() if len(had & marks) * 2 > len(had)]
+        for key in adopted:
+            del strays[key]
+        return adopted
+
+    def _compare_file(
+        self, file: ImportFile, marked: list[tuple[Entry, str]], keys: list[str]
+    ) -> tuple[list[_Statement], list[_Stored]]:
+        """The file's statements that no memory follows, and the memories whose statement has left it."""
+        before = next((self._states[key] for key in keys if key in self._states), FileState())
+        chosen = self._selection
+        declined = file.name in chosen.leave_out or (before.declined and file.name not in chosen.take)
+        if file.key:
+            learned = before.learned or bool(self._files.repository)
+            self._plan.states |= dict.fromkeys(keys)
+            self._plan.states[file.key] = FileState(name=file.name, learned=learned, declined=declined)
+        followed: dict[str | None, list[_Stored]] = defaultdict(list)
+        for stored in (stored for key in keys for stored in self._by_key[key]):
+            followed[stored.mark].append(stored)
+        unknown = []
+        for entry, mark in marked:
+            if alike := followed.get(mark):
+                same = next((each for each in alike if each.memory.scope == entry.draft.scope), alike[0])
+                alike.remove(same)
+                self._keep(same, entry, file.key, frozen=declined)
+                continue
+            why = entry.left_out or (_PASSED_OVER if self._syncing and mark in before.passed_over else None)
+            taken = entry.id in chosen.take or (file.name in chosen.take and not why)
+            refused = entry.id in chosen.leave_out or (mark in before.declined_rules and not taken)
+            why = None if taken else why
+            why = DECLINED if refused or (declined and not why) else why
+            is_new = mark not in before.passed_over and mark not in before.declined_rules
+            unknown.append(
+                _Statement(
+                    entry if why == entry.left_out else replace(entry, left_out=why), mark, file.key, is_new
+                )
+            )
+            if is_new and not declined:
+                self._plan.unjudged.add(entry.id)
+        return unknown, [] if declined else [stored for alike in followed.values() for stored in alike]
+
+    def _keep(self, stored: _Stored, entry: Entry, key: str | None, *, frozen: bool = False) -> None:
+        """A rule that is still in a file stays, whatever a reader now makes of it, and follows its scope."""
+        memory, scope = stored.memory, entry.draft.scope
+        moved = (memory.scope.paths, memory.scope.language) != (scope.paths, scope.language)
+        theirs = memory.number in self._rescoped or memory.check or entry.id in self._selection.leave_out
+        if moved and not (frozen or theirs or self._is_reworded(stored)):
+            self._edit(memory, entry, key)
+            return
+        self._plan.unchanged += 1
+        if (stored.key, memory.source) != (key, entry.draft.source):
+            self._plan.relink.append((memory, key, entry.draft.source))
+
+    def _edit(self, memory: Memory, entry: Entry, key: str | None) -> None:
+        if memory.number in self._rescoped:
+            entry = replace(entry, draft=replace(entry.draft, scope=memory.scope))
+        self._plan.edit.append((memory, entry))
+        self._plan.keys[entry.id] = key
+
+    def _is_reworded(self, stored: _Stored) -> bool:
+        return wording_hash(self._db, stored.memory.text) != stored.mark
+
+    def _follow_moves(
+        self, statements: list[_Statement], vanished: list[_Stored]
+    ) -> tuple[list[_Statement], list[_Stored]]:
+        """A rule that moved to another file of the same repository is still the same memory."""
+        homeless = {(each.mark, each.memory.scope.repo): each for each in vanished}
+        unknown, moved = [], set()
+        for each in statements:
+            wanted = each.key and each.entry.left_out != DECLINED
+            if wanted and (stored := homeless.pop((each.mark, each.entry.draft.scope.repo), None)):
+                self._keep(stored, each.entry, each.key)
+                moved.add(stored.memory.id)
+            else:
+                unknown.append(each)
+        return unknown, [stored for stored in vanished if stored.memory.id not in moved]
+
+    def _not_stored(self, statements: list[_Statement], vanished: list[_Stored]) -> list[_Statement]:
+        leaving = {stored.memory.id for stored in vanished}
+        scopes = {memory.id: entry.draft.scope for memory, entry in self._plan.edit}
+        exact: set[tuple[str, str, Scope]] = set()
+        in_force: set[tuple[str, Scope]] = set()
+        for stored in (each for each in self._stored if each.memory.id not in leaving):
+            memory, scope = stored.memory, scopes.get(stored.memory.id, stored.memory.scope)
+            exact.update((mark, memory.type, scope) for mark in stored.hashes)
+            if memory.guides and memory.type != "exception":
+                in_force.add((stored.hashes[-1], scope))
+        gone, seen, fresh = Forgotten(self._db), set(), []
+        wider = {scope: _covering(scope) for scope in {each.entry.draft.scope for each in statements}}
+        for each in statements:
+            entry, draft = each.entry, each.entry.draft
+            # An export may hold two memories that read alike. Their ids tell them apart.
+            identity = (each.mark, draft.type, draft.scope, exported_number(entry))
+            covered = (
+                each.key
+                and not entry.exported
+                and any((each.mark, scope) in in_force for scope in wider[draft.scope])
+            )
+            exported = (
+                entry.exported and (entry.exported.repo, wording(entry.exported.written)) in self._exported
+            )
+            if entry.left_out:
+                fresh.append(each)
+            elif identity in seen or identity[:3] in exact or covered or exported:
+                self._plan.unchanged += 1
+            elif gone.bars_import(draft.text, draft.scope.conversation):
+                self._plan.forgotten += 1
+            else:
+                fresh.append(each)
+                seen.add(identity)
+                in_force.add((each.mark, draft.scope))
+        return fresh
+
+    def _follow_edits(self, statements: list[_Statement], vanished: list[_Stored]) -> list[_Statement]:
+        """A rule that left was edited if a new one reads much like it. Returns the statements left over."""
+        # What a person has reworded, pinned or given a check here is no longer the file's to change.
+        old = [
+            each
+            for each in vanished
+            if not (each.memory.pinned or each.memory.check or self._is_reworded(each))
+        ]
+        new = [
+            each
+            for each in statements
+            if each.key and (each.is_new or each.entry.left_out in (None, DECLINED))
+        ]
+        pairs = pair_rewordings([each.memory.text for each in old], [each.entry.draft.text for each in new])
+        used = set()
+        for at, stored in enumerate(old):
+            match = new[pairs[at]] if at in pairs else None
+            if (match and match.entry.draft.scope.repo == stored.memory.scope.repo) or (
+                match and stored.memory.number in self._rescoped
+            ):
+                if match.entry.left_out != DECLINED:
+                    self._edit(stored.memory, match.entry, match.key)
+                    used.add(id(match))
+            elif stored.memory.id in self._selection.leave_out:
+                self._plan.relink.append((stored.memory, None, stored.memory.source))
+            else:
+                self._plan.remove.append(stored.memory)
+        return [each for each in statements if id(each) not in used]
+
+    def _settle(self, statement: _Statement) -> None:
+        entry = statement.entry
+        if not entry.left_out:
+            self._plan.add.append(entry)
+            self._plan.keys[entry.id] = statement.key
+            return
+        self._plan.left_out.append(entry)
+        if state := self._plan.states.get(statement.key or ""):
+            (state.declined_rules if entry.left_out == DECLINED else state.passed_over).add(statement.mark)
+
+
+def _covering(scope: Scope) -> set[Scope]:
+    """The scopes from which a rule already reaches everywhere that this one does."""
+    choices = product(
+        (None, scope.repo), ((), scope.paths), (None, scope.language), (None, scope.conversation)
+    )
+    return {Scope(*choice) for choice in choices}

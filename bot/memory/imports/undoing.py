@@ -1,0 +1,168 @@
+"""The record of each recent import, and taking one back as a whole."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlmodel import Session, col, delete, select
+
+from bot.errors import NotAllowed, Refused
+from bot.memory.actors import Actor, id_of
+from bot.memory.forgetting import Forgotten
+from bot.memory.imports import bulk, following
+from bot.memory.imports.changes import Plan
+from bot.memory.records import Scope
+from bot.memory.rows import wording_hash
+from bot.memory.words import count
+from bot.store import state
+from bot.store.tables import HistoryRow, MemoryRow, StateRow
+
+MOVED = "moved with its file"
+_KEPT = 50
+_PLACE = ("paths", "language", "source", "import_key", "import_hash")
+_CONTENT = ("hashes", "rationale", "repo", "paths", "language", "conversation", "check", "pinned", "disabled")
+
+
+class Receipt(BaseModel):
+    number: int = 0
+    person: str
+    at: datetime
+    summary: str
+    repo: str | None = None
+    """Set when a whole repository was learned or synced."""
+    conversation: str | None = None
+    syncing: bool = False
+    began_following: bool = False
+    added: list[int] = []
+    fingerprints: dict[int, str] = {}
+    """How the import left each memory. One that differs now holds someone's later work."""
+    edited: list[bulk.Values] = []
+    """Each memory's former place. Its former text is in its history, where forgetting reaches it."""
+    removed: list[bulk.Values] = []
+    states: dict[str, following.FileState | None] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    removed: int
+    restored: int
+    kept: tuple[str, ...]
+    """The memories that someone has changed since, which stay as they are."""
+
+    def summary(self) -> str:
+        parts = [f"{count(self.removed, 'memory', 'memories')} removed"]
+        parts += [f"{self.restored:,} put back as before"] * bool(self.restored)
+        parts += [f"{len(self.kept):,} kept because changed since"] * bool(self.kept)
+        return ", ".join(parts)
+
+
+def receipt_of(plan: Plan, before: dict[int, bulk.Values], person: str, now: datetime) -> Receipt:
+    edited = [{name: before[memory.number][name] for name in ("id", *_PLACE)} for memory, _ in plan.edit]
+    removed = [
+        {name: value for name, value in before[memory.number].items() if value} for memory in plan.remove
+    ]
+    return Receipt(person=person, at=now, summary=plan.summary(), edited=edited, removed=removed)
+
+
+def keep_receipt(db: Session, receipt: Receipt, added_wordings: set[str]) -> int:
+    receipt.number = state.get(db, "imports").get("last", 0) + 1
+    rows = bulk.load(db, [*receipt.added, *(place["id"] for place in receipt.edited)])
+    receipt.fingerprints = {key: _fingerprint(db, row) for key, row in rows.items()}
+    db.exec(delete(StateRow).where(col(StateRow.key) == f"import:{receipt.number - _KEPT}"))
+    drop_copies(db, added_wordings)
+    state.put(db, "imports", {"last": receipt.number})
+    _save(db, receipt)
+    return receipt.number
+
+
+def drop_copies(db: Session, wordings: set[str]) -> None:
+    """Erases the copies of removed rules with these hashes, for they are stored again or were forgotten."""
+    for number in state.get(db, "imports-with-copies").get("numbers", []) if wordings else ():
+        if receipt := _receipt(db, number):
+            others = [row for row in receipt.removed if wordings.isdisjoint(row["hashes"])]
+            if len(others) < len(receipt.removed):
+                _save(db, receipt.model_copy(update={"removed": others}))
+
+
+def recent_imports(db: Session) -> list[Receipt]:
+    """Those that can be undone, the latest first. The caller must check who may see each."""
+    last = state.get(db, "imports").get("last", 0)
+    return [receipt for number in range(last, max(0, last - _KEPT), -1) if (receipt := _receipt(db, number))]
+
+
+def undo(db: Session, number: int, actor: Actor, now: datetime) -> Undone:
+    actor.require_import()
+    receipt = _receipt(db, number)
+    if not receipt:
+        raise Refused(
+            f"Import {number} was undone already, or is not among the last {_KEPT}. Nothing changed."
+        )
+    if id_of(receipt.person) != actor.id and not actor.may_forget:
+        raise NotAllowed(
+            "Only whoever imported it, and the people that an admin named, may undo it. Ask them."
+        )
+    rows = bulk.load(db, [*receipt.added, *(place["id"] for place in receipt.edited)])
+    live = {key: row for key, row in rows.items() if not row["forgotten_by"]}
+    places = {(row.get("repo"), row.get("conversation")) for row in (*live.values(), *receipt.removed)}
+    for repo, conversation in places:
+        actor.require_scope(Scope(repo, conversation=conversation))
+    changed = {key for key, row in live.items() if _fingerprint(db, row) != receipt.fingerprints[key]}
+    untouched = {key: row for key, row in live.items() if key not in changed}
+
+    restored = _revert(db, receipt, untouched) + _revive(db, receipt.removed, actor.signature, now)
+    added = [untouched[key] for key in receipt.added if key in untouched]
+    bulk.take_back_all(db, added, actor.signature, now)
+    following.save_file_states(db, receipt.states)
+    if receipt.began_following:
+        following.set_learned(db, Scope(receipt.repo, conversation=receipt.conversation), False)
+    db.exec(delete(StateRow).where(col(StateRow.key) == f"import:{number}"))
+    return Undone(len(added), restored, tuple(f"M{key}" for key in sorted(changed)))
+
+
+def _revert(db: Session, receipt: Receipt, rows: dict[int, bulk.Values]) -> int:
+    """The import's own history goes with it, so that an earlier import can be undone next."""
+    places = {place["id"]: place for place in receipt.edited if place["id"] in rows}
+    own = select(HistoryRow).where(HistoryRow.at == receipt.at, col(HistoryRow.action).in_(("edited", MOVED)))
+    events = {
+        each.memory_id: each for each in db.exec(own.order_by(col(HistoryRow.id))) if each.memory_id in places
+    }
+    changes = []
+    for key, event in events.items():
+        row = rows[key]
+        hashes = row["hashes"][:-1] if event.before else row["hashes"]
+        changes.append(
+            places[key]
+            | {"text": event.before or row["text"], "hashes": hashes, "version": row["version"] + 1}
+        )
+        db.delete(event)
+    bulk.change(db, changes)
+    return len(changes)
+
+
+def _revive(db: Session, copies: Sequence[bulk.Values], person: str, now: datetime) -> int:
+    gone = Forgotten(db)
+    wanted = [row for row in copies if not gone.bars_import(row["text"], row.get("conversation"))]
+    graves = bulk.load(db, [row["id"] for row in wanted])
+    rows = [MemoryRow.model_validate(row).model_dump(exclude={"indexed_version"}) for row in wanted]
+    bulk.change(db, [row | {"version": graves[row["id"]]["version"] + 1} for row in rows])
+    bulk.log(
+        db, [{"memory_id": row["id"], "action": "imported", "person": person, "at": now} for row in rows]
+    )
+    return len(rows)
+
+
+def _fingerprint(db: Session, row: bulk.Values) -> str:
+    return wording_hash(db, repr([row[name] for name in _CONTENT]))[:12]
+
+
+def _receipt(db: Session, number: int) -> Receipt | None:
+    row = db.get(StateRow, f"import:{number}")
+    return Receipt.model_validate(row.value) if row else None
+
+
+def _save(db: Session, receipt: Receipt) -> None:
+    state.put(db, f"import:{receipt.number}", receipt.model_dump(mode="json"))
+    numbers = {*state.get(db, "imports-with-copies").get("numbers", [])} - {receipt.number}
+    numbers |= {receipt.number} if receipt.removed else set()
+    state.put(db, "imports-with-copies", {"numbers": sorted(numbers)[-_KEPT:]})
