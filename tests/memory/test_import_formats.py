@@ -52,7 +52,7 @@ Style
 
        - use_nothing()
 
-   a) Keep zones out of models.
+   a) Never put zones in models.
 
 .. warning:: Never edit ``gen/``
    by hand.
@@ -70,7 +70,7 @@ def test_restructured_text_gives_its_rules_without_markup_or_samples():
     assert [(draft.text, draft.source) for draft in drafts(RST, "CONTRIBUTING.rst")] == [
         ("Name flags as questions, as PEP 8 allows;", "CONTRIBUTING.rst:13"),
         ("Call `harbour.now`, never `time.time()`. See the clock page.", "CONTRIBUTING.rst:14"),
-        ("Keep zones out of models.", "CONTRIBUTING.rst:28"),
+        ("Never put zones in models.", "CONTRIBUTING.rst:28"),
         ("Never edit `gen/` by hand.", "CONTRIBUTING.rst:30"),
         ("Before pushing, run: `make lint`", "CONTRIBUTING.rst:36"),
     ]
@@ -283,6 +283,8 @@ def test_at_imports_are_followed_inside_the_repository_only(tmp_path):
 def test_a_folder_gives_its_guideline_files(tmp_path):
     write(tmp_path, {"p/AGENTS.md": "- Use tabs.", "p/README.md": "- Use me.", "p/vendor/AGENTS.md": "- No."})
     write(tmp_path, {"rules/a.md": "- Use UTC.", "rules/b.jsonl": '{"text": "Use cents."}'})
+    write(tmp_path, {"p/web/CLAUDE.md": "@ui.md", "p/web/ui.md": "- No enums.", "p/api/AGENTS.md": ""})
     found = read_paths([tmp_path / "p", tmp_path / "rules", tmp_path / "rules/a.md"], None, False)
-    assert [file.name for file in found.files] == ["AGENTS.md", "a.md", "b.jsonl"]
+    assert [file.name for file in found.files] == ["AGENTS.md", "web/CLAUDE.md", "a.md", "b.jsonl"]
+    assert found.files[1].entries[0].draft.scope.paths == ("web/**",)
     assert found.skipped == {"vendor/AGENTS.md": "vendored"}

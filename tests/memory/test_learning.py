@@ -51,7 +51,7 @@ async def stored(office):
 def test_every_guideline_file_is_found_once_with_its_folder_language_and_source():
     found = repository({
         "AGENTS.md": "## Ruby\n- Freeze all strings.\n## More\n"
-        "Follow [this](notes/all.md). Try [it](docs/use.md).",
+        "Follow [this](notes/all.md).\n\nSee [it](docs/use.md).",
         "CLAUDE.md": "AGENTS.md",
         "GEMINI.md": "@shared/ai.md",
         "shared/ai.md": page(CENTS),
@@ -100,13 +100,19 @@ def test_a_credential_or_another_repositorys_rule_is_left_out_and_the_rest_is_ke
 
 async def test_a_model_chooses_by_id_and_wording_decides_when_it_fails(model, office):
     found = repository({"AGENTS.md": page(UTC, "Be curious.", "Run migrations in a transaction.", CARDS)})
-    model.reply = {"rules": [0, 2, 99], "agent": [1], "setup": [], "descriptions": [], "process": []}
+    model.reply = lambda _: {
+        "rules": [0, 2, 99],
+        "agent": [1],
+        "setup": [],
+        "descriptions": [],
+        "process": [],
+    }
     chosen = await chosen_by_model(found, office.services.model)
     assert list(rules(chosen)) == [UTC, "Run migrations in a transaction.", CARDS]
     assert [each.left_out for each in chosen.files[0].left_out] == [AGENT]
     assert "did not judge 1 statement" in chosen.notes[0]
 
-    model.reply = {"text": "Reworded."}
+    model.reply = lambda _: {"text": "Reworded."}
     fallen_back = await chosen_by_model(found, office.services.model)
     assert rules(fallen_back) == rules(found)
     assert "did not judge 4 statements" in fallen_back.notes[0]
@@ -193,7 +199,7 @@ async def test_what_was_left_out_stays_out_until_it_is_taken(office):
 
 async def test_a_sync_without_the_model_keeps_the_models_choice(model, office):
     files = {"AGENTS.md": page("Be curious.", "Run migrations in a transaction.")}
-    model.reply = {"rules": [1], "agent": [0], "setup": [], "descriptions": [], "process": []}
+    model.reply = lambda _: {"rules": [1], "agent": [0], "setup": [], "descriptions": [], "process": []}
     chosen = await chosen_by_model(repository(files), office.services.model)
     assert len((await office.change(plans.apply, chosen, restore=False)).saved) == 1
     assert (await learn(office, files, syncing=True)).changes == 0
@@ -255,3 +261,11 @@ def test_each_reworded_rule_finds_its_own_among_many_alike():
     old = [f"In module {number} of area {number % 7}, always close the handle." for number in range(500)]
     new = [rule.replace("always close", "release") for rule in reversed(old)]
     assert pair_rewordings([*old, "Something else."], new) == {at: 499 - at for at in range(500)}
+
+
+async def test_what_an_undone_sync_added_does_not_return_at_the_next(office):
+    await learn(office, {"AGENTS.md": page(UTC)})
+    files = {"AGENTS.md": page(UTC, CARDS), "a/AGENTS.md": page(CENTS)}
+    await office.change(undoing.undo, (await learn(office, files, syncing=True)).number)
+    assert (await learn(office, files, syncing=True)).changes == 0
+    assert (await learn(office, files)).changes == 2

@@ -60,6 +60,10 @@ def is_guideline_path(path: str) -> bool:
     return bool(_GUIDELINE_FILE.search(path))
 
 
+def why_not_ours(path: str) -> str | None:
+    return "vendored" if _VENDORED.search(path) else "a translation" if _TRANSLATION.search(path) else None
+
+
 def folder_governed(path: str) -> str:
     """Empty, or ending in a slash. A tool's own folder stands for the one that holds it."""
     folder, slash, name = path.rpartition("/")
@@ -85,8 +89,8 @@ class _Search:
         for path in sorted(
             filter(is_guideline_path, self._listed), key=lambda at: (at.count("/"), at[0] == ".", at)
         ):
-            if _VENDORED.search(path) or _TRANSLATION.search(path):
-                self._found.skipped[path] = "vendored" if _VENDORED.search(path) else "a translation"
+            if why := why_not_ours(path):
+                self._found.skipped[path] = why
             elif file := self._add(path, None):
                 waiting.append((file, 0))
         while waiting:

@@ -23,6 +23,7 @@ from bot.memory.guidelines.rule_words import (
     only_announces,
     plain,
     states_a_rule,
+    without_caption,
 )
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
@@ -37,12 +38,7 @@ _SENTENCE_GAP = re.compile(r"(`[^`]*`)|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)
 _REFERS_BACK = re.compile(
     r"(?i)\b(?:it|its|they|them|this|that|these|those|so|one|there|instead|otherwise|then|but|except\w*)\b"
 )
-_CAPTION = re.compile(
-    r"(?i)\W*(?:(?:do|don['’]t|not|but|and|or|instead|of|like|so|this|that|for|an?|example|e\.g|good|bad|right"
-    r"|wrong|(?:in)?correct|better|avoid|prefer|use|write|rather|than|before|after|yes|no|usage)\b\W*)+"
-)
 _ONLY_IMPORTS = re.compile(r"(?:[\w ]{1,30}:? )?@\S+\.\w+(?: @\S+)*")
-_TRAILING_CAPTION = re.compile(r"(?<=[.!?]) ([^.!?`]{1,40}:)$")
 
 
 def read_guidelines(text: str) -> list[Guideline]:
@@ -76,7 +72,7 @@ def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: Outline) -> Iterator[Gui
                 lead = None if only_announces(lead) else lead
             elif statements:
                 last, line = statements.pop()
-                last = _without_caption(_with_command(last, following) if following else last)
+                last = without_caption(_with_command(last, following) if following else last)
                 statements += [(last, line)] if last else []
             yield from _in_statements(statements, here)
         elif _is_list(block):
@@ -92,14 +88,6 @@ def _leads_into(text: str, following: SyntaxTreeNode) -> bool:
     if _is_list(following):
         return ends_in_colon(text) or is_unfinished(text)
     return following.type == "paragraph" and ends_in_colon(text) and is_unfinished(text)
-
-
-def _without_caption(text: str) -> str:
-    """ "Don't do this:" belongs to the sample below it, which is not kept."""
-    if _CAPTION.fullmatch(text) and (ends_in_colon(text) or not text.endswith(".")):
-        return ""
-    last = _TRAILING_CAPTION.search(text)
-    return text[: last.start()] if last and _CAPTION.fullmatch(last[1]) else text
 
 
 def _in_statements(statements: list[tuple[str, int]], place: Outline) -> Iterator[Guideline]:
@@ -119,11 +107,7 @@ def _in_item(item: SyntaxTreeNode, place: Outline) -> Iterator[Guideline]:
     for block in item.children:
         if block.type != "paragraph":
             text = _with_command(text, block)
-        elif (
-            not text
-            or _without_caption(_text(block))
-            or (block.next_sibling and _is_list(block.next_sibling))
-        ):
+        elif not text or without_caption(_text(block)) or _precedes_a_list(block):
             text = f"{text} {_text(block)}".strip()
     text = text.removesuffix(" ".join(stray for stray, _ in strays)).strip()
     if checkbox := _CHECKBOX.match(text):
@@ -132,7 +116,7 @@ def _in_item(item: SyntaxTreeNode, place: Outline) -> Iterator[Guideline]:
     children = [child for block in item.children if _is_list(block) for child in block.children]
     is_title = len(text.split()) <= 4 and not states_a_rule(text)
     is_lead = bool(children) and (is_title or ends_in_colon(text) or is_unfinished(text))
-    own_text = text if len(item.children) == 1 and not ends_in_colon(text) else _without_caption(text)
+    own_text = text if len(item.children) == 1 and not ends_in_colon(text) else without_caption(text)
     if not is_lead and has_substance(own_text) and not _ONLY_IMPORTS.fullmatch(text):
         yield place.guideline(own_text, _line(item), is_rule=place.takes_item(own_text))
     for child in children:
@@ -235,6 +219,10 @@ def _bold_title(paragraph: SyntaxTreeNode) -> str | None:
     if bold and not bold[2].endswith(":") and (is_unfinished(bold[2]) or not states_a_rule(bold[2])):
         return bold[2]
     return None
+
+
+def _precedes_a_list(block: SyntaxTreeNode) -> bool:
+    return block.next_sibling is not None and _is_list(block.next_sibling)
 
 
 def _is_list(block: SyntaxTreeNode) -> bool:

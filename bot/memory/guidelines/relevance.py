@@ -47,7 +47,9 @@ _IN_A_DIFF = re.compile(
 _ABOUT_CODE = re.compile(
     r"(?i)\b(?:cod(?:e|ing)|style|conventions?|naming|format\w*|tests?|testing|docs?\w*)\b"
 )
-_POINTER = re.compile(r"(?i)(?:^\W*|, )(?:please |always )?(?:see|read|refer to|consult)\b.*\.(?:md|rst)")
+_POINTER = re.compile(
+    r"(?i)(?:^\W*|, )(?:please |always )?(?:see|read|follow|refer to|consult)\b.*\.(?:md|rst)"
+)
 _LINK_FIRST = re.compile(r"(?:[^:]*: )?\W*\[[^\]]+\]\([^)]+\)\W*(?::|$| - | — )")
 _SUBJECT_FIRST = re.compile(r"`|(?:The|This|These|It|There|We|Our)\b|(?:\S+ ){1,4}(?:is|are) ")
 

@@ -5,6 +5,8 @@ Docutils would need Sphinx for the roles and directives that real guides use, an
 
 import re
 
+from bot.memory.guidelines.rule_words import without_caption
+
 _ADORNMENT = re.compile(r"""([=\-~^"'`#*+:._])\1{2,}""")
 _BORDER = re.compile(r"\s*=+(?: +=+)+|\s*\+(?:[-=]+\+)+")
 _MARKER = re.compile(r"(\s*)([-*+•]|\(?(?:#|\d+|[a-z])\)|(?:#|\d+|[a-z])\.) +(?=\S)")
@@ -26,7 +28,13 @@ def rst_to_markdown(text: str) -> str:
     _blank_tables(lines)
     _drop_samples(lines)
     _reindent(lines, _mark_titles(lines))
-    return "\n\n".join(_INLINE.sub(_inline, block) for block in "\n".join(lines).split("\n\n"))
+    return "\n\n".join(map(_plain_block, "\n".join(lines).split("\n\n")))
+
+
+def _plain_block(block: str) -> str:
+    """A link's address may have had a line of its own, which is made up for below."""
+    plain = _INLINE.sub(_inline, block)
+    return plain + "\n" * (block.count("\n") - plain.count("\n"))
 
 
 def _indent(line: str) -> int:
@@ -60,13 +68,24 @@ def _drop_samples(lines: list[str]) -> None:
             end = _block_end(lines, at + 1, indent)
             sample = [each.strip() for each in lines[at + 1 : end] if each]
             lines[at:end] = [""] * (end - at)
-            if not directive:
+            if directive:
+                _drop_caption(lines, at)
+            else:
                 lines[at] = line[:-2].rstrip() if line[:-2].endswith(" ") or line == "::" else line[:-1]
                 if len(sample) == 1 and re.search(r"(?i)\b(?:run|use|with|call):$", lines[at]):
                     lines[at] += f" ``{sample[0]}``"
+                elif not marker:
+                    _drop_caption(lines, at + 1)
         elif line.lstrip().startswith(">>>"):
             while at < len(lines) and lines[at]:
                 lines[at], at = "", at + 1
+
+
+def _drop_caption(lines: list[str], sample: int) -> None:
+    """With its sample gone, "Don't do this:" would seem to forbid whatever comes next."""
+    at = next((at for at in range(sample - 1, -1, -1) if lines[at]), 0)
+    if lines[at].endswith(":") and not _MARKER.match(lines[at]):
+        lines[at] = without_caption(lines[at])
 
 
 def _mark_titles(lines: list[str]) -> set[int]:
@@ -110,7 +129,7 @@ def _inline(found: re.Match[str]) -> str:
     literal, role, text, link = found.groups()
     if literal or not text:
         return f"`{literal}`" if literal else ""
-    title = re.sub(r"(?<=\S)([ \n]+)<[^<>]*>$", lambda gap: "\n" * gap[1].count("\n"), text)
+    title = re.sub(r"(?<=\S)\s+<[^<>]*>$", "", text)
     if role in (":pep:", ":rfc:") and title.isdigit():
         return f"{role.strip(':').upper()} {title}"
     return (

@@ -79,6 +79,11 @@ _INTRODUCES = re.compile(
     r"(?i)\W*(?:this|these|that|it|there|here|below|the following|for |see |e\.g|example)"
 )
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|of|to|is|are|for|with|use|not|be|never|always|must|should)\b")
+_CAPTION = re.compile(
+    r"(?i)\W*(?:(?:do|don['’]t|not|but|and|or|instead|of|like|so|this|that|for|an?|example|e\.g|good|bad|right"
+    r"|wrong|(?:in)?correct|better|avoid|prefer|use|write|rather|than|before|after|yes|no|usage)\b\W*)+"
+)
+_TRAILING_CAPTION = re.compile(r"(?<=[.!?]) ([^.!?`]{1,40}:)$")
 _BARE_LEAD = re.compile(
     r"(?i)\W*(?:(?:you|we|please|must|should|do|not|don't|never|always|avoid|use|prefer)\W*)+"
 )
@@ -140,6 +145,14 @@ def is_unfinished(text: str) -> bool:
 
 def is_reference_section(title: str) -> bool:
     return bool(_REFERENCE.search(title)) and not is_negative(title) and not states_a_rule(title)
+
+
+def without_caption(text: str) -> str:
+    """A caption such as "Don't do this:" belongs to the sample below it, which is not kept."""
+    if _CAPTION.fullmatch(text) and (ends_in_colon(text) or not text.endswith(".")):
+        return ""
+    last = _TRAILING_CAPTION.search(text)
+    return text[: last.start()] if last and _CAPTION.fullmatch(last[1]) else text
 
 
 def is_firm(text: str) -> bool:

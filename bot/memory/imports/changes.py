@@ -8,6 +8,8 @@ from bot.memory.imports.following import FileState
 from bot.memory.records import Memory
 from bot.memory.words import count
 
+DECLINED = "left out by choice"
+
 
 @dataclass(frozen=True, slots=True)
 class PreviewLine:
@@ -33,8 +35,6 @@ class Plan:
     number: int | None = None
     """What `undo` calls this import, once it is applied and if it changed anything."""
 
-    keys: dict[str, str | None] = field(default_factory=dict)
-    """The file that each added or edited entry will follow, by the entry's id."""
     relink: list[tuple[Memory, str | None, str | None]] = field(default_factory=list)
     """Memories that stay as they are but for their key and source."""
     states: dict[str, FileState | None] = field(default_factory=dict)
@@ -44,12 +44,14 @@ class Plan:
         return len(self.add) + len(self.edit) + len(self.remove)
 
     def summary(self) -> str:
+        declined = sum(entry.left_out == DECLINED for entry in self.left_out)
         parts = [
             count(len(self.add), "new memory", "new memories"),
             self.edit and f"{len(self.edit):,} edited",
             self.remove and f"{len(self.remove):,} removed",
             self.unchanged and f"{self.unchanged:,} already stored",
             self.forgotten and f"{self.forgotten:,} left out because forgotten earlier",
+            declined and f"{declined:,} {DECLINED}",
         ]
         return ", ".join(part for part in parts if isinstance(part, str))
 

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from bot.errors import Refused
 from bot.memory.actors import Actor
 from bot.memory.forgetting import Forgotten
-from bot.memory.imports.changes import Plan
+from bot.memory.imports.changes import DECLINED, Plan
 from bot.memory.imports.entries import Entry, ImportFile, ImportSet, Selection, place_of
 from bot.memory.imports.following import FileState, file_states, place_in
 from bot.memory.imports.matching import pair_rewordings
@@ -19,8 +19,7 @@ from bot.memory.records import Memory, Scope
 from bot.memory.rows import to_memory, wording, wording_hash
 from bot.store.tables import HistoryRow, MemoryRow
 
-DECLINED = "left out by choice"
-_PASSED_OVER = "judged earlier to be no rule"
+_PASSED_OVER = "left out at an earlier import"
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +125,10 @@ class Comparison:
         """The file's statements that no memory follows, and the memories whose statement has left it."""
         before = next((self._states[key] for key in keys if key in self._states), FileState())
         chosen = self._selection
-        declined = file.name in chosen.leave_out or (before.declined and file.name not in chosen.take)
+        # Importing a file by name is asking for it.
+        if file.name in chosen.take or (before.declined and not self._files.repository):
+            before = before.model_copy(update={"declined": False, "declined_rules": set()})
+        declined = before.declined or file.name in chosen.leave_out
         if file.key:
             learned = before.learned or bool(self._files.repository)
             self._plan.states |= dict.fromkeys(keys)
@@ -141,20 +143,20 @@ class Comparison:
                 alike.remove(same)
                 self._keep(same, entry, file.key, frozen=declined)
                 continue
-            why = entry.left_out or (_PASSED_OVER if self._syncing and mark in before.passed_over else None)
-            taken = entry.id in chosen.take or (file.name in chosen.take and not why)
-            refused = entry.id in chosen.leave_out or (mark in before.declined_rules and not taken)
-            why = None if taken else why
-            why = DECLINED if refused or (declined and not why) else why
+            why = self._why_left_out(entry, mark, before) or (DECLINED if declined else None)
             is_new = mark not in before.passed_over and mark not in before.declined_rules
-            unknown.append(
-                _Statement(
-                    entry if why == entry.left_out else replace(entry, left_out=why), mark, file.key, is_new
-                )
-            )
+            judged = entry if why == entry.left_out else replace(entry, left_out=why)
+            unknown.append(_Statement(judged, mark, file.key, is_new))
             if is_new and not declined:
                 self._plan.unjudged.add(entry.id)
         return unknown, [] if declined else [stored for alike in followed.values() for stored in alike]
+
+    def _why_left_out(self, entry: Entry, mark: str, before: FileState) -> str | None:
+        if entry.id in self._selection.take:
+            return None
+        if entry.id in self._selection.leave_out or mark in before.declined_rules:
+            return DECLINED
+        return entry.left_out or (_PASSED_OVER if self._syncing and mark in before.passed_over else None)
 
     def _keep(self, stored: _Stored, entry: Entry, key: str | None, *, frozen: bool = False) -> None:
         """A rule that is still in a file stays, whatever a reader now makes of it, and follows its scope."""
@@ -171,8 +173,7 @@ class Comparison:
     def _edit(self, memory: Memory, entry: Entry, key: str | None) -> None:
         if memory.number in self._rescoped:
             entry = replace(entry, draft=replace(entry.draft, scope=memory.scope))
-        self._plan.edit.append((memory, entry))
-        self._plan.keys[entry.id] = key
+        self._plan.edit.append((memory, replace(entry, key=key)))
 
     def _is_reworded(self, stored: _Stored) -> bool:
         return wording_hash(self._db, stored.memory.text) != stored.mark
@@ -260,8 +261,7 @@ class Comparison:
     def _settle(self, statement: _Statement) -> None:
         entry = statement.entry
         if not entry.left_out:
-            self._plan.add.append(entry)
-            self._plan.keys[entry.id] = statement.key
+            self._plan.add.append(replace(entry, key=statement.key))
             return
         self._plan.left_out.append(entry)
         if state := self._plan.states.get(statement.key or ""):

@@ -18,13 +18,14 @@ class Entry:
     left_out: str | None = None
     """Why it is not offered as a rule."""
     exported: ExportedRule | None = None
+    key: str | None = None
+    """The file that it will follow. A plan sets this."""
 
     @property
     def id(self) -> str:
-        """The same for as long as its file and wording are, so that a button can carry it."""
-        scope = self.draft.scope
+        """The same for as long as its file, heading and wording are, so that a button can carry it."""
         return hashlib.sha256(
-            f"{self.file}|{scope.paths}|{scope.language}|{self.draft.text}".encode()
+            f"{self.file}|{self.heading}|{self.draft.text}".encode(errors="replace")
         ).hexdigest()[:10]
 
 

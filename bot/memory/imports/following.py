@@ -42,6 +42,15 @@ def save_file_states(db: Session, changes: dict[str, FileState | None]) -> dict[
     return former
 
 
+def pass_over(db: Session, rules: list[tuple[str, str]]) -> None:
+    """Keeps these rules, each a file's key and a wording's hash, from coming back at the next sync."""
+    places = {place_in(key) for key, _ in rules}
+    states = {key: each for place in places for key, each in file_states(db, place).items()}
+    for key, mark in rules:
+        states.setdefault(key, FileState(learned=True)).passed_over.add(mark)
+    save_file_states(db, dict(states))
+
+
 def learned_repositories(db: Session) -> list[Scope]:
     """Those whose guideline files are followed."""
     return [Scope(repo, conversation=conversation) for repo, conversation in state.get(db, _LEARNED).values()]

@@ -60,4 +60,5 @@ def guideline_entries(
 def _languages(statement: Guideline, path: str) -> tuple[str, ...]:
     label, colon, _ = statement.text.partition(": ")
     by_label = languages_in([label]) if colon else ()
-    return by_label or languages_in([PurePosixPath(path).name.partition(".")[0], *statement.titles])
+    stem = PurePosixPath(path).name.partition(".")[0]
+    return by_label or languages_in([stem if len(stem) > 1 else "", *statement.titles])

@@ -13,7 +13,7 @@ from pathlib import Path
 from bot.errors import Refused
 from bot.forges.links import repo_of_remote
 from bot.memory.globs import within
-from bot.memory.guidelines.discovery import discover, folder_governed, is_guideline_path
+from bot.memory.guidelines.discovery import folder_governed, is_guideline_path, why_not_ours
 from bot.memory.imports.entries import ImportFile, ImportSet, file_key
 from bot.memory.imports.files import RECORD_SUFFIXES, is_memory_file, read_import
 from bot.memory.records import Scope
@@ -21,8 +21,11 @@ from bot.memory.records import Scope
 _MOST_BYTES = 200 * 2**20
 
 
-def read_path(path: Path, repo: str | None, team_wide: bool) -> ImportFile:
-    """`-` is standard input. Files that this one pulls in must lie in its repository, or else its folder."""
+def read_path(path: Path, repo: str | None, team_wide: bool, *, under: str = "") -> ImportFile:
+    """`-` is standard input. Files that this one pulls in must lie in its repository, or else its folder.
+
+    `under` is its folder within one that is imported whole, for when git cannot tell.
+    """
     data = _bytes(path)
     if str(path) == "-":
         return replace(read_import(data, "standard input", Scope(repo)), key=None)
@@ -32,16 +35,17 @@ def read_path(path: Path, repo: str | None, team_wide: bool) -> ImportFile:
     scope = Scope(repo)
     if not (team_wide or path.suffix.lower() in RECORD_SUFFIXES):
         # A link governs the folder that it stands in, wherever its target is.
-        named = (_git(path.parent, "rev-parse", "--show-prefix") or "") + path.name
+        named = (_git(path.parent, "rev-parse", "--show-prefix") or under) + path.name
         scope = Scope(repo or remote, within(folder_governed(named), ()) if is_guideline_path(named) else ())
     # In a repository, a file is the same file in every clone. Elsewhere only its folder can tell.
     if (remote or repo) and inside is not None:
         location = f"{remote or repo}/{inside}"
     else:
         location = hashlib.sha256(str(real).encode(errors="replace")).hexdigest()[:20]
-    top = real.parents[inside.count("/") - 1] if inside else real
+    folder = inside if inside is not None else under if real.as_posix().endswith(under.rstrip("/")) else ""
+    top = real.parents[folder.count("/") - 1] if folder else real
     read = partial(_read_inside, top, real)
-    file = read_import(data, path.name, scope, location=location, read=read, folder=inside or "")
+    file = read_import(data, path.name, scope, location=location, read=read, folder=folder)
     if repo and not remote and inside is not None:
         return replace(file, former_keys=(file_key(scope, inside, path.name),))
     return file
@@ -55,29 +59,26 @@ def read_paths(paths: Sequence[Path], repo: str | None, team_wide: bool) -> Impo
         if not path.is_dir():
             files.setdefault(path.resolve(), read_path(path, repo, team_wide))
             continue
-        for each in _files_in(path, skipped):
-            if each.resolve() not in files:
-                files[each.resolve()] = read_path(each, repo, team_wide)
+        for name in _files_in(path.resolve(), skipped):
+            if (real := (path / name).resolve()) not in files:
+                files[real] = read_path(path / name, repo, team_wide, under=name[: name.rfind("/") + 1])
     return ImportSet(list(files.values()), skipped=skipped)
 
 
-def _files_in(folder: Path, skipped: dict[str, str]) -> list[Path]:
-    top = folder.resolve()
+def _files_in(top: Path, skipped: dict[str, str]) -> list[str]:
     names = []
     for parent, folders, files in os.walk(top):
         folders[:] = [name for name in folders if name not in (".git", "node_modules", ".venv")]
         names += [Path(parent, name).relative_to(top).as_posix() for name in files]
-    found = discover(names, partial(_read_inside, top, top))
-    skipped |= {name: why for name, why in found.skipped.items() if not why.startswith("a copy")}
-    copies = [name for name in found.skipped if name not in skipped]
-    chosen = [*found.files, *copies] or [
-        name
-        for name in sorted(names)
-        if is_memory_file(name) and name not in skipped and _read_inside(top, top, name)
-    ]
+    chosen = []
+    for name in sorted([*filter(is_guideline_path, names)] or filter(is_memory_file, names)):
+        if why := why_not_ours(name):
+            skipped[name] = why
+        elif (_read_inside(top, top, name) or b"").strip():
+            chosen.append(name)
     if not chosen:
-        raise Refused(f"{folder} holds no file that I can import. Name a guidelines or JSON Lines file.")
-    return [folder / name for name in chosen]
+        raise Refused(f"{top} holds no file that I can import. Name a guidelines or JSON Lines file.")
+    return chosen
 
 
 def _bytes(path: Path) -> bytes:

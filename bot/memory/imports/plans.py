@@ -72,7 +72,7 @@ def _edit(db: Session, result: Plan, before: dict[int, bulk.Values], person: str
         changes.append(_CONFIRMED | {
             "id": memory.number, "text": draft.text, "source": draft.source, "confirmed_at": now,
             "paths": list(draft.scope.paths), "language": draft.scope.language, "version": memory.version + 1,
-            "import_key": result.keys[entry.id], "import_hash": mark,
+            "import_key": entry.key, "import_hash": mark,
             "hashes": before[memory.number]["hashes"] + [mark] * reworded,
         })  # fmt: skip
         event = {"action": "edited", "before": memory.text, "after": draft.text} if reworded else {}
@@ -96,7 +96,7 @@ def _add(db: Session, result: Plan, person: str, now: datetime, restore: bool) -
     renamed = {entry.record.id: f"M{number}" for entry, number in zip(result.add, numbers, strict=True)}
     rows, history = [], []
     for entry, number in zip(result.add, numbers, strict=True):
-        record, key = entry.record, result.keys[entry.id]
+        record, key = entry.record, entry.key
         row = editing.new_row(db, number, entry.draft, person, now)
         row.pinned, row.disabled = record.pinned, record.disabled
         if row.rule and re.fullmatch(r"M\d+", row.rule):

@@ -116,6 +116,8 @@ def undo(db: Session, number: int, actor: Actor, now: datetime) -> Undone:
     following.save_file_states(db, receipt.states)
     if receipt.began_following:
         following.set_learned(db, Scope(receipt.repo, conversation=receipt.conversation), False)
+    else:
+        following.pass_over(db, [(row["import_key"], row["import_hash"]) for row in added if receipt.repo])
     db.exec(delete(StateRow).where(col(StateRow.key) == f"import:{number}"))
     return Undone(len(added), restored, tuple(f"M{key}" for key in sorted(changed)))
 
