@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy import Row, bindparam
 from sqlmodel import Session, col, delete, func, insert, select, update
 
 from bot.memory.forgetting import take_back
@@ -18,18 +19,35 @@ def _chunks(numbers: Sequence[int]) -> Iterator[Sequence[int]]:
     return (numbers[start : start + _IDS_AT_ONCE] for start in range(0, len(numbers), _IDS_AT_ONCE))
 
 
-def load(db: Session, numbers: Sequence[int]) -> dict[int, Values]:
+def fetch(db: Session, numbers: Sequence[int]) -> dict[int, Row[Any]]:
     db.flush()
     queries = (select(MemoryRow).where(col(MemoryRow.id).in_(chunk)) for chunk in _chunks(numbers))
-    return {row["id"]: dict(row) for query in queries for row in db.connection().execute(query).mappings()}
+    return {row.id: row for query in queries for row in db.connection().execute(query).all()}
+
+
+def load(db: Session, numbers: Sequence[int]) -> dict[int, Values]:
+    return {number: row._asdict() for number, row in fetch(db, numbers).items()}
+
+
+def add(db: Session, rows: Sequence[Values]) -> None:
+    if rows:
+        db.connection().execute(insert(MemoryRow), _touched(db, rows))
 
 
 def change(db: Session, rows: Sequence[Values]) -> None:
-    """Each holds an id and the columns to set."""
+    """Each holds an id and the same columns to set."""
     if rows:
-        revision = (db.exec(select(func.max(MemoryRow.revision))).one() or 0) + 1
-        db.exec(update(MemoryRow), params=[row | {"revision": revision} for row in rows])
-        signal(db, "memory")
+        values = _touched(db, rows)
+        for row in values:
+            row["number"] = row.pop("id")
+        db.connection().execute(update(MemoryRow).where(col(MemoryRow.id) == bindparam("number")), values)
+
+
+def _touched(db: Session, rows: Sequence[Values]) -> list[Values]:
+    """As `touch` does, so that every process's catalog reloads them."""
+    revision = (db.exec(select(func.max(MemoryRow.revision))).one() or 0) + 1
+    signal(db, "memory")
+    return [row | {"revision": revision} for row in rows]
 
 
 def log(db: Session, events: Sequence[Values]) -> None:

@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict
 from datetime import datetime
 
-from sqlmodel import Session, insert
+from sqlmodel import Session
 
 from bot.memory import editing
 from bot.memory.actors import Actor
-from bot.memory.details import Use
+from bot.memory.details import Record, Use
+from bot.memory.drafts import Draft
 from bot.memory.imports import bulk, following, undoing
 from bot.memory.imports.changes import Plan as Plan
 from bot.memory.imports.comparing import Comparison, exported_number
 from bot.memory.imports.entries import Entry, ImportFile, ImportSet, Selection
-from bot.memory.rows import to_memory, touch, wording_hash
-from bot.store.tables import MemoryRow
+from bot.memory.rows import to_memory, wording_hash
 
 # A change in the file confirms the rule as a person's edit does, which clears the digest's evidence.
 _CONFIRMED = Use().model_dump(exclude={"times_recalled", "times_cited"})
+_FROM_DRAFT = ("type", "text", "rationale", "source", "source_url", "kind", "rule", "synthetic")
 
 
 def plan(
@@ -45,7 +46,7 @@ def apply(
 ) -> Plan:  # fmt: skip
     """With `restore`, a row's own id, author, dates and history are trusted and kept."""
     result = plan(db, file, actor, selection=selection, syncing=syncing)
-    touched = [*result.remove, *(memory for memory, *_ in (*result.edit, *result.relink))]
+    touched = [*result.remove, *(each[0] for each in result.edit), *(each[0] for each in result.relink)]
     before = bulk.load(db, [memory.number for memory in touched])
     receipt = undoing.receipt_of(result, before, actor.signature, now)
     bulk.take_back_all(db, [before[memory.number] for memory in result.remove], actor.signature, now)
@@ -53,14 +54,17 @@ def apply(
     _edit(db, result, before, actor.signature, now)
     rows = _add(db, result, actor.signature, now, restore)
 
-    receipt.added = [row.id for row in rows]
+    receipt.added = [row["id"] for row in rows]
+    numbers = [*(memory.number for memory, _ in result.edit), *receipt.added]
+    saved = bulk.fetch(db, numbers)
+    result.saved = [to_memory(saved[number]) for number in numbers]
     receipt.states = following.save_file_states(db, result.states)
     receipt.syncing = syncing
     if isinstance(file, ImportSet) and (scope := file.repository):
         receipt.repo, receipt.conversation = scope.repo, scope.conversation
         receipt.began_following = following.set_learned(db, scope, True)
     if result.changes:
-        result.number = undoing.keep_receipt(db, receipt, {row.hashes[-1] for row in rows})
+        result.number = undoing.keep_receipt(db, receipt, saved.values())
     return result
 
 
@@ -81,44 +85,47 @@ def _edit(db: Session, result: Plan, before: dict[int, bulk.Values], person: str
         )
     bulk.change(db, changes)
     bulk.log(db, events)
-    result.saved += [
-        replace(
-            memory, text=entry.draft.text, source=entry.draft.source, confirmed_at=now, indexed=False,
-            scope=replace(memory.scope, paths=entry.draft.scope.paths, language=entry.draft.scope.language),
-            version=memory.version + 1,
-        )
-        for memory, entry in result.edit
-    ]  # fmt: skip
 
 
-def _add(db: Session, result: Plan, person: str, now: datetime, restore: bool) -> list[MemoryRow]:
+def _add(db: Session, result: Plan, person: str, now: datetime, restore: bool) -> list[bulk.Values]:
     numbers = _numbers(editing.next_number(db), result.add, restore)
     renamed = {entry.record.id: f"M{number}" for entry, number in zip(result.add, numbers, strict=True)}
+    # Plain values, since building a row object for each takes ten times as long.
+    blank = editing.new_row(db, 0, Draft(""), person, now).model_dump()
     rows, history = [], []
     for entry, number in zip(result.add, numbers, strict=True):
-        record, key = entry.record, entry.key
-        row = editing.new_row(db, number, entry.draft, person, now)
-        row.pinned, row.disabled = record.pinned, record.disabled
-        if row.rule and re.fullmatch(r"M\d+", row.rule):
-            row.rule = renamed.get(row.rule)
-        events = []
-        if restore and not key:
-            row.sqlmodel_update(record.use.model_dump())
-            row.author, row.created_at = record.author or row.author, record.created_at or now
-            row.confirmed_at, key = record.confirmed_at or row.created_at, record.import_key
-            events = [event.model_dump() for event in record.history]
-            earlier = [event.before for event in record.history if event.action == "edited" and event.before]
-            row.hashes = [*(wording_hash(db, text) for text in earlier), *row.hashes]
-        row.import_key, row.import_hash = key, row.hashes[-1] if key else None
+        draft, record = entry.draft, entry.record
+        row = blank | {name: getattr(draft, name) for name in _FROM_DRAFT}
+        row |= {name: getattr(draft.scope, name) for name in ("repo", "language", "conversation")}
+        row |= {
+            "id": number, "paths": list(draft.scope.paths), "hashes": [wording_hash(db, draft.text)],
+            "check": asdict(draft.check) if draft.check else None, "import_key": entry.key,
+            "pinned": record.pinned, "disabled": record.disabled,
+        }  # fmt: skip
+        if draft.rule and re.fullmatch(r"M\d+", draft.rule):
+            row["rule"] = renamed.get(draft.rule)
+        events = _restore(db, row, record) if restore and not entry.key else []
+        row["import_hash"] = row["hashes"][-1] if row["import_key"] else None
         events = events or [{"action": "imported", "person": person, "at": now}]
         history += [event | {"memory_id": number} for event in events]
         rows.append(row)
-    if rows:
-        touch(db, *rows)
-        db.connection().execute(insert(MemoryRow), [row.model_dump() for row in rows])
+    bulk.add(db, rows)
     bulk.log(db, history)
-    result.saved += map(to_memory, rows)
     return rows
+
+
+def _restore(db: Session, row: bulk.Values, record: Record) -> list[bulk.Values]:
+    """Gives the row its exported past, and returns its history."""
+    created = record.created_at or row["created_at"]
+    earlier = [event.before for event in record.history if event.action == "edited" and event.before]
+    row |= record.use.model_dump() | {
+        "author": record.author or row["author"],
+        "created_at": created,
+        "confirmed_at": record.confirmed_at or created,
+        "import_key": record.import_key,
+        "hashes": [*(wording_hash(db, text) for text in earlier), *row["hashes"]],
+    }
+    return [event.model_dump() for event in record.history]
 
 
 def _numbers(first_free: int, entries: Sequence[Entry], restore: bool) -> list[int]:

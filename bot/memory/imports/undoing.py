@@ -1,10 +1,12 @@
 """The record of each recent import, and taking one back as a whole."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel
+from sqlalchemy import Row
 from sqlmodel import Session, col, delete, select
 
 from bot.errors import NotAllowed, Refused
@@ -20,6 +22,7 @@ from bot.store.tables import HistoryRow, MemoryRow, StateRow
 
 MOVED = "moved with its file"
 _KEPT = 50
+_MOMENTS = ("created_at", "confirmed_at", "snoozed_until", "digested_at")
 _PLACE = ("paths", "language", "source", "import_key", "import_hash")
 _CONTENT = ("hashes", "rationale", "repo", "paths", "language", "conversation", "check", "pinned", "disabled")
 
@@ -65,12 +68,11 @@ def receipt_of(plan: Plan, before: dict[int, bulk.Values], person: str, now: dat
     return Receipt(person=person, at=now, summary=plan.summary(), edited=edited, removed=removed)
 
 
-def keep_receipt(db: Session, receipt: Receipt, added_wordings: set[str]) -> int:
-    receipt.number = state.get(db, "imports").get("last", 0) + 1
-    rows = bulk.load(db, [*receipt.added, *(place["id"] for place in receipt.edited)])
-    receipt.fingerprints = {key: _fingerprint(db, row) for key, row in rows.items()}
+def keep_receipt(db: Session, receipt: Receipt, saved: Collection[Row[Any]]) -> int:
+    receipt.number = int(state.get(db, "imports").get("last", 0)) + 1
+    receipt.fingerprints = {row.id: _fingerprint(db, row._mapping) for row in saved}
     db.exec(delete(StateRow).where(col(StateRow.key) == f"import:{receipt.number - _KEPT}"))
-    drop_copies(db, added_wordings)
+    drop_copies(db, {row.hashes[-1] for row in saved})
     state.put(db, "imports", {"last": receipt.number})
     _save(db, receipt)
     return receipt.number
@@ -146,7 +148,13 @@ def _revive(db: Session, copies: Sequence[bulk.Values], person: str, now: dateti
     gone = Forgotten(db)
     wanted = [row for row in copies if not gone.bars_import(row["text"], row.get("conversation"))]
     graves = bulk.load(db, [row["id"] for row in wanted])
-    rows = [MemoryRow.model_validate(row).model_dump(exclude={"indexed_version"}) for row in wanted]
+    blank = MemoryRow(type="", text="", author="", created_at=now, confirmed_at=now).model_dump()
+    rows = [
+        blank | row | {name: datetime.fromisoformat(row[name]) for name in _MOMENTS if name in row}
+        for row in wanted
+    ]
+    for row in rows:
+        del row["indexed_version"]
     bulk.change(db, [row | {"version": graves[row["id"]]["version"] + 1} for row in rows])
     bulk.log(
         db, [{"memory_id": row["id"], "action": "imported", "person": person, "at": now} for row in rows]
@@ -154,7 +162,7 @@ def _revive(db: Session, copies: Sequence[bulk.Values], person: str, now: dateti
     return len(rows)
 
 
-def _fingerprint(db: Session, row: bulk.Values) -> str:
+def _fingerprint(db: Session, row: Mapping[Any, Any]) -> str:
     return wording_hash(db, repr([row[name] for name in _CONTENT]))[:12]
 
 
