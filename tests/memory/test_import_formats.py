@@ -76,6 +76,11 @@ def test_restructured_text_gives_its_rules_without_markup_or_samples():
     ]
 
 
+def test_a_note_after_a_list_is_a_rule_of_its_own():
+    page = "#. Use tabs;\n\n.. note::\n    :class: small\n\n    Never edit ``gen/``.\n"
+    assert texts(page, "CONTRIBUTING.rst") == ["Use tabs;", "Never edit `gen/`."]
+
+
 def test_paragraphs_between_samples_are_rules_and_their_captions_are_not():
     page = (
         "## Data\n\nFreeze every dataclass. For example:\n\n```py\nx\n```\n\n"
@@ -249,6 +254,8 @@ def test_coderabbit_learnings_keep_their_repository_and_paths():
     with pytest.raises(Refused, match="Line 4: Its repository, web, has no owner"):
         drafts(LEARNINGS, "learnings.csv")
     assert texts("Export\n\nURL;learning\n;Use UTC.\n;\n", "x.csv") == ["Use UTC."]
+    with pytest.raises(Refused, match="Line 3: “Total” is one word"):
+        drafts("Learning\nUse UTC.\nTotal\n", "x.csv")
     with pytest.raises(Refused, match="no `Learning` column"):
         drafts("a,b\n1,2\n", "x.csv")
 

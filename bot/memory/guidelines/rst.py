@@ -4,6 +4,7 @@ Docutils would need Sphinx for the roles and directives that real guides use, an
 """
 
 import re
+import textwrap
 
 from bot.memory.guidelines.rule_words import without_caption
 
@@ -61,9 +62,7 @@ def _drop_samples(lines: list[str]) -> None:
         indent = marker.end() if marker else _indent(line)
         directive = _DIRECTIVE.fullmatch(line)
         if directive and (name := (directive[2] or "").lower()) in _PROSE | _TITLED_PROSE:
-            lines[at] = directive[1] + directive[3] if name in _PROSE and directive[3] else ""
-            while at + 1 < len(lines) and _OPTION.match(lines[at + 1]):
-                lines[at := at + 1] = ""
+            _unwrap(lines, at, directive[3] if name in _PROSE else "")
         elif directive or (line.endswith("::") and not _ADORNMENT.fullmatch(line)):
             end = _block_end(lines, at + 1, indent)
             sample = [each.strip() for each in lines[at + 1 : end] if each]
@@ -79,6 +78,15 @@ def _drop_samples(lines: list[str]) -> None:
         elif line.lstrip().startswith(">>>"):
             while at < len(lines) and lines[at]:
                 lines[at], at = "", at + 1
+
+
+def _unwrap(lines: list[str], at: int, opening: str) -> None:
+    """Puts a note's text where its directive stood, so that it does not join a list above it."""
+    indent = _indent(lines[at])
+    end = _block_end(lines, at + 1, indent)
+    body = ["" if _OPTION.match(line) else line for line in lines[at + 1 : end]]
+    text = f"{opening}\n" + textwrap.dedent("\n".join(body))
+    lines[at:end] = textwrap.indent(text, " " * indent).split("\n")[: end - at]
 
 
 def _drop_caption(lines: list[str], sample: int) -> None:

@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Row
 
 from bot.memory.imports.entries import Entry
 from bot.memory.imports.following import FileState
@@ -37,6 +40,8 @@ class Plan:
 
     relink: list[tuple[Memory, str | None, str | None]] = field(default_factory=list)
     """Memories that stay as they are but for their key and source."""
+    before: dict[int, Row[Any]] = field(default_factory=dict, repr=False)
+    """The rows of the edited and removed memories, as they stand."""
     states: dict[str, FileState | None] = field(default_factory=dict)
 
     @property

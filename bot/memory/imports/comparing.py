@@ -50,7 +50,8 @@ class Comparison:
     ) -> None:
         self._db, self._files, self._selection, self._syncing = db, files, selection, syncing
         self._plan = Plan(notes=[*files.notes, *(note for file in files.files for note in file.notes)])
-        live = db.connection().execute(select(MemoryRow).where(col(MemoryRow.forgotten_by).is_(None)))
+        live = db.connection().execute(select(MemoryRow).where(col(MemoryRow.forgotten_by).is_(None))).all()
+        self._rows = {row.id: row for row in live}
         self._stored = [_Stored(to_memory(row), row.hashes, row.import_key, row.import_hash) for row in live]
         self._by_key: dict[str, list[_Stored]] = defaultdict(list)
         for stored in self._stored:
@@ -97,6 +98,8 @@ class Comparison:
         statements, vanished = self._follow_moves(statements, vanished)
         for statement in self._follow_edits(self._not_stored(statements, vanished), vanished):
             self._settle(statement)
+        changed = [*self._plan.remove, *(memory for memory, _ in self._plan.edit)]
+        self._plan.before = {memory.number: self._rows[memory.number] for memory in changed}
         return self._plan
 
     def _strays(self) -> dict[str, set[str]]:

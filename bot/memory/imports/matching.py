@@ -8,8 +8,7 @@ from itertools import chain, pairwise
 _STILL_THE_SAME_RULE = 0.6
 _RAREST = 8
 _MOST_HOLDERS = 30
-_CANDIDATES = 3
-_ROUNDS = 3
+_CANDIDATES_BY_ROUND = (1, 3, 3)
 # Chinese and Japanese put no spaces between words, so each character stands for one.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 
@@ -22,35 +21,34 @@ def pair_rewordings(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
         return {}
     before, after = ({at: _WORD.findall(text.lower()) for at, text in enumerate(each)} for each in (old, new))
     pairs: dict[int, int] = {}
-    for _ in range(_ROUNDS):
-        scored = [(-_likeness(before[a], after[b]), abs(a - b), a, b) for a, b in _candidates(before, after)]
-        made = len(pairs)
+    for most in _CANDIDATES_BY_ROUND:
+        scored = [
+            (-_likeness(before[a], after[b]), abs(a - b), a, b) for a, b in _candidates(before, after, most)
+        ]
         for likeness, _distance, a, b in sorted(scored):
             if -likeness >= _STILL_THE_SAME_RULE and a in before and b in after:
                 pairs[a] = b
                 del before[a], after[b]
-        if len(pairs) == made:
-            break
     return pairs
 
 
-def _features(words: list[str]) -> list[object]:
-    return list(dict.fromkeys(chain(words, pairwise(words))))
+def _features(words: list[str]) -> list[str]:
+    return [*words, *map(" ".join, pairwise(words))]
 
 
-def _candidates(before: _Words, after: _Words) -> Iterator[tuple[int, int]]:
+def _candidates(before: _Words, after: _Words, most: int) -> Iterator[tuple[int, int]]:
     """For each old rule: the new ones that share its rarest words, and the one that took its place."""
-    holders: dict[object, list[int]] = defaultdict(list)
+    holders: dict[str, list[int]] = defaultdict(list)
     for at, words in after.items():
         for feature in _features(words):
             holders[feature].append(at)
     in_order = list(after)
     for rank, (at, words) in enumerate(before.items()):
-        shared = sorted((holders[each] for each in _features(words) if each in holders), key=len)[:_RAREST]
+        shared = sorted(filter(None, map(holders.get, _features(words))), key=len)[:_RAREST]
         telling = [each for each in shared if len(each) <= _MOST_HOLDERS] or [
             each[:_MOST_HOLDERS] for each in shared[:2]
         ]
-        votes = Counter(chain.from_iterable(telling)).most_common(_CANDIDATES)
+        votes = Counter(chain.from_iterable(telling)).most_common(most)
         yield from ((at, other) for other in {*(other for other, _ in votes), *in_order[rank : rank + 1]})
 
 

@@ -46,12 +46,11 @@ def apply(
 ) -> Plan:  # fmt: skip
     """With `restore`, a row's own id, author, dates and history are trusted and kept."""
     result = plan(db, file, actor, selection=selection, syncing=syncing)
-    touched = [*result.remove, *(each[0] for each in result.edit), *(each[0] for each in result.relink)]
-    before = bulk.load(db, [memory.number for memory in touched])
-    receipt = undoing.receipt_of(result, before, actor.signature, now)
-    bulk.take_back_all(db, [before[memory.number] for memory in result.remove], actor.signature, now)
+    removed = [result.before[memory.number]._asdict() for memory in result.remove]
+    receipt = undoing.receipt_of(result, removed, actor.signature, now)
+    bulk.take_back_all(db, removed, actor.signature, now)
     bulk.change(db, [{"id": each.number, "import_key": key, "source": at} for each, key, at in result.relink])
-    _edit(db, result, before, actor.signature, now)
+    _edit(db, result, actor.signature, now)
     rows = _add(db, result, actor.signature, now, restore)
 
     receipt.added = [row["id"] for row in rows]
@@ -68,7 +67,7 @@ def apply(
     return result
 
 
-def _edit(db: Session, result: Plan, before: dict[int, bulk.Values], person: str, now: datetime) -> None:
+def _edit(db: Session, result: Plan, person: str, now: datetime) -> None:
     changes, events = [], []
     for memory, entry in result.edit:
         draft, mark = entry.draft, wording_hash(db, entry.draft.text)
@@ -77,7 +76,7 @@ def _edit(db: Session, result: Plan, before: dict[int, bulk.Values], person: str
             "id": memory.number, "text": draft.text, "source": draft.source, "confirmed_at": now,
             "paths": list(draft.scope.paths), "language": draft.scope.language, "version": memory.version + 1,
             "import_key": entry.key, "import_hash": mark,
-            "hashes": before[memory.number]["hashes"] + [mark] * reworded,
+            "hashes": result.before[memory.number].hashes + [mark] * reworded,
         })  # fmt: skip
         event = {"action": "edited", "before": memory.text, "after": draft.text} if reworded else {}
         events.append(

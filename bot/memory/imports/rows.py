@@ -77,7 +77,9 @@ def learning_rows(text: str, name: str, scope: Scope) -> Rows:
 
 def _learning(row: dict[str, str], scope: Scope) -> object:
     text, url = row.get("learning", "").replace("\r\n", "\n"), row.get("url", "")
-    repo = (row.get("repository") or row.get("repositoryname") or row.get("repo", "")).lower()
+    if re.fullmatch(r"[A-Za-z]+:?", text):
+        return Refused(f"“{text[:40]}” is one word, not a learning. Take that row out.")
+    repo = next((cell.lower() for title, cell in row.items() if _meant_by(title) == "repo"), "")
     if repo and "/" not in repo:
         linked = re.match(r"https?://[^/]+/(.+?)/(?:-/)?(?:pull|merge_requests)/", url.lower())
         owner = (linked[1] if linked else scope.repo or "").rpartition("/")[0]

@@ -60,12 +60,11 @@ class Undone:
         return ", ".join(parts)
 
 
-def receipt_of(plan: Plan, before: dict[int, bulk.Values], person: str, now: datetime) -> Receipt:
-    edited = [{name: before[memory.number][name] for name in ("id", *_PLACE)} for memory, _ in plan.edit]
-    removed = [
-        {name: value for name, value in before[memory.number].items() if value} for memory in plan.remove
-    ]
-    return Receipt(person=person, at=now, summary=plan.summary(), edited=edited, removed=removed)
+def receipt_of(plan: Plan, removed: Sequence[bulk.Values], person: str, now: datetime) -> Receipt:
+    rows = (plan.before[memory.number]._mapping for memory, _ in plan.edit)
+    edited = [{name: row[name] for name in ("id", *_PLACE)} for row in rows]
+    copies = [{name: value for name, value in row.items() if value} for row in removed]
+    return Receipt(person=person, at=now, summary=plan.summary(), edited=edited, removed=copies)
 
 
 def keep_receipt(db: Session, receipt: Receipt, saved: Collection[Row[Any]]) -> int:
@@ -149,7 +148,7 @@ def _revive(db: Session, copies: Sequence[bulk.Values], person: str, now: dateti
     wanted = [row for row in copies if not gone.bars_import(row["text"], row.get("conversation"))]
     graves = bulk.load(db, [row["id"] for row in wanted])
     blank = MemoryRow(type="", text="", author="", created_at=now, confirmed_at=now).model_dump()
-    rows = [
+    rows: list[bulk.Values] = [
         blank | row | {name: datetime.fromisoformat(row[name]) for name in _MOMENTS if name in row}
         for row in wanted
     ]
