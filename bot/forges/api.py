@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from bot.clock import Clock
@@ -18,6 +18,12 @@ _Shape = TypeVar("_Shape")
 _PAUSES = (1, 2, 4)
 _MAX_PAGES = 100
 _PUBLIC_APIS = ("https://api.github.com", "https://gitlab.com/api/v4")
+
+
+class WriteRefused(Refused):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class Credentials:
@@ -68,6 +74,19 @@ class Api:
 
     async def get(self, path: str, what: str) -> Json:
         return self.json(await self.send(ApiCall(path)), what, dict)
+
+    async def write(self, call: ApiCall, what: str) -> Json:
+        name, setting = self.service.name, self.service.token_setting
+        if not await self.credentials.token_for(call.path):
+            raise Refused(f"Posting needs a token. Set {setting} to one that may write to pull requests.")
+        reply = await self.send(call)
+        if 400 <= reply.status < 500 and reply.status not in (401, 408):
+            raise WriteRefused(
+                f"{name} did not accept {what} (status {reply.status}). Check that it is not locked, "
+                f"and that {setting} may write to pull requests: `precedent doctor` names what is missing.",
+                reply.status,
+            )
+        return self.json(reply, what, dict)
 
     async def first_page(self, path: str, what: str, *, patient: bool = True) -> list[Json]:
         return objects(self.json(await self.send(ApiCall(path, patient=patient)), what, list))
@@ -176,6 +195,21 @@ def value_at(value: object, *keys: str) -> object:
 def text_at(value: object, *keys: str) -> str:
     """A nested string of a reply, or "" where the reply leaves it out."""
     return found if isinstance(found := value_at(value, *keys), str) else ""
+
+
+def id_at(value: object, *keys: str) -> str:
+    return str(found) if isinstance(found := value_at(value, *keys), int | str) else ""
+
+
+def number_at(value: object, *keys: str) -> int | None:
+    return found if isinstance(found := value_at(value, *keys), int) else None
+
+
+def time_at(value: object, key: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text_at(value, key)).astimezone(UTC)
+    except ValueError:
+        return datetime.fromtimestamp(0, UTC)
 
 
 def objects(value: object) -> list[Json]:

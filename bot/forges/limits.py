@@ -21,6 +21,8 @@ class RateLimited(Unavailable):
 
 def asked_wait(reply: Response, now: datetime) -> float | None:
     """None unless the reply is a rate limit."""
+    if reply.status == 422 and b"was submitted too quickly" in reply.body:
+        return 60.0
     if reply.status not in (403, 429):
         return None
     headers = reply.headers

@@ -69,6 +69,12 @@ class Link:
         return f"{url}{plain}#L{line}" if line else url
 
 
+def pull_link(forge: str, site: str, repo: str, number: object) -> Link:
+    return Link(
+        forge, repo.lower(), "pull", str(number), f"{site}/{repo.lower()}/{_PAGES[forge]['pull']}/{number}"
+    )
+
+
 def repo_of_remote(url: str) -> str | None:
     remote = _REMOTE.fullmatch(url.strip())
     return remote[1].lower() if remote and forges_for(remote[1]) else None
@@ -115,6 +121,18 @@ class Sites:
             "That link is not to a change. "
             "Send a link to a pull request, a merge request, a commit or a comparison (base...head)."
         )
+
+    def repository(self, text: str) -> tuple[str, list[str]]:
+        """The name in a repository's name or address, and the forges that it may be on."""
+        text = unwrap(text).strip().strip("<>").partition("|")[0]
+        address = _address(text)
+        for forge, roots in self._roots.items():
+            for root in roots:
+                folder = f"{urlsplit(root).path}/"
+                if address and address[0] == _host(root) and address[1].startswith(folder):
+                    name = address[1].removeprefix(folder).partition("/-/")[0].strip("/").removesuffix(".git")
+                    return name.lower(), [forge] if forge in forges_for(name) else []
+        return text.lower(), forges_for(text)
 
     def _match(self, word: str) -> Link | None:
         word = word.lstrip("*_~'").rstrip(".:!?*_~'")

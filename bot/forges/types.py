@@ -1,9 +1,17 @@
 """What a forge gives, and what it is given."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from datetime import datetime
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from bot.diffs.types import Diff
+from bot.forges.links import Link
+
+Side = Literal["new", "old"]
+PullState = Literal["open", "closed", "merged"]
+StatusState = Literal["pending", "success", "failure", "error"]
+ResolutionReason = Literal["addressed", "invalid", "wont_fix"]
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +38,126 @@ class GitRemote(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Account:
+    id: str
+    """Outlasts a change of name. Empty for a deleted account."""
+    login: str
+    is_bot: bool
+
+
+@dataclass(frozen=True, slots=True)
+class HostedRepo:
+    forge: str
+    name: str
+    """Its current one, in lower case."""
+    url: str
+    private: bool
+    """True also where only the organisation's members can see it."""
+    default_branch: str
+    head: str | None
+    """None if it is empty, or the token may not read its code."""
+
+
+@dataclass(frozen=True, slots=True)
+class PullRequest:
+    link: Link
+    title: str
+    author: Account
+    state: PullState
+    draft: bool
+    labels: tuple[str, ...]
+    from_fork: bool
+    sha: str
+    base_branch: str
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
 class Comment:
+    """One to post on the diff. Without a place there, it goes into the review's body."""
+
     path: str | None
     line: int | None
+    """The last one, of a range."""
     body: str
-    """Markdown. Pass any untrusted part through `github_text` first."""
+    """Markdown. Pass any untrusted part through `markdown.escape` first."""
+    side: Side = "new"
+    start_line: int | None = None
+    replacement: str | None = None
+    """The new text of those lines, as plain code. Empty deletes them."""
+
+
+@dataclass(frozen=True, slots=True)
+class PostedComment:
+    """Anyone's. Its text and hunk are redacted, and otherwise untrusted."""
+
+    id: str
+    """Unique within the repository."""
+    link: Link
+    """Its pull request."""
+    author: Account
+    body: str
+    url: str
+    created_at: datetime
+    updated_at: datetime
+    thread: str | None = None
+    """What to reply to or resolve. None where the forge has no thread for it."""
+    reply_to: str | None = None
+    """The id of its thread's first comment, unless it is that one."""
+    path: str | None = None
+    line: int | None = None
+    side: Side = "new"
+    hunk: str = ""
+    """On GitLab, only in `review_comments`."""
+    acted_on: bool | None = None
+    """Only in `review_comments`: see `ReviewThread.acted_on`."""
+
+
+@dataclass(frozen=True, slots=True)
+class PostedReview:
+    url: str
+    comments: tuple[PostedComment | None, ...]
+    """In the order given. None for one that went into the review's body."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewThread:
+    id: str
+    comments: tuple[PostedComment, ...]
+    """Oldest first, and never empty."""
+    resolved: bool
+    resolved_by: Account | None
+    reason: ResolutionReason | None
+    """Only GitHub has one, and it is often not set."""
+    outdated: bool
+    """Its lines have changed since."""
+
+    @property
+    def acted_on(self) -> bool:
+        """Its lines changed or it was resolved, unless as invalid or won't-fix."""
+        return self.reason == "addressed" if self.reason else self.outdated or self.resolved
+
+
+@dataclass(frozen=True, slots=True)
+class Polled(Generic[_Item]):
+    items: tuple[_Item, ...]
+    """Oldest first."""
+    cursor: str
+    """Store it once the items are dealt with. The same cursor gives them again."""
+
+
+@dataclass(frozen=True, slots=True)
+class CommentPage:
+    comments: tuple[PostedComment, ...]
+    """It can be empty though more follow."""
+    cursor: str | None
+    """Where to go on, now or after a restart. None at the end."""
+
+
+@dataclass(frozen=True, slots=True)
+class MissingPermission:
+    name: str
+    """In the forge's own words."""
+    purpose: str
+    required: bool = True

@@ -10,9 +10,13 @@ from tests.fakes.forges import FakeGitHub, FakeGitLab, github_description
 class RecordingClock(Clock):
     def __init__(self):
         self.slept = []
+        self.passed = 0
 
     def now(self):
-        return datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=sum(self.slept))
+        return datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=sum(self.slept) + self.passed)
+
+    def pass_time(self, seconds):
+        self.passed += seconds
 
     async def sleep(self, seconds):
         self.slept.append(seconds)

@@ -6,6 +6,8 @@ from bot.diffs.read import MAX_BYTES
 from bot.errors import Refused, Unavailable
 from tests.fakes.forges import FakeGitHub
 
+pytestmark = pytest.mark.slow
+
 OLD = "".join(f"value_{number} = {number}\n" for number in range(30))
 NEW = OLD.replace("value_20 = 20", "value_20 = eval(text)")
 EDIT = {"before": {"pay/retry.py": OLD}, "after": {"pay/retry.py": NEW}}

@@ -1,35 +1,83 @@
-import re
-
 import pytest
-from markdown_it import MarkdownIt
 
 from bot.errors import Refused, Unavailable
-from bot.forges.markdown import github_text
+from bot.forges.limits import RateLimited
+from bot.forges.markdown import escape, marker
 from bot.forges.types import Comment
 
-MARKER = "<!-- precedent:R7 -->"
+pytestmark = pytest.mark.slow
+
+MARKER = marker("R7")
+REPO = "acme/pay"
+OLD = "".join(f"v{number} = {number}\n" for number in range(1, 41))
+# Two hunks: lines 2 to 9 and 28 to 34 of the new file.
+NEW = OLD.replace("v5 = 5\n", "five = 5\nsix = 6\n").replace("v30 = 30\n", "thirty = 30\n")
 
 
 @pytest.fixture
-def link(github, forges):
-    return forges.parse_link(github.set_pull("acme/pay", 412, after={"a.py": "x = 1\ny = 2\n"}))
+def link(forge, forges):
+    return forges.parse_link(forge.set_pull(REPO, 7, before={"a.py": OLD}, after={"a.py": NEW}))
 
 
-async def test_findings_are_posted_as_one_review_on_their_lines(github, forges, link):
-    sha = github.sha("acme/pay", 412)
-    url = await forges.post_review(link, sha, "Two things.", [Comment("a.py", 2, "Why 2?")])
-
-    [review] = github.reviews
-    assert (review["event"], review["commit_id"], review["html_url"]) == ("COMMENT", sha, url)
-    assert review["comments"] == [{"path": "a.py", "line": 2, "side": "RIGHT", "body": "Why 2?"}]
+def inline(forge):
+    return [(c.side, c.start_line, c.line, c.body) for c in forge.comments(REPO, 7) if c.path]
 
 
-async def test_a_line_outside_the_diff_moves_the_comments_to_the_body(github, forges, link):
-    await forges.post_review(link, None, MARKER, [Comment("a.py", 2, "Near"), Comment("a.py", 99, "Far")])
+async def body_at(client, link, url):
+    return next(comment.body for comment in await client.own_comments(link) if comment.url == url)
 
-    [review] = github.reviews
-    assert review["comments"] == []
-    assert review["body"] == f"{MARKER}\n\n**a.py:2**\nNear\n\n**a.py:99**\nFar"
+
+async def test_comments_sit_on_added_kept_and_removed_lines_and_on_ranges(forge, client, link):
+    comments = [
+        Comment("a.py", 5, "Added"),
+        Comment("a.py", 8, "Kept"),
+        Comment("a.py", 30, "Removed", side="old"),
+        Comment("a.py", 7, "Range", start_line=4),
+    ]
+    review = await client.submit_review(link, forge.sha(REPO, 7), MARKER, comments)
+
+    assert inline(forge) == [(c.side, c.start_line, c.line, c.body) for c in comments]
+    assert [(c.body, c.line, c.side) for c in review.comments] == [(c.body, c.line, c.side) for c in comments]
+    assert [(t.id, t.comments[0].id) for t in await client.threads(link)] == [
+        (comment.thread, comment.id) for comment in review.comments
+    ]
+    assert await body_at(client, link, review.url) == MARKER
+
+
+async def test_a_replacement_can_be_committed_only_on_exactly_its_lines(forge, gitlab, client, link):
+    comments = [
+        Comment("a.py", 6, "Both", start_line=5, replacement="five, six = 5, 6\n"),
+        Comment("a.py", 6, "Delete", start_line=5, replacement=""),
+        Comment("a.py", 5, "Removed", side="old", replacement="v5 = 5"),
+        Comment("a.py", 31, "Two hunks", start_line=5, replacement="pass"),
+    ]
+    await client.submit_review(link, None, MARKER, comments)
+
+    fence = "```suggestion:-1+0" if forge is gitlab else "```suggestion"
+    assert inline(forge) == [
+        ("new", 5, 6, f"Both\n\n{fence}\nfive, six = 5, 6\n```"),
+        ("new", 5, 6, f"Delete\n\n{fence}\n```"),
+        ("old", None, 5, "Removed\n\n```\nv5 = 5\n```"),
+        ("new", None, 31, "Two hunks\n\n```\npass\n```"),
+    ]
+
+
+async def test_only_what_is_outside_the_diff_moves_to_the_body(forge, client, link):
+    comments = [Comment("a.py", 20, "Far"), Comment("a.py", 5, "Near"), Comment("b.py", 1, "Elsewhere")]
+    review = await client.submit_review(link, None, MARKER, comments)
+
+    assert [comment and comment.body for comment in review.comments] == [None, "Near", None]
+    assert await body_at(client, link, review.url) == f"{MARKER}\n\n**a.py:20**\nFar\n\n**b.py:1**\nElsewhere"
+
+
+@pytest.mark.parametrize("force", [False, True])
+async def test_a_push_since_the_review_loses_no_finding(forge, github, client, link, force):
+    sha = forge.sha(REPO, 7)
+    forge.push(REPO, 7, {"a.py": OLD + "end = 1\n"}, force=force)
+    review = await client.submit_review(link, sha, MARKER, [Comment("a.py", 5, "Why five?")])
+
+    assert sum("Why five?" in comment.body for comment in await client.own_comments(link)) == 1
+    assert bool(review.comments[0]) != (force and forge is github)
 
 
 async def test_a_very_long_review_is_cut_to_fit_and_keeps_its_marker(forges, link):
@@ -37,63 +85,137 @@ async def test_a_very_long_review_is_cut_to_fit_and_keeps_its_marker(forges, lin
     assert await forges.find_review(link, MARKER) == url
 
 
-async def test_a_post_whose_reply_was_lost_is_found_and_not_repeated(github, forges, link):
-    assert await forges.find_review(link, MARKER) is None
-    await forges.post_review(link, None, "Earlier.", [])
-    github.reviews *= 120
-    github.fail_next(502, method="POST", handled=True)
+@pytest.mark.parametrize("status", [502, None])
+@pytest.mark.parametrize("handled", [True, False])
+async def test_a_post_that_failed_is_finished_with_nothing_twice(
+    forge, forges, client, link, handled, status
+):
+    comments = [Comment("a.py", 5, "One"), Comment("a.py", 6, "Two")]
+    forge.fail_next(status, method="POST", handled=handled)
     with pytest.raises(Unavailable):
-        await forges.post_review(link, None, MARKER, [])
+        await forges.post_review(link, None, MARKER, comments)
+    if not await forges.find_review(link, MARKER):
+        await forges.post_review(link, None, MARKER, comments)
 
-    assert len(github.reviews) == 121
-    assert await forges.find_review(link, MARKER) == github.reviews[-1]["html_url"]
+    assert sorted(comment.body for comment in await client.own_comments(link)) == [MARKER, "One", "Two"]
 
 
-async def test_a_draft_review_of_the_tokens_owner_does_not_stop_a_post(github, forges, link):
-    github.start_review("acme/pay", 412)
+async def test_our_marker_is_found_among_many_comments_and_a_copy_of_it_is_not(forge, forges, link):
+    for _ in range(105):
+        forge.comment(REPO, 7, MARKER, author="mallory")
+    assert await forges.find_review(link, MARKER) is None
+    comment = await forges[link.forge].add_comment(link, MARKER)
+    assert await forges.find_review(link, MARKER) == comment.url
+
+
+async def test_a_draft_review_of_the_tokens_owner_stops_neither_a_post_nor_a_reply(github, forges):
+    link = forges.parse_link(github.open_pull(REPO, 7, {"a.py": NEW}))
+    asked = github.comment(REPO, 7, "Why?", path="a.py", line=1)
+    github.start_review(REPO, 7)
     url = await forges.post_review(link, None, MARKER, [Comment("a.py", 2, "Why 2?")])
+    await forges["github"].reply(link, str(asked.id), "Because.")
 
-    [comment] = github.comments("acme/pay", 412)
-    assert "**a.py:2**\nWhy 2?" in comment.body
-    assert await forges.find_review(link, MARKER) == url
-
-
-async def test_a_review_follows_a_renamed_repository(github, forges, link):
-    github.rename("acme/pay", "acme/payments")
-    assert "acme/payments" in await forges.post_review(link, None, "Fine.", [])
+    review, reply = github.comments(REPO, 7, by=github.login)
+    assert "**a.py:2**\nWhy 2?" in review.body and await forges.find_review(link, MARKER) == url
+    assert f"#discussion_r{asked.id}" in reply.body and reply.body.endswith("Because.")
 
 
-async def test_posting_says_what_it_needs(github, connect, forges, link):
-    with pytest.raises(Refused, match="Set GITHUB_TOKEN"):
-        await connect(github_token=None).post_review(link, None, "Fine.", [])
-    with pytest.raises(Refused, match="Only a GitHub pull request"):
-        await forges.post_review(forges.parse_link("acme/pay!1"), None, "Fine.", [])
-    github.fail_next(403)
-    with pytest.raises(Refused, match="may write to pull requests"):
+async def test_a_post_waits_for_a_diff_that_gitlab_is_still_making(gitlab, forges):
+    gitlab.diff_seconds = 3
+    link = forges.parse_link(gitlab.open_pull(REPO, 7, {"a.py": NEW}))
+    await forges.post_review(link, gitlab.sha(REPO, 7), MARKER, [Comment("a.py", 2, "Why 2?")])
+    assert inline(gitlab) == [("new", None, 2, "Why 2?")]
+
+
+async def test_a_review_follows_a_renamed_repository_and_file(forge, forges):
+    link = forges.parse_link(forge.set_pull(REPO, 7, before={"a.py": OLD}, after={"b.py": NEW}))
+    forge.rename(REPO, "acme/payments")
+    await forges.post_review(link, None, "Fine.", [Comment("b.py", 5, "Gone", side="old")])
+    assert [(c.path, c.line) for c in forge.comments("acme/payments", 7) if c.path] == [("b.py", 5)]
+
+
+async def test_a_summary_is_edited_in_place_until_someone_deletes_it(forge, client, link):
+    summary = await client.add_comment(link, "First")
+    [note] = (await client.submit_review(link, None, "", [Comment("a.py", 5, "Open")])).comments
+    assert await client.edit_comment(link, summary.id, "Second")
+    assert await client.edit_comment(link, note.id, "Fixed")
+    assert [comment.body for comment in forge.comments(REPO, 7)] == ["Second", "Fixed"]
+
+    forge.pull(REPO, 7).comments.clear()
+    assert not await client.edit_comment(link, summary.id, "Third")
+
+
+async def test_a_reply_joins_its_thread(forge, client, link):
+    first = forge.comment(REPO, 7, "Why?", path="a.py", line=5)
+    forge.reply(first, "Good question.", author="ada")
+    [thread] = await client.threads(link)
+    await client.reply(link, thread.comments[1].thread, "Because.")
+    await client.reply(link, None, "To all.")
+
+    assert [(c.body, c.parent) for c in forge.comments(REPO, 7, by=forge.login)] == [
+        ("Because.", first),
+        ("To all.", None),
+    ]
+
+
+async def test_no_text_runs_a_quick_action(gitlab, forges):
+    link = forges.parse_link(gitlab.open_pull(REPO, 7, {"a.py": NEW}))
+    comment = Comment("a.py", 1, escape("/approve"), replacement='"""\n```\n/merge\n"""')
+    review = await forges["gitlab"].submit_review(link, None, "Unescaped\r/close", [comment])
+    await forges["gitlab"].reply(link, review.comments[0].thread, "/lock")
+
+    assert (len(gitlab.comments(REPO, 7)), gitlab.quick_actions) == (3, [])
+
+
+async def test_a_commit_status_can_be_set_again(forge, gitlab, client, link):
+    sha = forge.sha(REPO, 7)
+    for state in ("pending", "pending", "success"):
+        await client.set_status(REPO, sha, state, "🎉 " + "long " * 100, link.url)
+    assert (forge.status(REPO, sha)["state"], forge.status(REPO, sha)["target_url"]) == ("success", link.url)
+
+    await client.set_status(REPO, sha, "error", "Partial")
+    assert forge.status(REPO, sha)["state"] == ("failed" if forge is gitlab else "error")
+
+
+async def test_a_burst_of_writes_stays_inside_the_limits(forge, client, link):
+    forge.description = None
+    for number in range(85):
+        await client.add_comment(link, f"Comment {number}")
+    assert (len(forge.comments(REPO, 7)), forge.limited) == (85, 0)
+
+
+async def test_the_hours_writes_end_before_github_ends_them(github, forges, clock):
+    link = forges.parse_link(github.open_pull(REPO, 7, {"a.py": NEW}))
+    github.description, start = None, clock.now()
+    with pytest.raises(RateLimited) as limit:
+        for _ in range(13):
+            await forges.post_review(link, None, MARKER, [Comment("a.py", 1, "One")] * 39)
+
+    assert (len(github.reviews), (limit.value.until - start).total_seconds()) == (12, 3600)
+
+
+async def test_a_limit_that_another_process_used_up_is_waited_out(forge, client, link):
+    forge.write_limits = [(1, 30)]
+    await client.add_comment(link, "One")
+    await client.add_comment(link, "Two")
+    assert ([comment.body for comment in forge.comments(REPO, 7)], forge.limited) == (["One", "Two"], 1)
+
+
+async def test_a_review_that_came_too_quickly_is_not_taken_for_an_invalid_one(github, forges):
+    link = forges.parse_link(github.open_pull(REPO, 7, {"a.py": NEW}))
+    github.fail_next(422, body='{"errors": ["was submitted too quickly"]}')
+    await forges.post_review(link, None, MARKER, [Comment("a.py", 2, "Why 2?")])
+    assert inline(github) == [("new", None, 2, "Why 2?")]
+
+
+async def test_posting_says_what_it_needs(forge, connect, forges, link):
+    with pytest.raises(Refused, match=r"Set GIT\w+_TOKEN"):
+        await connect(github_token=None, gitlab_token=None).post_review(link, None, "Fine.", [])
+    with pytest.raises(Refused, match="Only a pull request"):
+        await forges.post_review(
+            forges.parse_link(forge.set_commit(REPO, after={"a": ""})), None, "Fine.", []
+        )
+    forge.update_pull(REPO, 7, locked=True)
+    with pytest.raises(Refused, match="not locked"):
         await forges.post_review(link, None, "Fine.", [])
-    assert github.reviews == []
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "ping @octocat and @acme/team, &#64;octocat",
-        "fixes #12, acme/pay#13 and GH-14",
-        "<img src=x> <!-- hidden --> <details>",
-        "![a](https://example.invalid/a.png) [b](//example.invalid) www.example.invalid a@example.invalid",
-        "# Title\n- item\n1. item\n> quote\n    code\n```\n@octocat\n===\n[x]: /url",
-        "`` `@octocat` ` \\`<b>` **bold** _it_ `[a](b)`",
-    ],
-)
-def test_untrusted_text_is_shown_as_it_is_and_does_nothing(text):
-    [_, inline, _] = MarkdownIt().parse(github_text(text))
-    kinds = {child.type for child in inline.children}
-    shown = "".join(child.content if child.type != "softbreak" else "\n" for child in inline.children)
-
-    assert kinds <= {"text", "softbreak", "code_inline"}
-    assert not re.search(r"@\w|#\d|GH-\d|://|www\.", shown)
-    assert re.sub(r"[\u2060`\s]", "", shown) == re.sub(r"[`\s]", "", text)
-
-
-def test_simple_code_stays_code():
-    assert github_text("Call `retry_once(key)` first.") == "Call `retry_once(key)` first."
+    assert forge.reviews == forge.comments(REPO, 7) == []

@@ -312,7 +312,8 @@ def edit_note(lab, asked):
 @route("PUT", REQUEST + "/discussions/{discussion}", "write")
 def resolve(lab, asked):
     thread = _thread(asked)
-    lab.resolve(thread[0], by=asked.user.login if asked.payload["resolved"] else None)
+    if asked.payload["resolved"] != bool(thread[0].resolved_by):
+        lab.resolve(thread[0], by=asked.user.login if asked.payload["resolved"] else None)
     return _discussion(thread)
 
 

@@ -2,92 +2,42 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from bot.clock import Clock
 from bot.diffs.draft import DraftFile
 from bot.diffs.languages import language_of
 from bot.diffs.read import read_diff
 from bot.diffs.secrets import redact
-from bot.diffs.types import ChangeKind as Kind
-from bot.diffs.types import Diff
-from bot.errors import PrecedentError, Refused, Unavailable
-from bot.forges.api import Api, Credentials, objects, text_at
-from bot.forges.forge import Forge
-from bot.forges.links import Link, github_roots
+from bot.diffs.types import ChangeKind, Diff
+from bot.errors import PrecedentError, Unavailable
+from bot.forges.api import objects, text_at
+from bot.forges.github.access import GitHubAccess
+from bot.forges.links import Link
 from bot.forges.listing import Listing, commit_messages, no_changes
-from bot.forges.markdown import github_text
-from bot.forges.transport import ApiCall, Service
-from bot.forges.types import Change, Comment, GitRemote
+from bot.forges.transport import ApiCall
+from bot.forges.types import Change
 
 _DIFF = "application/vnd.github.diff"
 _MAX_FILES = 3000
 _MAX_COMPARED_FILES = 300
 _MAX_PAGES = 100
-_MAX_BODY = 65_000
 _EMPTY_BLOB = "e69de29"
-_CHANGES: dict[str, Kind] = {"added": "added", "removed": "deleted", "renamed": "renamed", "copied": "copied"}
+_CHANGES: dict[str, ChangeKind] = {
+    "added": "added",
+    "removed": "deleted",
+    "renamed": "renamed",
+    "copied": "copied",
+}
 _REPO_IN_URL = re.compile(r"https?://[^/]+/([\w.-]+/[\w.-]+)/(?:pull|commit|compare)/")
 
 
-class GitHub(Forge):
-    def __init__(self, url: str, token: str | None, clock: Clock) -> None:
-        service = Service(
-            name="GitHub",
-            url=url,
-            url_setting="GITHUB_API_URL",
-            token_setting="GITHUB_TOKEN",
-            token_header="Authorization: Bearer {}",
-            accept="application/vnd.github+json",
-            needs='"Contents: read" and "Pull requests: read"',
-            write_limits=((1, 1), (80, 60), (500, 3600)),
-        )
-        self.api = Api(service, Credentials(token), clock)
-
+class GitHubChanges(GitHubAccess):
     async def fetch(self, link: Link) -> Change:
         if link.kind == "pull":
             return await self._pull(link)
         return await (self._commit(link) if link.kind == "commit" else self._compare(link))
-
-    async def post_review(self, link: Link, sha: str | None, body: str, comments: Sequence[Comment]) -> str:
-        if link.kind != "pull":
-            return await super().post_review(link, sha, body, comments)
-        if not self.api.credentials.are_set:
-            raise Refused("Posting needs a token. Set GITHUB_TOKEN to one that may write to pull requests.")
-        path = f"/repos/{link.repo}/pulls/{link.ref}/reviews"
-        placed = [
-            {"path": comment.path, "line": comment.line, "side": "RIGHT", "body": comment.body[:_MAX_BODY]}
-            for comment in comments
-            if comment.path and comment.line
-        ]
-        unplaced = [comment for comment in comments if not (comment.path and comment.line)]
-        review = {"event": "COMMENT", "body": _body(body, unplaced), "comments": placed}
-        reply = await self.api.send(ApiCall(path, "POST", review | ({"commit_id": sha} if sha else {})))
-        if reply.status == 422:
-            # One line outside the diff, or a commit lost to a force-push, fails the whole review.
-            reply = await self.api.send(
-                ApiCall(path, "POST", {"event": "COMMENT", "body": _body(body, comments)})
-            )
-        if reply.status == 422:
-            # The token's owner has a review in draft, which is theirs to submit. A plain comment still works.
-            path = f"/repos/{link.repo}/issues/{link.ref}/comments"
-            reply = await self.api.send(ApiCall(path, "POST", {"body": _body(body, comments)}))
-        if reply.status in (403, 404, 422):
-            raise Refused(
-                f"GitHub did not accept a review on {link.label}. "
-                "Check that it is not locked, and that GITHUB_TOKEN may write to pull requests."
-            )
-        return text_at(self.api.json(reply, link.label, dict), "html_url") or link.url
-
-    async def find_review(self, link: Link, marker: str) -> str | None:
-        for listing in (f"pulls/{link.ref}/reviews", f"issues/{link.ref}/comments"):
-            for entry in await self.api.all(f"/repos/{link.repo}/{listing}", link.label):
-                if marker in text_at(entry, "body"):
-                    return text_at(entry, "html_url") or link.url
-        return None
 
     async def list_paths(self, repo: str) -> list[str] | None:
         branch = await self._default_branch(repo)
@@ -95,19 +45,6 @@ class GitHub(Forge):
         if tree.get("truncated") or not isinstance(tree.get("tree"), list):
             return None
         return [text_at(entry, "path") for entry in tree["tree"] if text_at(entry, "type") != "tree"]
-
-    async def git_remote(self, repo: str) -> GitRemote:
-        token = await self.api.credentials.token_for(f"/repos/{repo}")
-        return GitRemote(f"{github_roots(self.api.service.url)[-1]}/{repo}.git", "x-access-token", token)
-
-    async def check_token(self) -> None:
-        reply = await self.api.send(ApiCall("/rate_limit", patient=False))
-        if reply.status == 404:
-            # An Enterprise Server with rate limits off has no such page.
-            reply = await self.api.send(ApiCall("/user", patient=False))
-        if reply.status == 404:
-            raise self.api.not_an_api()
-        self.api.json(reply, "the token's account", dict)
 
     async def _commits(self, path: str) -> list[dict[str, Any]]:
         try:
@@ -217,12 +154,3 @@ def _change(link: Link, reply: dict[str, Any], diff: Diff, sha: str, commits: li
 
 def _described(change: Change, title: str, description: str) -> Change:
     return replace(change, title=redact(title).strip(), description=redact(description).strip())
-
-
-def _body(body: str, comments: Sequence[Comment]) -> str:
-    parts = [body]
-    for comment in comments:
-        place = ":".join(str(part) for part in (comment.path, comment.line) if part)
-        parts.append(f"**{github_text(place)}**\n{comment.body}" if place else comment.body)
-    text = "\n\n".join(parts)
-    return text if len(text) <= _MAX_BODY else text[:_MAX_BODY] + "\n\n(Cut at GitHub's size limit.)"

@@ -4,43 +4,28 @@ import asyncio
 import re
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
-from bot.clock import Clock
 from bot.diffs.draft import DraftFile
 from bot.diffs.read import read_diff
 from bot.diffs.secrets import redact
 from bot.diffs.types import Diff
 from bot.errors import PrecedentError, Unavailable
-from bot.forges.api import Api, Credentials, objects, text_at
-from bot.forges.forge import Forge
+from bot.forges.api import objects, text_at
+from bot.forges.gitlab.access import GitLabAccess, project
 from bot.forges.links import Link
 from bot.forges.listing import Listing, commit_messages
-from bot.forges.transport import ApiCall, Service
-from bot.forges.types import Change, GitRemote
+from bot.forges.transport import ApiCall
+from bot.forges.types import Change
 
 _MAX_PAGES = 150
 _DEFAULT_FILE_CAP = 1000
 # Older servers, such as 17.9, fail on a larger page of a merge request's diffs.
 _DIFFS_A_PAGE = 30
-_DIFF_PAUSES = (1, 2, 4, 8)
 _COUNT = re.compile(r"([0-9]{1,9})(\+?)")
 
 
-class GitLab(Forge):
-    def __init__(self, url: str, token: str | None, clock: Clock) -> None:
-        service = Service(
-            name="GitLab",
-            url=f"{url}/api/v4",
-            url_setting="GITLAB_URL",
-            token_setting="GITLAB_TOKEN",
-            token_header="PRIVATE-TOKEN: {}",
-            accept="application/json",
-            needs="the read_api scope and the Reporter role",
-            write_limits=((60, 60),),
-        )
-        self.api = Api(service, Credentials(token), clock)
-
+class GitLabChanges(GitLabAccess):
     async def fetch(self, link: Link) -> Change:
         if link.kind == "pull":
             return await self._merge_request(link)
@@ -48,26 +33,16 @@ class GitLab(Forge):
 
     async def list_paths(self, repo: str) -> list[str] | None:
         paths: list[str] = []
-        tree = f"{_project(repo)}/repository/tree?recursive=true"
+        tree = f"{project(repo)}/repository/tree?recursive=true"
         async for entries, more in self.api.pages(tree, repo, limit=_MAX_PAGES):
             paths += [text_at(entry, "path") for entry in entries if text_at(entry, "type") != "tree"]
             if not more:
                 return paths
         return None
 
-    async def git_remote(self, repo: str) -> GitRemote:
-        site = self.api.service.url.removesuffix("/api/v4")
-        return GitRemote(f"{site}/{repo}.git", "oauth2", self.api.credentials.token)
-
-    async def check_token(self) -> None:
-        reply = await self.api.send(ApiCall("/user", patient=False))
-        if reply.status == 404:
-            raise self.api.not_an_api()
-        self.api.json(reply, "the token's account", dict)
-
     async def _merge_request(self, link: Link) -> Change:
-        path = f"{_project(link.repo)}/merge_requests/{link.ref}"
-        request = await self._when_ready(path, link)
+        path = f"{project(link.repo)}/merge_requests/{link.ref}"
+        request = await self._when_ready(link)
         for _ in range(3):
             sha, count = _head(request), str(request.get("changes_count") or "")
             diff = await self._paged_diff(f"{path}/diffs", link, count, _DIFFS_A_PAGE)
@@ -75,22 +50,11 @@ class GitLab(Forge):
                 diff = await self._with_collapsed(path, diff)
             commits = await self._commits(path)
             # A push between the requests would pair this diff with another commit's lines.
-            request = await self._when_ready(path, link) if sha else request
+            request = await self._when_ready(link) if sha else request
             if _head(request) == sha:
                 change = _change(link, request, diff, text_at(request, "description"), sha)
                 return _with_messages(change, commits[::-1])
         raise Unavailable(f"{link.label} keeps changing. Try again when the pushes have stopped.")
-
-    async def _when_ready(self, path: str, link: Link) -> dict[str, Any]:
-        """GitLab makes the diff some seconds after a push. Until then there is none, or the last one."""
-        for pause in (0, *_DIFF_PAUSES):
-            if pause:
-                await self.api.clock.sleep(pause)
-            request = await self.api.get(path, link.label)
-            sha, made_for = text_at(request, "sha"), text_at(request, "diff_refs", "head_sha")
-            if not sha or made_for == sha or (not made_for and request.get("changes_count")):
-                return request
-        raise Unavailable(f"GitLab is still preparing the diff of {link.label}. Try again in a minute.")
 
     async def _commits(self, path: str) -> list[dict[str, Any]]:
         try:
@@ -99,7 +63,7 @@ class GitLab(Forge):
             return []
 
     async def _commit(self, link: Link) -> Change:
-        path = f"{_project(link.repo)}/repository/commits/{link.ref}"
+        path = f"{project(link.repo)}/repository/commits/{link.ref}"
         commit = await self.api.get(path, link.label)
         diff = await self._paged_diff(f"{path}/diff", link, "")
         description = text_at(commit, "message").partition("\n")[2]
@@ -110,7 +74,7 @@ class GitLab(Forge):
     async def _compare(self, link: Link) -> Change:
         base, _, head = link.ref.rpartition("...")
         query = urlencode({"from": base or "HEAD", "to": head})
-        comparison = await self.api.get(f"{_project(link.repo)}/repository/compare?{query}", link.label)
+        comparison = await self.api.get(f"{project(link.repo)}/repository/compare?{query}", link.label)
         listing = Listing("GitLab", link.label)
         for entry in comparison.get("diffs") or ():
             _add(listing, entry)
@@ -147,10 +111,6 @@ class GitLab(Forge):
         return replace(
             diff, files=tuple(found.get(f.path or "", f) if f.unreadable else f for f in diff.files)
         )
-
-
-def _project(repo: str) -> str:
-    return f"/projects/{quote(repo, safe='')}"
 
 
 def _head(request: dict[str, Any]) -> str:

@@ -1,0 +1,43 @@
+"""GitLab's notes and discussions as typed values. A comment's id is the fragment of its address."""
+
+from bot.forges.api import Json, id_at, number_at, objects, text_at, time_at
+from bot.forges.gitlab.access import GitLabAccess, merge_request
+from bot.forges.links import Link
+from bot.forges.markdown import redacted
+from bot.forges.types import PostedComment
+
+NOTE = "note_"
+_HIDDEN = ("system", "internal", "confidential")
+
+
+class GitLabNotes(GitLabAccess):
+    async def _discussions(self, link: Link) -> list[Json]:
+        """Without what GitLab itself wrote, or what only members may see: an answer could be public."""
+        kept = []
+        for discussion in await self.api.all(f"{merge_request(link)}/discussions", link.label):
+            notes = objects(discussion.get("notes"))
+            if notes := [note for note in notes if not any(map(note.get, _HIDDEN))]:
+                kept.append(discussion | {"notes": notes})
+        return kept
+
+    async def _comments(self, link: Link, discussion: Json) -> list[PostedComment]:
+        notes = objects(discussion.get("notes"))
+        return [await self._comment(link, note, id_at(discussion, "id"), notes[0]) for note in notes]
+
+    async def _comment(self, link: Link, note: Json, thread: str | None, first: Json | None) -> PostedComment:
+        name, position = NOTE + id_at(note, "id"), note.get("position")
+        new, old = number_at(position, "new_line"), number_at(position, "old_line")
+        return PostedComment(
+            id=name,
+            link=link,
+            author=await self._account(note.get("author")),
+            body=redacted(text_at(note, "body")),
+            url=f"{link.url}#{name}",
+            created_at=time_at(note, "created_at"),
+            updated_at=time_at(note, "updated_at"),
+            thread=thread,
+            reply_to=NOTE + id_at(first, "id") if first and first is not note else None,
+            path=text_at(position, "new_path") or text_at(position, "old_path") or None,
+            line=new or old,
+            side="old" if old and not new else "new",
+        )
