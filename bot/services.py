@@ -124,6 +124,8 @@ async def open_services(
         forges = Forges(
             github_api_url=settings.github_api_url,
             github_token=reveal(settings.github_token),
+            github_app_id=settings.github_app_id,
+            github_app_key=reveal(settings.github_app_key),
             gitlab_url=settings.gitlab_url,
             gitlab_token=reveal(settings.gitlab_token),
             clock=clock,

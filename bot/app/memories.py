@@ -14,8 +14,8 @@ from bot.memory import editing, forgetting, teaching
 from bot.memory.actors import Actor
 from bot.memory.details import MemoryDetails, all_details, details_of
 from bot.memory.drafts import Draft, clean_repo
-from bot.memory.imports import plans
-from bot.memory.imports.files import ImportFile
+from bot.memory.imports import plans, undoing
+from bot.memory.imports.entries import ImportFile
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import number_in
 from bot.memory.search.overlap import scopes_overlap
@@ -36,7 +36,14 @@ MARKS: dict[str, _Change] = {
     "enable": partial(editing.set_disabled, disabled=False),
     "share": editing.share,
 }
-REMOVALS: dict[str, _Change] = {"forget": forgetting.forget, "withdraw": teaching.withdraw}
+
+
+def _forget(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None:
+    undoing.drop_copies(db, set(editing.visible_row(db, memory_id, actor).hashes))
+    forgetting.forget(db, memory_id, actor, now)
+
+
+REMOVALS: dict[str, _Change] = {"forget": _forget, "withdraw": teaching.withdraw}
 
 
 async def visible(caller: Caller) -> dict[str, Memory]:

@@ -54,11 +54,7 @@ class TerminalOutlet:
 
 
 async def review_all(
-    terminal: Terminal,
-    sources: Sequence[Source],
-    request: ReviewRequest,
-    fail_on: Severity | None,
-    wait: bool,
+    terminal: Terminal, sources: Sequence[Source], request: ReviewRequest, options: ReviewOptions
 ) -> int:
     async with install.opened(terminal) as caller:
         done: list[Review] = []

@@ -1,6 +1,5 @@
 """A verdict, what it left in memory, and reading both back from the ledger."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +7,7 @@ from typing import Literal
 from sqlmodel import Session, col, select
 
 from bot.kinds import Reason
+from bot.memory.globs import escape_glob
 from bot.memory.records import Memory
 from bot.memory.rows import live_row, to_memory
 from bot.review.findings import Finding
@@ -87,8 +87,7 @@ def effect_of(db: Session, click: VerdictRow) -> Effect:
 def default_paths(findings: Sequence[Finding]) -> tuple[str, ...]:
     """Each finding's folder. A file at the top stands for itself, since its folder is everything."""
     globs = []
-    for path in (re.sub(r"([\[\]*?\\])", r"\\\1", f.path) for f in findings if f.path):
+    for path in (escape_glob(finding.path) for finding in findings if finding.path):
         folder = path.rpartition("/")[0]
-        anchor = "/" if not folder or folder[0] in "#!" else ""
-        globs.append(f"{anchor}{folder}/**" if folder else f"{anchor}{path}")
+        globs.append(f"{folder}/**" if folder else f"/{path}")
     return tuple(dict.fromkeys(globs))

@@ -70,13 +70,21 @@ class Record(BaseModel):
     history: list[Event] = []
 
 
+def _check_json(check: Check) -> dict[str, Any]:
+    return (
+        asdict(check)
+        if check.by_name
+        else {"language": check.language, "pattern": check.pattern, "unless": check.unless}
+    )
+
+
 def memory_json(memory: Memory) -> dict[str, Any]:
     plain = ("id", "type", "text", "rationale", "author", "source", "source_url", "kind", "rule", "synthetic",
              "pinned", "disabled", "version", "said_by")  # fmt: skip
     return {
         **{name: getattr(memory, name) for name in plain},
         **asdict(memory.scope),
-        "check": asdict(memory.check) if memory.check else None,
+        "check": _check_json(memory.check) if memory.check else None,
         "until": memory.until and memory.until.isoformat(),
         "created_at": memory.created_at.isoformat(),
         "confirmed_at": memory.confirmed_at.isoformat(),

@@ -91,7 +91,18 @@ def make_check(pattern: str | None, unless: str | None, language: str | None) ->
         return None
     if not language:
         raise Refused("A check needs a language. Name one, such as python or typescript.")
-    check = Check(canonical_language(language), pattern, unless)
+    return clean_check(Check(language, pattern, unless))
+
+
+def clean_check(check: Check) -> Check:
+    pattern, unless, instead = map(clean_note, (check.pattern, check.unless, check.instead))
+    check = replace(
+        check,
+        language=canonical_language(check.language),
+        pattern=pattern or "",
+        unless=unless,
+        instead=instead,
+    )
     validate(check)
     return check
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import reduce
 
-from sqlalchemy import String, cast, true
+from sqlalchemy import ColumnElement, String, cast, true
 from sqlmodel import Session, SQLModel, col, delete, func, or_, select
 
 from bot.memory.actors import Actor
@@ -94,7 +94,9 @@ def _erase_lessons(db: Session, row: MemoryRow, wordings: list[str]) -> None:
 def _erase_quotations(db: Session, row: MemoryRow, said: list[str]) -> None:
     """A model may quote a memory without citing it, and a verdict on that finding copies the quote."""
     scope, supplied = to_memory(row).scope, cast(ReviewRow.report, String).contains(f'"M{row.id}"')
-    texts = [func.coalesce(getattr(FindingRow, name), "") for name in _FINDING_TEXTS]
+    texts: list[ColumnElement[str]] = [
+        func.coalesce(getattr(FindingRow, name), "") for name in _FINDING_TEXTS
+    ]
     words = reduce(lambda text, more: text + " " + more, texts)
     # SQLite knows the case of ASCII letters only.
     hints = [

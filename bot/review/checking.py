@@ -44,7 +44,9 @@ def _taught(owner: Memory, check: Check) -> Finding:
         kind=owner.kind or "other",
         severity="high" if owner.type == "incident" else "medium",
         message=owner.text,
-        suggestion=f"Add `{check.unless}` here." if check.unless else None,
+        suggestion=f"Add `{check.unless}` here."
+        if check.unless
+        else check.instead and f"Use `{check.instead}`.",
         rule=owner.id,
         memory_ids=(owner.id,),
     )

@@ -4,6 +4,7 @@ from typing import Literal
 
 from bot.checks.builtin import CHECKED_LANGUAGES
 from bot.checks.fragments import unchecked_reason
+from bot.checks.taught import applies_to
 from bot.diffs.languages import is_source
 from bot.review.report import FileReport, Report
 from bot.review.work import FileWork, Work
@@ -33,7 +34,7 @@ def _file_report(each: FileWork, *, has_model: bool) -> FileReport:
     file = each.file
     if file.skipped:
         return FileReport(path=file.path, skipped=file.skipped)
-    taught = any(memory.check and memory.check.language == file.language for memory in each.enforcers)
+    taught = any(memory.check and applies_to(memory.check, file.language) for memory in each.enforcers)
     checked = file.language in CHECKED_LANGUAGES or not is_source(file.language)
     read_by: Literal["model", "checks"] | None = "checks" if checked or taught else None
     reason = file.unreadable
@@ -62,7 +63,7 @@ def checks_fired(work: Work) -> dict[int, bool]:
         memory.number: memory.id in fired
         for each in work.files
         for memory in each.enforcers
-        if memory.check and memory.check.language == each.file.language and not each.file.skipped
+        if memory.check and applies_to(memory.check, each.file.language) and not each.file.skipped
     }
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 from sqlmodel import SQLModel
 
 from bot.errors import Refused
+from bot.store import audit_tables, pull_tables  # noqa: F401  (a copy holds every table)
 from bot.store.ledger import Damaged, Ledger, sqlite_url
 from bot.store.opening import draft_beside, open_sqlite, replace_damaged
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from bot.checks.taught import applies_to
 from bot.memory.records import Memory
 from bot.review.model_pass import prompt
 from bot.review.model_pass.batches import Batch, cost
@@ -51,7 +52,7 @@ def _wanted(target: FileWork) -> list[Memory]:
     fired = {spotted.finding.rule for spotted in target.checked}
     memories = (memory for memory in target.recalled if memory.id not in fired)
     return sorted(
-        memories, key=lambda memory: bool(memory.check and memory.check.language == target.file.language)
+        memories, key=lambda memory: bool(memory.check and applies_to(memory.check, target.file.language))
     )
 
 

@@ -11,6 +11,7 @@ from bot.memory import teaching
 from bot.memory.actors import name_of
 from bot.memory.details import MemoryDetails
 from bot.memory.drafts import MAX_TEXT, clean_note, clean_paths, clean_repo, clean_text
+from bot.memory.globs import split_globs
 from bot.memory.records import Memory, Scope
 from bot.memory.words import day, gone_words, overruled_words, scope_words
 from bot.slack.blocks import Block, Message, actions, button, context, divider, plain, section
@@ -24,10 +25,6 @@ from bot.slack.memories.memory_blocks import about, act, entry, forget_button, s
 routes = Routes()
 
 _HISTORY_SHOWN = 15
-
-
-def split_paths(text: str) -> tuple[str, ...]:
-    return tuple(glob.strip() for glob in text.replace("\n", ",").split(",") if glob.strip())
 
 
 def paths_field(label: str, paths: Sequence[str], hint: str) -> Block:
@@ -49,13 +46,13 @@ def scope_fields(scope: Scope) -> list[Block]:
 
 def entered_scope(fields: Mapping[str, str], conversation: str | None) -> Scope:
     return Scope(
-        fields.get("repo"), split_paths(fields.get("paths", "")), fields.get("language"), conversation
+        fields.get("repo"), split_globs(fields.get("paths", "")), fields.get("language"), conversation
     )
 
 
 SCOPE_CHECKS: dict[str, FieldCheck] = {
     "repo": lambda fields: clean_repo(fields.get("repo")),
-    "paths": lambda fields: clean_paths(split_paths(fields.get("paths", ""))),
+    "paths": lambda fields: clean_paths(split_globs(fields.get("paths", ""))),
     "language": lambda fields: (
         fields.get("language", "").strip() and canonical_language(fields["language"].strip())
     ),

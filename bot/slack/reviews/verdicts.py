@@ -5,11 +5,12 @@ from bot.errors import NotAllowed
 from bot.feedback.verdicts import REASON_WORDS, Verdict, default_paths
 from bot.kinds import MUTABLE_KINDS, Reason
 from bot.memory.drafts import clean_note, clean_paths
+from bot.memory.globs import split_globs
 from bot.memory.words import gone_words
 from bot.slack.blocks import Block, Message, context, plain
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.forms import field, modal, select, text_box
-from bot.slack.memories.cards import card, card_key, paths_field, split_paths
+from bot.slack.memories.cards import card, card_key, paths_field
 from bot.slack.reviews.thread import Threads
 
 routes = Routes()
@@ -83,11 +84,11 @@ async def reject_form(ctx: Interaction) -> Block:
 @routes.on(
     "reject_form",
     note=lambda fields: clean_note(fields.get("note")),
-    paths=lambda fields: clean_paths(split_paths(fields.get("paths", ""))),
+    paths=lambda fields: clean_paths(split_globs(fields.get("paths", ""))),
 )
 async def reject(ctx: Interaction) -> None:
     fields = ctx.request.fields
     reason: Reason = next((known for known in REASON_WORDS if known == fields.get("reason")), "other")
     note = clean_note(fields.get("note"))
-    paths = split_paths(fields["paths"]) if note and "paths" in fields else None
+    paths = split_globs(fields["paths"]) if note and "paths" in fields else None
     await _decide(ctx, Verdict("reject", reason, note, paths))

@@ -1,0 +1,1 @@
+"""Coding agents as a surface, over the Model Context Protocol."""

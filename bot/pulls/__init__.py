@@ -1,0 +1,1 @@
+"""Pull requests as a surface: watching them, posting there and listening."""

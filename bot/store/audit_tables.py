@@ -1,0 +1,1 @@
+"""Audits in the ledger. Change these tables only together with a migration."""
