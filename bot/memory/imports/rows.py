@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from bot.errors import Refused
 from bot.memory.details import Record
-from bot.memory.drafts import Draft, clean, clean_note, make_check
+from bot.memory.drafts import Draft, clean, clean_check, clean_note
 from bot.memory.imports.entries import Entry
 from bot.memory.records import Scope
 
@@ -156,7 +156,9 @@ def entry_of(row: object, name: str, scope: Scope) -> Entry:
         source_url=record.source_url,
         kind=record.kind,
         rule=record.rule,
-        check=make_check(check.pattern, check.unless, check.language) if check else None,
+        check=clean_check(check) if check else None,
         synthetic=record.synthetic,
+        said_by=clean_note(record.said_by),
+        until=record.until,
     )
     return Entry(clean(draft), record, name)

@@ -99,7 +99,7 @@ def undo(db: Session, number: int, actor: Actor, now: datetime) -> Undone:
         raise Refused(
             f"Import {number} was undone already, or is not among the last {_KEPT}. Nothing changed."
         )
-    if id_of(receipt.person) != actor.id and not actor.may_forget:
+    if id_of(receipt.person) != actor.id and "forget" not in actor.rights:
         raise NotAllowed(
             "Only whoever imported it, and the people that an admin named, may undo it. Ask them."
         )
