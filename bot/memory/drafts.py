@@ -11,6 +11,8 @@ from bot.diffs.languages import canonical_language
 from bot.diffs.secrets import has_secret, redactions
 from bot.errors import Refused
 from bot.kinds import KINDS, MUTABLE_KINDS
+from bot.memory.globs import plain_globs
+from bot.memory.globs import split_globs as split_globs
 from bot.memory.records import MemoryType, Scope, path_spec
 
 MAX_TEXT = 3000
@@ -61,7 +63,7 @@ def clean_repo(repo: str | None) -> str | None:
 
 
 def clean_paths(globs: Iterable[str]) -> tuple[str, ...]:
-    paths = tuple(dict.fromkeys(glob.removeprefix("./") for glob in map(clean_note, globs) if glob))
+    paths = tuple(dict.fromkeys(glob for listed in globs for glob in plain_globs(clean_note(listed) or "")))
     try:
         usable = not paths or any(pattern.include for pattern in path_spec(paths).patterns)
     except (ValueError, re.error):
@@ -89,7 +91,18 @@ def make_check(pattern: str | None, unless: str | None, language: str | None) ->
         return None
     if not language:
         raise Refused("A check needs a language. Name one, such as python or typescript.")
-    check = Check(canonical_language(language), pattern, unless)
+    return clean_check(Check(language, pattern, unless))
+
+
+def clean_check(check: Check) -> Check:
+    pattern, unless, instead = map(clean_note, (check.pattern, check.unless, check.instead))
+    check = replace(
+        check,
+        language=canonical_language(check.language),
+        pattern=pattern or "",
+        unless=unless,
+        instead=instead,
+    )
     validate(check)
     return check
 
