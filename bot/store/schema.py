@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from bot.errors import Refused
+from bot.store import talk_tables as talk_tables  # Backups and copies take the tables that are imported.
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 

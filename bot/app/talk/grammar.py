@@ -1,0 +1,63 @@
+"""What the shape of a sentence shows with no model. Only closed classes of words are listed here."""
+
+import re
+
+_WH = (
+    "what|which|who|whom|whose|why|how|where|when"
+    "|was|welche[rsn]?|wer|warum|wieso|wie|wo|wann|quel(?:le)?s?|pourquoi|combien|qué|cuál|cómo|dónde|quién"
+)
+_AUXILIARY = r"(?:is|are|am|was|were|do|does|did|has|have|had|can|could|should|shall|may|must|will|would)"
+_SUBJECT = r"(?:i|we|you|it|they|there|this|that|these|those|any\w*|our|my|the|an?)"
+_QUESTION = re.compile(
+    # "When you call Stripe, …" and "What matters is …" open statements, so those words need a verb next.
+    rf"(?:(?:when|where)(?:['’]s| {_AUXILIARY}\b)"
+    rf"|(?!when|where|was\b|what (?:we|you|i|matters)\b)(?:{_WH})(?:['’]?s)?\b"
+    rf"|(?!(?:do|have) (?:the|an?|this|that|it)\b){_AUXILIARY}(?:n['’]t)? {_SUBJECT}\b"
+    r"|(?:is|are|does|did|should)(?:n['’]t)? \w"
+    r"|(?:tell|show|give|remind|teach|walk) (?:me|us)(?:\s|$)|any\w* (?:\w+ ){0,2}(?:on|about)\b)",
+    re.IGNORECASE,
+)
+_COURTESY = re.compile(
+    r"\A[\s,:;!-]*(?:(?:hey|hi|hello|ok|okay|so|please|pls|(?:can|could|would|will) you)(?:[\s,:!.]+|$))*",
+    re.IGNORECASE,
+)
+_POINTER = re.compile(r"\b(?:this|that|it|these|those|here)\b", re.IGNORECASE)
+_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_REASON = re.compile(r"\b(?:because|so that|weil|parce que|porque|omdat|perché)\s+(\S.{3,})", re.I | re.S)
+
+
+def without_courtesy(text: str) -> str:
+    return _COURTESY.sub("", text).strip()
+
+
+def is_question(text: str) -> bool:
+    prose = _CODE.sub("code", text).strip()
+    if re.search(r"[?？؟][^\w]*(?::\w+:\s*)*$|^¿", prose):
+        return True
+    return bool(_QUESTION.match(without_courtesy(prose)))
+
+
+def is_request(text: str) -> bool:
+    """A rule can end in a question mark, as in "can you flag any use of moment?"."""
+    return bool(re.match(r"\W*(?:\w+\W+)?(?:(?:can|could|would|will) you|please)\b", text, re.IGNORECASE))
+
+
+def is_search(text: str) -> bool:
+    """A word or two, as in "timeouts", or an order to list. "List views are paged" looks the same."""
+    return length(text) <= 2 or bool(
+        re.match(r"(?:list|show|search|find|explain)\s", without_courtesy(text), re.I)
+    )
+
+
+def points_back(text: str) -> bool:
+    return bool(_POINTER.search(text))
+
+
+def length(text: str) -> int:
+    """In words. A script without spaces has about two characters to each."""
+    return len(text.split()) + len(re.findall("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]", text)) // 2
+
+
+def reason_in(text: str) -> str | None:
+    found = _REASON.search(text)
+    return found[1].strip() if found else None

@@ -1,0 +1,181 @@
+"""Working out what a message means. With a model, it reads and code verifies; without, structure decides."""
+
+import asyncio
+import re
+
+from bot.app import verdicts
+from bot.app.caller import Caller
+from bot.app.talk import dates, grammar, model_reading, referents
+from bot.app.talk.context import Situation
+from bot.app.talk.intents import ON_FINDINGS, Action, Intent
+from bot.app.talk.model_reading import ModelReading, quoted
+from bot.app.talk.places import places_in, rule_scopes
+from bot.app.talk.verbs import ids_in, read_verb
+from bot.diffs.secrets import redact
+from bot.errors import Refused
+from bot.feedback.verdicts import REASON_WORDS
+from bot.kinds import Reason
+from bot.memory.actors import name_of
+from bot.memory.drafts import MAX_TEXT
+from bot.memory.records import GUIDING
+from bot.memory.rows import missing
+
+_NO_REVIEW = "There is no review in this thread. Ask me that in the thread of one, or send a diff or a link."
+_ABOUT_MEMORY = re.compile(r"\b(?:we|our|team|rules?|conventions?|memor(?:y|ies)|learn\w*|taught)\b", re.I)
+
+
+async def interpret(caller: Caller, text: str, situation: Situation) -> Intent:
+    """Writes nothing. Raises if an explicit verb names something that is not there."""
+    text = redact(text).strip()[: MAX_TEXT + 1]
+    if is_aside(text, situation):
+        return Intent(action="chat")
+    if intent := read_verb(text, situation):
+        if intent.action == "help" and not situation.addressed:
+            return Intent(action="chat")
+        intent = await _with_targets(caller, intent, situation)
+        return await _with_details(caller, intent, situation, None)
+    reading = None
+    if model := caller.services.model:
+        findings = referents.likely_findings(text, situation)
+        memories = await asyncio.to_thread(referents.likely_memories, text, situation, findings)
+        shown = list({finding.id: finding for finding in (*findings, *situation.findings)}.values())
+        reading = await model_reading.read(model, text, situation, shown, memories, caller.now)
+        intent = reading and _verified(reading, text, situation, [memory.id for memory in memories])
+    if intent is None:
+        reading, intent = None, _by_structure(text, situation)
+    return await _with_details(caller, intent, situation, reading)
+
+
+async def as_rule(caller: Caller, text: str, situation: Situation) -> Intent:
+    """For words that a person has pointed at and called a rule."""
+    text, model = redact(text).strip()[: MAX_TEXT + 1], caller.services.model
+    reading = await model_reading.read(model, text, situation, [], [], caller.now) if model else None
+    return await _with_details(caller, Intent(action="rule", text=text), situation, reading)
+
+
+def is_aside(text: str, situation: Situation) -> bool:
+    """Whether it names another person and not the bot. No model is shown such a message."""
+    if situation.addressed:
+        return False
+    people = [turn.speaker for turn in situation.turns if turn.speaker]
+    people += [situation.review.request.requester] if situation.review else []
+    names = {first for person in people for first in name_of(person).lower().split()[:1]}
+    called = re.match(r"(?:(?:hey|hi|thanks),? )?(\w+)(?:[,:!]|$)", text.lower())
+    prose = re.sub(r"```.*?```|`[^`]*`", "", text, flags=re.DOTALL)
+    return bool(re.search(r"(?<!\w)@\w", prose) or (called and called[1] in names))
+
+
+async def _with_targets(caller: Caller, intent: Intent, situation: Situation) -> Intent:
+    if unknown := [name for name in intent.memories if name not in situation.memories]:
+        raise missing(unknown[0])
+    if intent.action in ON_FINDINGS and intent.findings and situation.review is None:
+        for name in intent.findings:
+            intent.review = (await verdicts.view(caller.services, name, caller.viewer)).review.id
+    elif intent.action in (*ON_FINDINGS, "again"):
+        if situation.review is None:
+            raise Refused(_NO_REVIEW)
+        strangers = [name for name in intent.findings if not situation.find(name)]
+        if strangers and intent.action != "explain":
+            raise Refused(f"{situation.review.id} has no finding {strangers[0]}. Use an id from this thread.")
+        if intent.action != "again" and (strangers or not intent.findings):
+            intent.findings = [finding.id for finding in referents.likely_findings(intent.text, situation)]
+        if intent.action in ("reject", "accept") and not intent.findings:
+            raise Refused(f"{situation.review.id} has no open finding to {intent.action}.")
+    return intent
+
+
+def _verified(reading: ModelReading, text: str, situation: Situation, memories: list[str]) -> Intent | None:
+    """None if the reading cannot be right."""
+    intent = Intent(action=reading.intent, text=text)
+    if reading.intent in ON_FINDINGS:
+        named = [finding.id for finding in referents.named_findings(text, situation)]
+        likely = [finding.id for finding in referents.likely_findings(text, situation)]
+        # What the person named, or wrote under, outranks the model.
+        allowed = likely if named or situation.finding else [finding.id for finding in situation.findings]
+        intent.findings = reading.among(allowed) or likely
+        return intent if intent.findings else None
+    if reading.intent in ("forget", "change"):
+        pointed = [memory.id for memory in referents.pointed_memories(text, situation)]
+        is_named = bool(set(pointed) & set(ids_in(text, "M")))
+        intent.memories = reading.among(pointed if is_named else memories) or pointed
+        intent.text = (reading.intent == "change" and quoted(reading.wording, text)) or text
+        return intent if intent.memories else None
+    if reading.intent == "again":
+        return intent if situation.review else None
+    # Someone who names the bot is owed an answer, unless it is a word of thanks.
+    is_owed = situation.addressed and (grammar.length(text) > 3 or grammar.is_question(text))
+    return None if reading.intent == "chat" and is_owed else intent
+
+
+def _by_structure(text: str, situation: Situation) -> Intent:
+    findings = referents.likely_findings(text, situation)
+    memories = [memory.id for memory in referents.pointed_memories(text, situation)]
+    is_named = bool(referents.named_findings(text, situation) or situation.finding or _reasons_in(text))
+    is_related = is_named or grammar.points_back(text)
+    is_related |= any(referents.shared_terms(text, finding) for finding in findings)
+    is_question = grammar.is_question(text)
+    if not (situation.addressed or is_named) and _is_peoples_talk(text, situation, is_related):
+        return Intent(action="chat")
+    actions: list[Action]
+    if is_question and findings and (is_named or grammar.points_back(text) or not _ABOUT_MEMORY.search(text)):
+        actions = ["explain", "reject", "again", "question"]
+    elif is_question:
+        actions = ["question", "rule"] if grammar.is_request(text) else ["question"]
+    elif findings and not set(memories) & set(ids_in(text, "M")):
+        actions = ["reject", "accept", "again", "explain", "rule", "question"]
+    elif memories:
+        actions = ["forget", "change", "rule", "question"]
+    elif situation.review:
+        actions = ["rule", "again", "question"]
+    else:
+        actions = ["question", "rule"] if grammar.is_search(text) else ["rule"]
+    return Intent(
+        action=actions[0],
+        others=actions[1:],
+        text=text,
+        findings=[finding.id for finding in findings] if actions[0] in ON_FINDINGS else [],
+        memories=memories if "forget" in actions else [],
+    )
+
+
+def _is_peoples_talk(text: str, situation: Situation, is_related: bool) -> bool:
+    """With no model to ask, a reply is for the bot only while the bot is the one being talked to."""
+    if (situation.turns and situation.turns[-1].aside) or not re.search(r"\w", re.sub(r":\S+:", "", text)):
+        return True
+    if grammar.is_question(text):
+        return not (is_related or _ABOUT_MEMORY.search(text) or re.search(r"\b(?:you|me|why)\b", text, re.I))
+    return not (situation.review or is_related or grammar.length(text) > 4)
+
+
+def _reasons_in(text: str) -> list[Reason]:
+    """Those that it gives in the words of the Reject form."""
+    return [key for key, words in REASON_WORDS.items() if words in text.lower().replace("-", " ")]
+
+
+async def _with_details(
+    caller: Caller, intent: Intent, situation: Situation, reading: ModelReading | None
+) -> Intent:
+    """Add the scope, the reason and the end date."""
+    text, places = intent.text, places_in(intent.text, situation)
+    intent.review = intent.review or (situation.review.id if situation.review else None)
+    if reading:
+        finding = situation.find(intent.findings[0]) if len(intent.findings) == 1 else None
+        places = reading.places(text, places, situation, finding)
+    if {"reject", "explain"} & set(intent.actions):
+        is_everywhere = places.sure.repo or places.sure.language or (reading and reading.paths == ["**"])
+        intent.paths = places.sure.paths or (() if is_everywhere else None)
+        said = _reasons_in(text)
+        intent.reason = next(
+            iter(said or [k for k in REASON_WORDS if reading and k == reading.reason]), "other"
+        )
+    if "rule" in intent.actions:
+        intent.scopes = [s for s in rule_scopes(places, situation) if caller.viewer.may_use(s.repo)]
+        caller.actor.require_repo(places.sure.repo)
+        intent.until = await asyncio.to_thread(dates.end_date, text, caller.now)
+        intent.rationale = grammar.reason_in(text)
+        if reading:
+            intent.until = intent.until or reading.end_date(text, caller.now)
+            intent.rationale = quoted(reading.why, text) or intent.rationale
+            intent.type = next((known for known in GUIDING if known == reading.type), "convention")
+            intent.tidier = reading.tidied(text)
+    return intent
