@@ -15,6 +15,10 @@ features:
       type: message
       callback_id: review_message
       description: Review the diff, link or file in this message
+    - name: Remember this
+      type: message
+      callback_id: remember_message
+      description: Offer to save this message as a rule
   slash_commands:
     - command: /review
       description: Review a diff or a pull request
@@ -26,17 +30,27 @@ oauth_config:
       - app_mentions:read # mentions
       - channels:read # whether a public channel is shared with outsiders
       - chat:write # replies
-      - commands # /review and the message shortcut
+      - commands # /review and the message shortcuts
       - files:read # attached patches and guidelines
       - groups:read # whether a channel is private
       - im:history # direct messages
       - users:read # names, admins, and who is a guest
+      # Optional. With these, Slack sends the bot every message and reaction in the channels that it is in.
+      # It keeps only replies in its own threads and thumbs on its findings, and drops the rest unstored.
+      # To do without, delete these three lines and the last four events below.
+      - channels:history # replies without a mention, in public channels
+      - groups:history # the same, in private channels
+      - reactions:read # thumbs up and down on a finding
 settings:
   event_subscriptions:
     bot_events:
       - app_home_opened
       - app_mention
       - message.im
+      - message.channels
+      - message.groups
+      - reaction_added
+      - reaction_removed
   interactivity:
     is_enabled: true
   org_deploy_enabled: false

@@ -34,6 +34,7 @@ async def serve(services: Services, leave: Callable[[int], None]) -> None:
         await slack.sign_in()
         handlers: dict[Kind, Handler] = {
             "request": slack.requests,
+            "talk": slack.requests,
             "review": ReviewJobs(services, slack.threads),
             "digest": DigestJobs(services, slack.digests),
         }

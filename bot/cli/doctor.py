@@ -10,7 +10,7 @@ from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
 from bot.jobs.schedule import digest_trigger
 from bot.services import Services
-from bot.slack.connection.gateway import SCOPES, Gateway
+from bot.slack.connection.gateway import OPTIONAL_SCOPES, SCOPES, Gateway
 
 
 async def _slack(services: Services) -> str:
@@ -22,7 +22,10 @@ async def _slack(services: Services) -> str:
                 f"The app lacks {', '.join(missing)}. Update it from manifest.yml and reinstall it."
             )
         await gateway.socket_address()
-    return f"Both tokens work for {gateway.workspace or gateway.team}."
+    granted = OPTIONAL_SCOPES.keys() if gateway.scopes is None else gateway.scopes
+    notes = [f" Without {scope}, {loss}." for scope, loss in OPTIONAL_SCOPES.items() if scope not in granted]
+    advice = " These are optional. To add them, update the app from manifest.yml." if notes else ""
+    return f"Both tokens work for {gateway.workspace or gateway.team}.{''.join(notes)}{advice}"
 
 
 async def _model(services: Services) -> str:

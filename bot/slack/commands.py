@@ -5,8 +5,9 @@ import re
 from datetime import timedelta
 from difflib import get_close_matches
 
-from bot.app import reviews, verdicts
+from bot.app import verdicts
 from bot.app.talk import context as talk_context
+from bot.app.talk import grammar
 from bot.diffs.read import looks_like_code
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
@@ -20,7 +21,7 @@ from bot.slack.connection.files import described
 from bot.slack.connection.interaction import Interaction, Routes, Subcommand
 from bot.slack.markup import code_block, escape
 from bot.slack.memories import answers, digest, imports, teach
-from bot.slack.reviews import details, requests
+from bot.slack.reviews import requests
 
 routes = Routes()
 
@@ -28,8 +29,9 @@ _INTRODUCTION = """\
 *I review code, and remember what this team decides.*
 • `/review` with a diff or a pull request link. On its own, it opens a form that also takes a file."""
 _TALKING = """\
-You can also mention me or message me. Attach a patch to have it reviewed, \
-or an AGENTS.md to import its rules. In a review's thread, ask me "why?"."""
+Or mention me, or message me, in your own words. State a rule and I offer to save it. In a review's thread, \
+object, agree, ask "why?" or say that it is fixed. Attach a patch to have it reviewed, or an AGENTS.md to \
+import its rules. *Remember this*, in a message's menu, saves what someone else said."""
 _TERMS = """\
 *Voice* sets the model's tone and what it puts first: `strict` correctness, `pragmatic` what could break \
 in production, `security` what could be abused. Try `/review --voice strict` with a diff.
@@ -39,17 +41,6 @@ _PERIOD_DAYS = {"today": 1, "day": 1, "week": 7, "month": 30, "quarter": 91, "ye
 _PERIOD = re.compile(
     r"(?:(?:this|last|past) )?(?:(\d{1,4}) ?(?=[dwmy]))?(today|day|week|month|quarter|year|(?<=\d)[dwmy])s?"
 )
-_POLITE = r"\W*(?:(?:hey|hi|please|pls|can you|could you)\W+)*"
-_WHY = re.compile(rf"{_POLITE}(?:why|explain)\b(?:\W*$|.*\b(?:this|that|it|these|so|flag\w*|F\d+)\b)", re.I)
-_AGAIN = re.compile(
-    rf"{_POLITE}(?:re-?review\b.{{0,20}}|(?:(?:review|look)\b.{{0,20}})?again\W*(?:please\W*)?)$", re.I
-)
-_REVIEW = re.compile(rf"{_POLITE}(?:help me )?review\b", re.I)
-_GREETING = re.compile(r"\W*(?:hi|hello|hey|help|what can you do|who are you|how do i use you)?\W*$", re.I)
-_ONE_MEMORY = re.compile(
-    rf"{_POLITE}(?:(?:show|open|edit|forget|delete|what is|what's)(?: me)? )?(M\d+)\W*$", re.I
-)
-_REMEMBER = re.compile(rf"{_POLITE}remember(?: that|:) ([^?]+)$", re.I)
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic")
 
 
@@ -62,7 +53,7 @@ async def _help(ctx: Interaction, _: str = "") -> None:
 async def _ask(ctx: Interaction, question: str) -> None:
     if not question.strip():
         raise Refused("There is no question there. Try `/review ask what conventions have you learned?`.")
-    await ctx.answer(await answers.answer(ctx, unwrap(question)))
+    await ctx.later("ask", unwrap(question))
 
 
 async def _memory(ctx: Interaction, search: str) -> None:
@@ -162,27 +153,6 @@ async def _suggest(ctx: Interaction, text: str) -> bool:
     return True
 
 
-async def _converse(ctx: Interaction, text: str) -> bool:
-    """Answer the few everyday phrases that are neither a subcommand nor a question about memory."""
-    said = text.strip()[:500]
-    if _GREETING.match(said):
-        await _help(ctx, "")
-    elif named := _ONE_MEMORY.match(said):
-        await ctx.answer(await answers.one(ctx, named[1]))
-    elif lesson := _REMEMBER.match(text.strip()):
-        await teach.teach_from_text(ctx, lesson[1])
-    elif _WHY.match(said) or _AGAIN.match(said):
-        latest = await reviews.in_thread(ctx.caller, ctx.request.origin.thread)
-        if latest is None and len(said.split()) <= 3:
-            raise Refused("There is no review in this thread. Ask me that in the thread of one.")
-        if latest is None:
-            return False
-        await (details.why if _WHY.match(said) else requests.review_again)(ctx, latest)
-    else:
-        return False
-    return True
-
-
 @routes.on("command")
 @routes.on("message")
 async def interpret(ctx: Interaction) -> None:
@@ -202,10 +172,15 @@ async def interpret(ctx: Interaction) -> None:
     ]
     if patches or is_code or ctx.services.forges.find_links(text):
         await requests.review_text(ctx, text, patches, options)
-    elif not (guidelines or await _converse(ctx, text) or await _suggest(ctx, text)):
-        # With nothing to review, a request for a review gets advice, and anything else is a question.
-        asks = text.rstrip().endswith("?") or (request.route == "message" and "://" not in text)
-        if options or _REVIEW.match(text) or not asks:
-            await requests.review_text(ctx, text, [], options)
-        else:
-            await _ask(ctx, text)
+    elif guidelines or await _suggest(ctx, text):
+        return
+    elif options or _is_an_address(text):
+        # There is nothing to review, and this says why.
+        await requests.review_text(ctx, text, [], options)
+    else:
+        await ctx.later("talk", text)
+
+
+def _is_an_address(text: str) -> bool:
+    rest = re.sub(r"\w+://\S+", "", text)
+    return rest != text and len(rest.split()) <= 4 and not grammar.is_question(text)

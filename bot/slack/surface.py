@@ -18,6 +18,7 @@ from bot.slack.connection.posts import Posts
 from bot.slack.memories import answers, audits, cards, checks, digest, imports, learning, proposals, teach
 from bot.slack.reviews import details, requests, verdicts, watching
 from bot.slack.reviews.thread import Threads
+from bot.slack.talk import presses, reactions, replies
 
 _log = logging.getLogger(__name__)
 _FEATURES = (
@@ -37,6 +38,9 @@ _FEATURES = (
     details,
     requests,
     verdicts,
+    presses,
+    reactions,
+    replies,
 )
 
 

@@ -90,6 +90,15 @@ class FakeSlack(SlackServer):
         await self._announce(message, before)
         return message
 
+    async def react(self, message, name, *, user="U1", removed=False):
+        """The event has no text and no thread. Returns its ack, or None if the app does not hear it."""
+        kind = "reaction_removed" if removed else "reaction_added"
+        if kind not in self.events or "reactions:read" not in self.scopes:
+            return None
+        item = {"type": "message", "channel": message.channel, "ts": message.ts}
+        event = {"type": kind, "user": user, "reaction": name, "item": item, "item_user": message.user}
+        return await self.send_event(event | {"event_ts": self.mark()})
+
     def delete(self, message):
         message.deleted = True
 

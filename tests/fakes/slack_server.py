@@ -94,7 +94,8 @@ class SlackServer(Workspace):
         """Whether the app gets a `message` event for what is said here."""
         channel = self.channels[channel]
         subscription = "im" if channel.is_im else "groups" if channel.private else "channels"
-        return BOT_USER in channel.members and f"message.{subscription}" in self.events
+        may_read = channel.is_im or f"{subscription}:history" in self.scopes
+        return BOT_USER in channel.members and may_read and f"message.{subscription}" in self.events
 
     def message_event(self, message, before=None):
         channel = self.channels[message.channel]

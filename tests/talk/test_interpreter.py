@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.app import memories
-from bot.app.talk import context, dates, explaining, grammar, offers
+from bot.app.talk import context, dates, explaining, grammar, offers, sample
 from bot.app.talk.context import Situation, Turn
 from bot.app.talk.intents import Pick
 from bot.app.talk.interpreter import interpret
@@ -208,3 +208,8 @@ async def test_stored_words_are_redacted_expire_and_go_with_a_forgotten_memory(o
     with pytest.raises(Refused, match="expired"):
         await offers.confirm(caller, other.id)
     assert not (await context.situation(caller, "t")).turns and not await memories.visible(caller)
+
+
+async def test_the_demos_conversation_saves_a_rule_and_finds_it_again(office):
+    offered, saved, answered = [reply async for _, reply in sample.conversation(office.caller())]
+    assert "billing/" in offered and saved == "Remembered as M1." and answered.startswith("M1: FYI money")

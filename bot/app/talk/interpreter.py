@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import replace
 
 from bot.app import verdicts
 from bot.app.caller import Caller
@@ -169,7 +170,8 @@ async def _with_details(
             iter(said or [k for k in REASON_WORDS if reading and k == reading.reason]), "other"
         )
     if "rule" in intent.actions:
-        intent.scopes = [s for s in rule_scopes(places, situation) if caller.viewer.may_use(s.repo)]
+        scopes = [replace(s, conversation=caller.viewer.conversation) for s in rule_scopes(places, situation)]
+        intent.scopes = [scope for scope in scopes if caller.viewer.may_use(scope.repo)]
         caller.actor.require_repo(places.sure.repo)
         intent.until = await asyncio.to_thread(dates.end_date, text, caller.now)
         intent.rationale = grammar.reason_in(text)

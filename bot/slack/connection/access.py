@@ -21,6 +21,14 @@ class Member:
     is_admin: bool
 
 
+def _signature(user_id: str, user: dict[str, Any]) -> str:
+    profile = user.get("profile") or {}
+    name = (
+        profile.get("display_name") or user.get("real_name") or profile.get("real_name") or user.get("name")
+    )
+    return f"{(name or user_id)[:80]} <{user_id}>"
+
+
 class Access:
     def __init__(self, gateway: Gateway, settings: Settings) -> None:
         self._gateway = gateway
@@ -41,15 +49,15 @@ class Access:
             raise NotAllowed(
                 "Precedent works only for full members of this workspace. Ask one of them to do this."
             )
-        profile = user.get("profile") or {}
-        name = (
-            profile.get("display_name")
-            or user.get("real_name")
-            or profile.get("real_name")
-            or user.get("name")
-        )
         is_admin = user_id in self._admins or bool(ours and (user.get("is_admin") or user.get("is_owner")))
-        return Member(f"{(name or user_id)[:80]} <{user_id}>", is_admin)
+        return Member(_signature(user_id, user), is_admin)
+
+    async def signature(self, user_id: str) -> str:
+        """For giving credit. It vouches for nobody."""
+        try:
+            return _signature(user_id, (await self._lookup("users_info", user=user_id))["user"])
+        except SlackRefused:
+            return _signature(user_id, {})
 
     async def is_private(self, channel_id: str | None, *, known_shared: bool = False) -> bool:
         """Raises for a conversation that the bot must not speak in."""

@@ -16,6 +16,7 @@ from bot.slack.markup import clip, escape
 
 _log = logging.getLogger(__name__)
 _RETRIES = 8
+_UNCHECKED = "Slack would not tell me who you are or where this is, so I did nothing. Try again shortly."
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +25,7 @@ class Dispatcher:
 
     async def run(self, job: Job) -> None:
         request = Request.model_validate(job.payload)
-        handler = self.workspace.routes.handlers.get(request.route, _outdated)
+        handler = self.workspace.routes.handlers.get(request.handler or request.route, _outdated)
         await self._explaining(request, handler, may_retry=job.failures < _RETRIES)
 
     async def abandon(self, job: Job) -> None:
@@ -49,13 +50,11 @@ class Dispatcher:
     ) -> None:
         try:
             ctx = await self._admit(request)
-        except SlackDown:
-            unchecked = (
-                "Slack would not tell me who you are or where this is, so I did nothing. Try again shortly."
-            )
-            return await self._explain(request, unchecked)
         except PrecedentError as error:
-            return await self._explain(request, str(error))
+            # A guest who replies or reacts in a thread has asked the bot for nothing.
+            if not request.overheard:
+                await self._explain(request, _UNCHECKED if isinstance(error, SlackDown) else str(error))
+            return
         try:
             await handler(ctx)
         except PrecedentError as error:

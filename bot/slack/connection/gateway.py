@@ -21,6 +21,12 @@ _log = logging.getLogger(__name__)
 SCOPES = {"commands", "chat:write", "im:history"} | {
     f"{subject}:read" for subject in ("app_mentions", "channels", "files", "groups", "users")
 }
+OPTIONAL_SCOPES = {
+    "channels:history": "replies in public channels need a mention",
+    "groups:history": "replies in private channels need a mention",
+    "reactions:read": "👍 and 👎 on a finding do nothing",
+}
+"""Each with what an install without it lacks."""
 _PASSING = (
     "ratelimited",
     "rate_limited",

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from bot.app.caller import Caller
+from bot.app.caller import Caller, Job
 from bot.errors import Refused
 from bot.memory.actors import Actor
 from bot.services import Services
@@ -114,6 +114,12 @@ class Interaction:
         if self.request.origin.channel is None:
             raise Refused("That works only in a conversation. Try it in a channel or a direct message.")
         return self.request.origin.channel
+
+    async def later(self, handler: str, text: str | None = None) -> None:
+        """Go on in the `talk` queue, where a wait for the model holds up none of this person's buttons."""
+        changes = {"key": f"{self.request.key}:talk", "handler": handler, "text": text or self.request.text}
+        request = self.request.model_copy(update=changes)
+        await self.caller.defer(Job(request.key, "talk", request.user, request.model_dump()))
 
     async def tell(self, message: Message | str) -> None:
         await self.workspace.tell(self.request, Message(message) if isinstance(message, str) else message)

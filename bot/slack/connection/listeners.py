@@ -10,6 +10,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.app.caller import Job
+from bot.app.talk import context
 from bot.errors import Refused, Unavailable
 from bot.jobs.inbox import Inbox
 from bot.slack.blocks import Message
@@ -23,6 +24,7 @@ _Body = dict[str, Any]
 
 _ANYTHING = re.compile(".*")
 _ACK_SECONDS = 2.2
+_LOOKUP_SECONDS = 2
 _NOT_RECORDED = (
     "I could not write that down, because the ledger is locked, full or unreachable. "
     "If nothing follows in a minute, try again or tell an admin."
@@ -89,17 +91,33 @@ class Listeners:
         await (ack(response_action="errors", errors=errors) if errors else ack())
 
     async def _event(self, body: _Body) -> BoltResponse | None:
-        request = None
-        if body["event"]["type"] in ("app_mention", "message"):
-            request = payloads.from_message(body, self._workspace.gateway.bot_user)
-        elif body["event"]["type"] == "app_home_opened":
+        request, kind, bot_user = None, body["event"]["type"], self._workspace.gateway.bot_user
+        if kind in ("app_mention", "message"):
+            request = payloads.from_message(body, bot_user)
+        elif kind in ("reaction_added", "reaction_removed"):
+            request = payloads.from_reaction(body, bot_user)
+        elif kind == "app_home_opened":
             request = payloads.from_home(body)
+        try:
+            if request and request.overheard and not await self._is_ours(request):
+                return None
+        except (Unavailable, TimeoutError):
+            return BoltResponse(status=503)
         # With no ack, Slack delivers the event again.
         return BoltResponse(status=503) if request and not await self._take_or_tell(request, body) else None
 
+    async def _is_ours(self, request: Request) -> bool:
+        """Slack sends every message and reaction in the bot's channels. The rest must never reach the disk."""
+        services, origin = self._workspace.services, request.origin
+        async with asyncio.timeout(_LOOKUP_SECONDS):
+            if request.route == "reaction":
+                keys = await context.post_keys(services, origin.channel or "", origin.message or "")
+                return any(key.startswith("finding:") for key in keys)
+            return await context.is_own_thread(services, origin.channel or "", origin.thread or "")
+
     async def _take_or_tell(self, request: Request, body: _Body) -> bool:
         taken = await self._take(request, body)
-        if not taken and request.route != "home":
+        if not taken and request.route != "home" and not request.overheard:
             self._aside(asyncio.create_task(self._workspace.tell(request, Message(_NOT_RECORDED))))
         return taken
 
@@ -107,9 +125,10 @@ class Listeners:
         if request.route in self._workspace.routes.openers:
             self._aside(asyncio.create_task(self._dispatcher.open_modal(request, body.get("trigger_id", ""))))
             return True
+        job = Job(request.key, "talk" if request.handler else "request", request.user, request.model_dump())
         try:
             async with asyncio.timeout(_ACK_SECONDS):
-                await self._inbox.submit(Job(request.key, "request", request.user, request.model_dump()))
+                await self._inbox.submit(job)
         except (Unavailable, TimeoutError) as error:
             _log.error(
                 "a request could not be recorded: %s", str(error) or "the ledger did not answer in time"

@@ -15,6 +15,7 @@ from bot.diffs.slack_text import message_text, shared_text
 
 _Body = dict[str, Any]
 _PEOPLES_MESSAGES = (None, "file_share", "thread_broadcast")
+_THUMBS = {"+1": "accept", "thumbsup": "accept", "-1": "reject", "thumbsdown": "reject"}
 
 
 class Origin(BaseModel):
@@ -44,6 +45,10 @@ class Request(BaseModel):
     user: str
     origin: Origin
     shared: bool = False
+    overheard: bool = False
+    """A reply or a reaction that does not name the bot."""
+    handler: str = ""
+    """Takes the route's place once the request has moved to the `talk` queue."""
     text: str = ""
     value: str = ""
     fields: dict[str, str] = {}
@@ -110,22 +115,43 @@ def _said(message: _Body, bot_user: str, *, whole: bool = False) -> str:
 
 
 def from_message(body: _Body, bot_user: str) -> Request | None:
-    """None for anything but a person speaking to the bot. An edit keeps its message's key."""
+    """None for anything but a person speaking to the bot or in a thread. An edit keeps its message's key."""
     event = body["event"]
     addressed = event["type"] == "app_mention" or event.get("channel_type") == "im"
+    # A mention arrives twice where the app hears every message.
+    overheard = not addressed and event.get("thread_ts") and f"<@{bot_user}" not in (event.get("text") or "")
     from_person = event.get("user") not in (None, bot_user) and not event.get("bot_id")
-    if not (addressed and from_person and event.get("subtype") in _PEOPLES_MESSAGES):
+    if not ((addressed or overheard) and from_person and event.get("subtype") in _PEOPLES_MESSAGES):
         return None
     return Request(
-        key=f"message:{event['channel']}:{event['ts']}",
+        key=f"{'message' if addressed else 'overheard'}:{event['channel']}:{event['ts']}",
         route="message",
+        handler="" if addressed else "talk",
         user=event["user"],
         origin=Origin(
             channel=event["channel"], thread=event.get("thread_ts") or event["ts"], message=event["ts"]
         ),
         shared=bool(body.get("is_ext_shared_channel")),
+        overheard=not addressed,
         text=_said(event, bot_user),
-        files=[attachment(file) for file in event.get("files") or ()],
+        files=[attachment(file) for file in event.get("files") or ()] if addressed else [],
+    )
+
+
+def from_reaction(body: _Body, bot_user: str) -> Request | None:
+    """None for anything but a thumb on one of the bot's messages."""
+    event = body["event"]
+    item, verdict = event.get("item") or {}, _THUMBS.get(event.get("reaction", "").partition("::")[0])
+    if not verdict or item.get("type") != "message" or (event.get("item_user") or bot_user) != bot_user:
+        return None
+    return Request(
+        key=f"reaction:{body.get('event_id') or secrets.token_hex(12)}",
+        route="reaction",
+        user=event["user"],
+        origin=Origin(channel=item["channel"], message=item["ts"]),
+        shared=bool(body.get("is_ext_shared_channel")),
+        overheard=True,
+        value=f"{verdict}|{event['type'].removeprefix('reaction_')}",
     )
 
 
@@ -148,9 +174,10 @@ def _to_review(message: _Body, bot_user: str, find_links: Callable[[str], Sequen
 def from_shortcut(body: _Body, bot_user: str, find_links: Callable[[str], Sequence[object]]) -> Request:
     message = body["message"]
     thread = message.get("thread_ts") or message["ts"]
+    is_rule = body.get("callback_id") == "remember_message"
     return Request(
         key=f"shortcut:{_once(body)}",
-        route="shortcut",
+        route="remember_shortcut" if is_rule else "shortcut",
         user=body["user"]["id"],
         origin=Origin(
             channel=body["channel"]["id"],
@@ -158,16 +185,18 @@ def from_shortcut(body: _Body, bot_user: str, find_links: Callable[[str], Sequen
             message=message["ts"],
             response_url=body.get("response_url"),
         ),
-        text=_to_review(message, bot_user, find_links),
+        text=(_said(message, bot_user) or _said(message, bot_user, whole=True))
+        if is_rule
+        else _to_review(message, bot_user, find_links),
+        value="" if message.get("bot_id") else message.get("user") or "",
         files=[attachment(file) for file in message.get("files") or ()],
     )
 
 
 def _entered(control: _Body) -> str:
     chosen = control.get("selected_option") or {}
-    return _text(
-        " ".join(control.get("selected_users") or ()) or chosen.get("value") or control.get("value") or ""
-    )
+    picked = " ".join(control.get("selected_users") or ()) or control.get("selected_date")
+    return _text(picked or chosen.get("value") or control.get("value") or "")
 
 
 def from_action(body: _Body) -> Request:

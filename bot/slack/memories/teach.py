@@ -58,7 +58,7 @@ routes.openers |= {"teach": teach_form, "/teach": teach_form}
 
 @routes.on("teach_form", **TEXT_CHECKS, **SCOPE_CHECKS)
 async def teach_from_form(ctx: Interaction) -> None:
-    await _remember(ctx, _draft(ctx, ctx.request.fields), ctx.request.part(0))
+    await remember(ctx, _draft(ctx, ctx.request.fields), ctx.request.part(0))
 
 
 async def teach_from_text(ctx: Interaction, text: str) -> None:
@@ -70,7 +70,7 @@ async def teach_from_text(ctx: Interaction, text: str) -> None:
     words = _OPTIONS.sub("", text).strip()
     _require_rule(words)
     is_quoted = re.fullmatch(r'["“]([^"“”]*)["”]', words)
-    await _remember(ctx, _draft(ctx, fields | {"text": is_quoted[1] if is_quoted else words}))
+    await remember(ctx, _draft(ctx, fields | {"text": is_quoted[1] if is_quoted else words}))
 
 
 def _require_rule(words: str) -> None:
@@ -104,7 +104,7 @@ async def mute(ctx: Interaction, text: str) -> None:
     if stored := next((m for m in mutes if not (m.scope.paths or m.scope.language)), None):
         await ctx.answer(card(stored, verb=f"Minor {draft.kind} findings are already muted by"))
     else:
-        await _remember(ctx, draft)
+        await remember(ctx, draft)
 
 
 async def unmute(ctx: Interaction, text: str) -> None:
@@ -133,7 +133,7 @@ def _draft(ctx: Interaction, fields: Mapping[str, str]) -> Draft:
     )
 
 
-async def _remember(ctx: Interaction, draft: Draft, finding_id: str = "") -> None:
+async def remember(ctx: Interaction, draft: Draft, finding_id: str = "") -> Memory:
     memory = await memories.teach(ctx.caller, draft, finding_id)
     message = card(memory, await memories.closest(ctx.caller, memory))
     try:
@@ -141,9 +141,10 @@ async def _remember(ctx: Interaction, draft: Draft, finding_id: str = "") -> Non
     except SlackRefused:
         # It is saved, so the person must hear that even where the bot cannot post.
         await ctx.tell(message)
-        return
+        return memory
     if ts and not memory.source_url and (url := await ctx.workspace.gateway.permalink(ctx.channel, ts)):
         await memories.link_source(ctx.caller, memory.id, url)
+    return memory
 
 
 @routes.on("twin")

@@ -1,0 +1,1 @@
+"""Conversation in Slack: replies, the buttons on what they offer, and reactions."""

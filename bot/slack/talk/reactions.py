@@ -1,0 +1,66 @@
+"""👍 and 👎 on a finding."""
+
+from dataclasses import replace
+
+from bot.app import outlets, verdicts
+from bot.app.talk import context
+from bot.feedback.verdicts import REASON_WORDS, Verdict
+from bot.memory.actors import id_of, name_of
+from bot.slack.blocks import Message, actions, button, section
+from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.markup import escape
+from bot.slack.talk.threads import mutes_of, repaint_finding
+
+routes = Routes()
+
+# "other" is a reason that never counts towards a mute.
+_VERDICTS = {"accept": Verdict("accept"), "reject": Verdict("reject", "other")}
+
+
+@routes.on("reaction")
+async def react(ctx: Interaction) -> None:
+    origin, verdict = ctx.request.origin, _VERDICTS[ctx.request.part(0)]
+    keys = await context.post_keys(ctx.services, ctx.channel, origin.message or "")
+    *_, thread, lead = next(key for key in keys if key.startswith("finding:")).split(":")
+    in_thread = ctx.request.model_copy(update={"origin": origin.model_copy(update={"thread": thread})})
+    ctx, finding_id = replace(ctx, request=in_thread), f"F{lead}"
+    view = await verdicts.view(ctx.services, finding_id, ctx.actor.viewer)
+    own = next((each.verdict for each in view.verdicts if id_of(each.person) == ctx.actor.id), None)
+    # Taking a reaction off undoes only a verdict that the reaction gave.
+    mark = f"reaction:{lead}:{ctx.actor.id}:{verdict.verdict}"
+    is_marked = mark in keys
+    if ctx.request.part(1) == "removed":
+        if is_marked and own == verdict:
+            await verdicts.undo(ctx.caller, finding_id, whole_group=True)
+            taken = Message(f"{name_of(ctx.actor.signature)} took back their verdict on {finding_id}.")
+            await ctx.workspace.posts.update(f"{mark}:reasons", taken)
+        await outlets.drop_post(ctx.services, mark)
+    elif own is None or own.verdict != verdict.verdict or (is_marked and own == verdict):
+        await outlets.record_post(ctx.services, mark, ctx.channel, origin.message or "")
+        await verdicts.decide(ctx.caller, finding_id, verdict, whole_group=True)
+        if verdict.verdict == "reject":
+            await ctx.post(_reasons(ctx, finding_id), f"{mark}:reasons")
+    await repaint_finding(ctx, finding_id, view.mutes)
+
+
+def _reasons(ctx: Interaction, finding_id: str) -> Message:
+    words = f"{name_of(ctx.actor.signature)} dismissed {finding_id} on this change. Say why, and I can learn."
+    reasons = [
+        button(label.capitalize(), f"reason#{reason}", f"{finding_id}|{reason}")
+        for reason, label in REASON_WORDS.items()
+        if reason != "other"
+    ]
+    undo = button("Undo", "talk_undo", f"{finding_id}|{ctx.actor.id}")
+    return Message(words, [section(escape(words)), *actions(*reasons, undo)])
+
+
+@routes.on("reason")
+async def give_reason(ctx: Interaction) -> None:
+    finding_id = ctx.request.part(0)
+    reason = next(known for known in REASON_WORDS if known == ctx.request.part(1))
+    before = await mutes_of(ctx, finding_id)
+    await verdicts.decide(ctx.caller, finding_id, Verdict("reject", reason), whole_group=True)
+    await repaint_finding(ctx, finding_id, before)
+    words = f"{finding_id} rejected by {name_of(ctx.actor.signature)} ({REASON_WORDS[reason]})."
+    undo = button("Undo", "talk_undo", f"{finding_id}|{ctx.actor.id}")
+    await ctx.replace(Message(words, [section(escape(words), undo)]))

@@ -1,0 +1,63 @@
+"""A Slack thread as the context of a conversation, and keeping its findings' messages in step."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bot.app import memories, reviews, verdicts
+from bot.app.talk import context
+from bot.app.talk.context import Situation, Turn
+from bot.memory.records import Memory
+from bot.memory.words import gone_words
+from bot.slack.blocks import Message
+from bot.slack.connection.interaction import Interaction
+from bot.slack.memories.cards import card, card_key
+from bot.slack.reviews.thread import Threads
+
+
+def thread_name(ctx: Interaction) -> str:
+    """In a direct message people seldom use threads, so all of it is one conversation."""
+    return "direct" if ctx.channel.startswith("D") else ctx.request.origin.thread or "commands"
+
+
+async def situation_of(ctx: Interaction) -> Situation:
+    thread = ctx.request.origin.thread
+    found = await context.situation(ctx.caller, thread_name(ctx), await reviews.in_thread(ctx.caller, thread))
+    # Under a memory's card, "that" is the memory.
+    keys = await context.post_keys(ctx.services, ctx.channel, thread) if thread else []
+    cards = [key.removeprefix("card:") for key in keys if key.startswith("card:")]
+    return replace(
+        found,
+        turns=[Turn(None, about=cards), *found.turns] if cards else found.turns,
+        # Where buttons ask which, "yes" answers nothing.
+        pending=found.pending if found.pending and found.pending.intent.is_clear else None,
+        addressed=not ctx.request.overheard,
+    )
+
+
+async def note(ctx: Interaction, *turns: Turn) -> None:
+    request = ctx.request
+    if request.origin.thread:
+        key = request.origin.message if request.route == "message" else None
+        await context.record(ctx.caller, thread_name(ctx), key or request.key, *turns)
+
+
+async def mutes_of(ctx: Interaction, finding_id: str) -> Mapping[str, Memory]:
+    return (await verdicts.view(ctx.services, finding_id, ctx.actor.viewer)).mutes
+
+
+async def repaint_finding(
+    ctx: Interaction, finding_id: str, mutes_before: Mapping[str, Memory]
+) -> verdicts.FindingView:
+    """After a verdict that was not given on the finding's own message. A mute is never made unannounced."""
+    view, posts = await verdicts.view(ctx.services, finding_id, ctx.actor.viewer), ctx.workspace.posts
+    place, threads = view.review.request, Threads(ctx.workspace)
+    key = f"finding:{place.channel}:{place.thread}:{view.finding.lead}"
+    if ts := await posts.timestamp(key):
+        async with posts.turn(f"{place.channel}:{ts}"):
+            await posts.update(key, await threads.finding(finding_id, await threads.audience(view.review)))
+    for memory_id in mutes_before.keys() - view.mutes.keys():
+        await posts.update(card_key(memory_id), Message(gone_words(memory_id)))
+    for memory_id, mute in view.mutes.items():
+        if not await posts.timestamp(card_key(memory_id)):
+            await ctx.post(card(mute, await memories.closest(ctx.caller, mute)), card_key(memory_id))
+    return view
