@@ -70,7 +70,10 @@ class Exchange:
 
 
 async def review(pull: dict, options: argparse.Namespace, env: dict[str, str]) -> dict:
-    source, folder = str(options.folder.resolve() / f"{pull['name']}.diff"), env["PRECEDENT_HOME"]
+    source, folder = (
+        str(options.folder.resolve() / f"{pull['name']}.diff"),
+        Path(env["PRECEDENT_HOME"]).parent,
+    )
     if options.clones:
         source = f"{pull['base']}...{pull['head']}"
         folder = options.clones.format(repo=pull["repo"].replace("/", "+"))
@@ -126,15 +129,16 @@ def score(name: str, rows: list[tuple[int, set[tuple[int, int]]]], faults: int) 
 async def measure(options: argparse.Namespace, stack: AsyncExitStack) -> None:
     pulls = [json.loads(line) for line in (options.folder / "pulls.jsonl").read_text().splitlines()]
     pulls = [pull for pull in pulls if not options.only or pull["name"] in options.only]
+    scratch = stack.enter_context(tempfile.TemporaryDirectory())
     os.environ |= {
-        "PRECEDENT_HOME": stack.enter_context(tempfile.TemporaryDirectory()),
+        "PRECEDENT_HOME": f"{scratch}/judge",
         "PRECEDENT_DATABASE_URL": "",
     }
     reviewer = options.exchange and Exchange(options.exchange, {"findings": []})
     judge = options.judge_exchange and Exchange(options.judge_exchange, {"matches": []})
     env = (
         os.environ
-        | {"PRECEDENT_REVIEW_TOKENS": "1000000"}
+        | {"PRECEDENT_REVIEW_TOKENS": "1000000", "PRECEDENT_HOME": f"{scratch}/reviews"}
         | (await reviewer.settings(stack) if reviewer else {})
     )
     os.environ |= await judge.settings(stack) if judge else {}

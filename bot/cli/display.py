@@ -87,5 +87,5 @@ def _show_group(terminal: Terminal, group: Sequence[Finding], memories: Mapping[
     lines += [citation(memories[key], first.message) for key in first.memory_ids if key in memories]
     if first.lesson and not first.memory_ids:
         lines.append(f'Accept remembers: "{first.lesson}"')
-    lines.append(first.history and f"History: {first.history}")
+    lines.append(first.history_words and f"History: {first.history_words}")
     terminal.say(indent("\n".join(filter(None, lines)), "    "))

@@ -1,7 +1,7 @@
 """A finding, from the moment that it is spotted to the ledger."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from bot.diffs.comments import without_comment
@@ -43,7 +43,7 @@ class Finding:
     """A hash of the file and the code on the line. It survives the line moving."""
     near: str = ""
     """A hash of the neighbouring lines, which tells identical lines apart."""
-    aliases: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = field(default=(), compare=False)
     """Other places that an earlier review may have given it. Not stored."""
     secret: str | None = None
     """The fingerprint of a value that may be a credential."""
@@ -79,14 +79,18 @@ class Finding:
 
     @property
     def history(self) -> str | None:
+        """For JSON, whose wording scripts may rely on."""
+        subject = "this kind was " if self.topic == self.kind else ""
+        words = f"{subject}raised {_times(self.raised_before)} here, accepted {self.accepted_before}"
+        return words if self.raised_before else None
+
+    @property
+    def history_words(self) -> str | None:
         if not self.raised_before:
             return None
-        times = "once" if self.raised_before == 1 else f"{self.raised_before} times"
-        accepted = {0: "never accepted", 1: "accepted once"}.get(
-            self.accepted_before, f"accepted {self.accepted_before} times"
-        )
+        accepted = f"accepted {_times(self.accepted_before)}" if self.accepted_before else "never accepted"
         subject = f"{self.kind} findings were" if self.topic == self.kind else "this was"
-        return f"{subject} raised {times} before in this repository, and {accepted}"
+        return f"{subject} raised {_times(self.raised_before)} before in this repository, and {accepted}"
 
     @property
     def remarks(self) -> list[str]:
@@ -100,6 +104,10 @@ class Finding:
                  "waiver")  # fmt: skip
         extra = {"muted": {"muted_by": self.muted_by}, "dismissed": {"dismissed_by": self.dismissed_by}}
         return {name: getattr(self, name) for name in names} | {"new": self.first} | extra.get(self.state, {})
+
+
+def _times(number: int) -> str:
+    return "once" if number == 1 else f"{number} times"
 
 
 def worst_first(finding: Finding) -> tuple[int, float, bool, str, int]:

@@ -68,7 +68,9 @@ async def test_forgetting_leaves_no_wording_anywhere(model, forge, office):
             memory_ids=["M1"],
         )
     )
-    quoting, checked = (await office.review(added("b.py", "other = 1", "tmp = 2"))).findings[::-1]
+    quoting, checked = (await office.review(added("b.py", "other = 1") + added("c.py", "tmp = 2"))).findings[
+        ::-1
+    ]
     await office.reject(quoting)
     await office.reject(checked, note="Wombats may.")
     await office.index()

@@ -100,7 +100,7 @@ async def test_a_mute_takes_two_different_findings_with_one_repository_and_reaso
     assert (mute.kind, mute.scope.repo) == ("logging", "acme/pay")
     review = await office.review(printing())
     assert (review.risk, review.report.in_scope, review.as_json()["muted"][0]["muted_by"]) == (0, 0, mute.id)
-    assert (await found(office, repo="acme/web")).state == "open"
+    assert (await found(office, printing("new.py"), repo="acme/web")).state == "open"
     assert (await found(office, use_memory=False)).state == "open"
 
 
@@ -109,7 +109,7 @@ async def test_undoing_either_rejection_lifts_the_mute(office):
     await office.reject(first)
     await office.reject(await found(office), by=GRACE)
     await office.change(deciding.undo, first.id)
-    assert (await found(office)).state == "open"
+    assert (await found(office, printing("new.py"))).state == "open"
 
 
 async def test_a_lifted_mute_needs_two_new_rejections(office):

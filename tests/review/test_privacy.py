@@ -43,3 +43,15 @@ async def test_a_reply_is_not_cached_once_its_memory_is_forgotten(model, office)
     review = await office.review(added("a.py", "refund(order)"))
     assert review.findings == ()
     assert files_holding(office.services.settings.home, "Zanzibar") == []
+
+
+async def test_forgetting_reaches_a_quote_that_cited_nothing_and_the_decision_made_from_it(model, office):
+    await office.teach(RULE)
+    model.reply = flagging("refund", message=f"Note that {RULE.lower()} This has none.", suggestion=RULE)
+    first, second = (await office.review(added("a.py", "refund(a)", "refund(b)"))).findings
+    await office.reject(first)
+    await office.reject(second, note="Small ones are fine.")
+    await office.change(forgetting.forget, "M1")
+    assert "This has none" in (await office.memories())["M2"].text
+    for word in ("Zanzibar", "zanzibar"):
+        assert files_holding(office.services.settings.home, word) == []

@@ -42,7 +42,9 @@ def finding_message(view: FindingView, forges: Forges) -> Message:
     if first.lesson and not cited and not verdicts:
         blocks.append(context(plain(f'Accept remembers: "{first.lesson}"')))
     source = "found by a check" if first.origin == "check" else "found by the model"
-    blocks.append(context(plain(" · ".join(filter(None, [first.id, source, *first.remarks, first.history])))))
+    blocks.append(
+        context(plain(" · ".join(filter(None, [first.id, source, *first.remarks, first.history_words]))))
+    )
     # Once it is decided, only what would change the outcome is offered.
     last = verdicts[-1] if verdicts else None
     accepted = last and last.verdict.verdict == "accept" and last.effect.memories

@@ -1,0 +1,90 @@
+"""A verdict stays with its finding when the code or the model shifts a little."""
+
+import pytest
+
+from bot.memory import forgetting
+from tests.harness.changes import added, claim, saying
+
+CODE = ["def pay(order):", "    total = order.sum()", "    charge(total)"]
+ROUNDS = "The total is not rounded before it is used."
+
+
+@pytest.mark.parametrize(
+    ("code", "line", "message", "state"),
+    [
+        ([*CODE, "x = 1"], 2, ROUNDS, "dismissed"),
+        ([*CODE[:2], f"{CODE[2]}  # on purpose"], 3, "Round this first.", "dismissed"),
+        ([*CODE, "x = 1"], 2, "Calling sum on an empty basket raises.", "open"),
+    ],
+    ids=["a line up", "a comment", "another problem nearby"],
+)
+async def test_a_dismissed_finding_stays_dismissed(model, forge, office, code, line, message, state):
+    async def review(lines, number, words):
+        model.reply = saying(claim("a.py", number, lines[number - 1], kind="bug", message=words))
+        pull = forge.set_pull("acme/pay", 7, before={}, after={"a.py": "\n".join(lines)})
+        return (await office.review(pull)).findings[0]
+
+    await office.reject(await review(CODE, 3, ROUNDS))
+    assert (await review(code, line, message)).state == state
+
+
+async def test_dismissing_one_print_does_not_dismiss_a_new_one_beside_it(forge, office):
+    async def review(code):
+        return (await office.review(forge.set_pull("acme/pay", 7, before={}, after={"a.py": code}))).findings
+
+    await office.reject((await review("print(a)\n"))[0])
+    assert [f.state for f in await review("print(a)  # why\nprint(b)\n")] == ["dismissed", "open"]
+
+
+async def test_a_verdict_makes_no_new_reading_but_a_taught_rule_does(model, forge, office):
+    model.reply = saying(claim("a.py", 3, CODE[2], lesson="Round money before charging it."))
+    pull = forge.set_pull("acme/pay", 7, before={}, after={"a.py": "\n".join(CODE)})
+    await office.accept((await office.review(pull)).findings[0])
+    await office.review(pull)
+    assert len(model.requests) == 1
+    await office.teach("Charges need an idempotency key.")
+    await office.review(pull)
+    assert len(model.requests) == 2
+
+
+async def test_findings_that_differ_only_in_a_variable_s_name_are_one_group(model, office):
+    said = {
+        "tmp = load()": "`tmp` says nothing about its contents.",
+        "user_data = load()": "`user_data` says nothing about its contents.",
+        "val = load()": "val says nothing about its contents.",
+        "n = 7": "This number needs explaining.",
+    }
+    model.reply = saying(*(claim("a.py", n, code, message=said[code]) for n, code in enumerate(said, 1)))
+    review = await office.review(added("a.py", *said), use_memory=False)
+    assert [[f.line for f in group] for group in review.groups()] == [[1, 2, 3], [4]]
+
+
+async def test_rejecting_a_guessed_secret_settles_that_value_in_that_repository(office):
+    async def state(path, value, repo="acme/pay"):
+        [finding] = (
+            await office.review(added(path, f'api_key = "{value}"'), repo=repo, channel="C1")
+        ).findings
+        return finding
+
+    value, known = "Zq8fK2mVx91LpR4tWb7Yc3Nd", "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+    first, real = await state("a.py", value), await state("a.py", known)
+    assert (first.severity, real.severity) == ("high", "critical")
+    for finding in (first, real):
+        await office.reject(finding, "false_positive")
+    later = [
+        await state("b.py", value),
+        await state("b.py", value[::-1]),
+        await state("b.py", value, "acme/web"),
+    ]
+    assert [f.state for f in (*later, await state("a.py", known))] == ["dismissed", "open", "open", "open"]
+
+
+async def test_a_rejection_in_the_terminal_holds_on_that_code_until_it_is_forgotten(office):
+    async def state(path="a.py", **where):
+        return (await office.review(added(path, "import os", "eval(code)"), **where)).findings[0].state
+
+    effect = await office.reject((await office.review(added("a.py", "eval(code)"))).findings[0])
+    elsewhere = [await state("b.py"), await state(repo="acme/web"), await state(channel="C1")]
+    assert (await state(), elsewhere) == ("dismissed", ["open"] * 3)
+    await office.change(forgetting.forget, effect.created.id)
+    assert await state() == "open"
