@@ -44,6 +44,7 @@ class SlackSurface:
     def __init__(self, services: Services, session: aiohttp.ClientSession) -> None:
         self._gateway = gateway = Gateway(services.settings, session)
         routes = Routes().include(*(feature.routes for feature in _FEATURES))
+        routes.checks["review_form"] = requests.form_checks(services.forges)
         workspace = Workspace(
             services, gateway, Access(gateway, services.settings), Posts(gateway, services), routes
         )

@@ -26,7 +26,7 @@ async def test_rejecting_a_group_in_a_thousand_folders_covers_exactly_those(slac
     diff = "".join(added(f"services/part{n}/m.py", "print(1)") for n in range(1000))
     await slack.mention("review", files={"many.diff": diff.encode()})
     await slack.click(await slack.message("999 other places", timeout=120), "Reject")
-    await slack.submit(await slack.modal(), reason="not_relevant", note="Printing is their job.")
+    await slack.submit(await slack.modal(), {"reason": "not_relevant", "note": "Printing is their job."})
     await slack.message("Remembered as M1", timeout=120)
     paths = (await cli("memory", "show", "M1", "--json")).one["paths"]
     assert sorted(paths) == sorted(f"services/part{n}/**" for n in range(1000))
@@ -42,5 +42,5 @@ async def test_a_review_outlasts_a_forge_s_passing_failure(slack, forge, bot):
 async def test_a_form_with_a_bad_link_stays_open_with_its_error(slack, bot):
     await slack.command("/review")
     form = await slack.modal()
-    result = await slack.submit(form, link="https://example.com/nothing", paste=evaluating())
-    assert "not a configured forge" in result.errors["link"]
+    await slack.submit(form, {"link": "https://example.com/nothing", "paste": evaluating()})
+    assert "not a configured forge" in form.errors["link"]

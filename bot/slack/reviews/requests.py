@@ -7,9 +7,10 @@ from contextlib import asynccontextmanager
 
 from bot.app import config, publishing, reviews
 from bot.app.caller import Job
-from bot.diffs.read import looks_like_code
+from bot.diffs.read import looks_like_code, read_diff
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
+from bot.forges.client import Forges
 from bot.forges.links import Link
 from bot.kinds import VOICES
 from bot.memory.drafts import clean_repo
@@ -17,7 +18,7 @@ from bot.review.report import Review, ReviewRequest
 from bot.review.sources import Paste, read_paste
 from bot.slack.blocks import Block, Message, context, section
 from bot.slack.connection.files import described, download
-from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.connection.interaction import FieldCheck, Interaction, Routes
 from bot.slack.connection.payloads import Attachment
 from bot.slack.forms import choices, field, modal, select, text_box
 from bot.slack.markup import link
@@ -137,7 +138,15 @@ async def review_form(ctx: Interaction) -> Block:
     return modal("Review", blocks, "review_form", "Review")
 
 
-@routes.on("review_form", repo=lambda fields: clean_repo(fields.get("repo")))
+def form_checks(forges: Forges) -> dict[str, FieldCheck]:
+    return {
+        "link": lambda fields: fields.get("link", "").strip() and forges.parse_link(fields["link"]),
+        "paste": lambda fields: fields.get("paste", "").strip() and read_diff(fields["paste"]),
+        "repo": lambda fields: clean_repo(fields.get("repo")),
+    }
+
+
+@routes.on("review_form")
 async def review_from_form(ctx: Interaction) -> None:
     fields, files = ctx.request.fields, ctx.request.files
     address, paste = fields.get("link", "").strip(), fields.get("paste", "")
