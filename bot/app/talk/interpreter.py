@@ -88,6 +88,9 @@ async def _with_targets(caller: Caller, intent: Intent, situation: Situation) ->
 def _verified(reading: ModelReading, text: str, situation: Situation, memories: list[str]) -> Intent | None:
     """None if the reading cannot be right."""
     intent = Intent(action=reading.intent, text=text)
+    # Where the sentence's shape disagrees, the other reading stays one press away.
+    if reading.intent in ("question", "explain") and not grammar.is_question(text):
+        intent.others = ["rule"] if reading.intent == "question" else ["reject", "again"]
     if reading.intent in ON_FINDINGS:
         named = [finding.id for finding in referents.named_findings(text, situation)]
         likely = [finding.id for finding in referents.likely_findings(text, situation)]

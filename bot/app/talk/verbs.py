@@ -37,7 +37,7 @@ _FILLERS = {"it", "this", "that", "the", "please", "now", "pr", "mr", "diff", "c
 
 def read_verb(text: str, situation: Situation) -> Intent | None:
     said = grammar.without_courtesy(text)
-    return _answer(text, situation) or _on_memory(said) or _on_review(said, situation) or _other(said)
+    return _answer(text, situation) or _on_memory(said) or _on_review(said, situation) or _other(text, said)
 
 
 def ids_in(text: str, letter: str) -> list[str]:
@@ -63,7 +63,7 @@ def _on_memory(said: str) -> Intent | None:
     if not found or not (named := ids_in(found[2], "M")):
         return None
     verb, rest = found[1].lower().partition(" ")[0], found[3].strip()
-    if verb in _ON_MEMORY:
+    if verb in _ON_MEMORY and found[1].lower().split()[1:] in ([], ["rule"], ["memory"], ["about"]):
         return _explicit(_ON_MEMORY[verb], memories=named)
     wording = re.match(r"(?:to (?:say|read)\b:?|to\b:?|with\b:?|:|->|→)\s*(\S.*)", rest, re.I | re.S)
     if verb in ("change", "edit", "update", "reword", "replace") and wording:
@@ -92,9 +92,10 @@ def _on_review(said: str, situation: Situation) -> Intent | None:
     return _explicit("again") if is_order or (rest == ["fixed"] and situation.review) else None
 
 
-def _other(said: str) -> Intent | None:
-    if lesson := re.fullmatch(r"remember(?: that\b|:|,)?\s+(?!this\W*$)(\S.*)", said, re.I | re.S):
-        if lesson[1].rstrip().endswith("?"):
+def _other(text: str, said: str) -> Intent | None:
+    if lesson := re.fullmatch(r"remember(?: that\b|:|,)?\s+(\S.*)", said, re.I | re.S):
+        # "Remember when it broke" and "remember this" hold no rule.
+        if lesson[1].endswith("?") or re.match(r"remember (?:(?:when|how|what|why)\b|\w+\W*$)", said, re.I):
             return None
         # "Remember to close files" reads as a rule only when whole.
         return _explicit("rule", said if lesson[1].lower().startswith("to ") else lesson[1])
@@ -110,4 +111,6 @@ def _other(said: str) -> Intent | None:
         "use",
         "you",
     }
+    if not words and not re.match(r"\s*(?:hi|hey|hello|\?|$)", text, re.IGNORECASE):
+        return Intent(action="chat")
     return _explicit("help") if is_about_the_bot or words <= {"help", "there"} else None

@@ -107,7 +107,7 @@ class Listeners:
         return BoltResponse(status=503) if request and not await self._take_or_tell(request, body) else None
 
     async def _is_ours(self, request: Request) -> bool:
-        """Slack sends every message and reaction in the bot's channels. The rest must never reach the disk."""
+        """Slack sends every message and reaction in the bot's channels. Most must never be stored."""
         services, origin = self._workspace.services, request.origin
         async with asyncio.timeout(_LOOKUP_SECONDS):
             if request.route == "reaction":

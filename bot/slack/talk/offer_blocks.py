@@ -173,5 +173,7 @@ def explanation_message(explanation: Explanation, offer: Offer | None) -> Messag
     blocks += [context(plain(line, 700)) for line in wording.citation_lines(explanation)[:4]]
     blocks.append(context(source))
     if offer:
-        blocks += otherwise(offer)
+        # It was asked as a question, so its words would make a poor note.
+        reject = Pick(action="reject", target=finding.id, variant="once")
+        blocks += otherwise(offer, _pick(f"Reject {finding.id}", offer, reject))
     return Message(f"{finding.id}: {explanation.prose or finding.message}", blocks)

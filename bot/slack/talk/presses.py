@@ -43,15 +43,16 @@ async def press(ctx: Interaction) -> None:
     if pick.action in ("question", "explain", "again"):
         await ctx.later("talk_pick")
     else:
-        await note(ctx, await settle(ctx, offer_id, pick))
+        await settle(ctx, offer_id, pick)
 
 
-async def settle(ctx: Interaction, offer_id: int, pick: Pick, edited: Draft | None = None) -> Turn:
+async def settle(ctx: Interaction, offer_id: int, pick: Pick, edited: Draft | None = None) -> None:
     """Carry the offer out, and put the result in its place."""
     before = await mutes_of(ctx, pick.target) if pick.target and pick.action in ON_FINDINGS else {}
     done, posts = await offers.confirm(ctx.caller, offer_id, pick, edited=edited), ctx.workspace.posts
     if done.action in ("question", "again"):
         raise Refused("That proposal has been settled. Say it again if you still want it.")
+    await note(ctx, Turn(None, f"Done: {done.action}", [done.target] if done.target else []))
     if done.action in ON_FINDINGS:
         message = _verdict_message(done, await repaint_finding(ctx, done.target or "", before))
     else:
@@ -61,7 +62,6 @@ async def settle(ctx: Interaction, offer_id: int, pick: Pick, edited: Draft | No
             await outlets.record_post(ctx.services, card_key(done.target or ""), ctx.channel, ts)
     else:
         await (ctx.answer if ctx.request.route == "message" else ctx.replace)(message)
-    return Turn(None, f"Done: {done.action}", [done.target] if done.target else [])
 
 
 async def _memory_message(ctx: Interaction, done: Settlement) -> Message:
@@ -134,4 +134,4 @@ async def save_edited(ctx: Interaction) -> None:
         scope=entered_scope(fields, None),
         until=draft.until if draft.until and f"{draft.until:%F}" == day else until,
     )
-    await note(ctx, await settle(ctx, offer_id, Pick(action="rule"), edited))
+    await settle(ctx, offer_id, Pick(action="rule"), edited)

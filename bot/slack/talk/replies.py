@@ -1,4 +1,4 @@
-"""Answering what a person says. It runs as a `talk` job, so that a slow model holds up none of their buttons."""
+"""Answering what a person says. As a `talk` job, a wait for the model holds up none of their buttons."""
 
 import asyncio
 import re
@@ -20,9 +20,11 @@ from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.memories import answers, teach
 from bot.slack.reviews import details, requests
 from bot.slack.talk import offer_blocks, presses
-from bot.slack.talk.threads import note, situation_of, thread_name
+from bot.slack.talk.threads import OFFERED, note, situation_of, thread_name
 
 routes = Routes()
+
+_SAVES_AT_ONCE = re.compile(r"\bremember(?: that|:) ", re.IGNORECASE)
 
 
 @routes.on("talk")
@@ -36,14 +38,15 @@ async def converse(ctx: Interaction) -> None:
         if interpreter.is_aside(request.text, situation):
             await note(ctx, Turn(ctx.actor.signature, aside=True))
         return
-    reply = await _respond(ctx, intent, situation)
-    await note(ctx, Turn(ctx.actor.signature, request.text), reply)
+    # First, since it is this that makes the thread the bot's own, for a reply that comes at once.
+    await note(ctx, Turn(ctx.actor.signature, request.text))
+    await note(ctx, await _respond(ctx, intent, situation))
 
 
 @routes.on("ask")
 async def ask(ctx: Interaction) -> None:
-    reply = await _answer(ctx, Intent(action="question", text=ctx.request.text))
-    await note(ctx, Turn(ctx.actor.signature, ctx.request.text), reply)
+    await note(ctx, Turn(ctx.actor.signature, ctx.request.text))
+    await note(ctx, await _answer(ctx, Intent(action="question", text=ctx.request.text)))
 
 
 async def _respond(ctx: Interaction, intent: Intent, situation: Situation) -> Turn:
@@ -64,14 +67,14 @@ async def _respond(ctx: Interaction, intent: Intent, situation: Situation) -> Tu
             await ctx.tell("I saw nothing for me to do in that. `/review help` shows what I can.")
         case "confirm" | "decline" if situation.pending:
             picked = "decline" if intent.action == "decline" else next(iter(intent.others), None)
-            return await presses.settle(ctx, situation.pending.id, Pick(action=picked))
-        case "rule" if intent.explicit:
+            await presses.settle(ctx, situation.pending.id, Pick(action=picked))
+        case "rule" if intent.explicit and _SAVES_AT_ONCE.search(ctx.request.text):
             draft = replace(intent.draft(), source="Slack")
             return Turn(None, about=[(await teach.remember(ctx, draft)).id])
         case _:
             await _offer(ctx, intent, situation)
             await _show_memory(ctx, intent, situation.review, explained=False)
-            return Turn(None, f"Offered: {', '.join(intent.actions)}", intent.about)
+            return Turn(None, f"{OFFERED} {', '.join(intent.actions)}", intent.about)
     return Turn(None, about=intent.memories)
 
 
@@ -169,6 +172,7 @@ async def remember_message(ctx: Interaction) -> None:
         author = await ctx.workspace.access.signature(ctx.request.value)
         intent.said_by = None if id_of(author) == ctx.actor.id else author
     await _offer(ctx, intent, situation)
+    await note(ctx, Turn(None, f"{OFFERED} rule"))
 
 
 @routes.on("talk_pick")
@@ -178,8 +182,8 @@ async def carry_on(ctx: Interaction) -> None:
     said, situation = (await offers.get(ctx.caller, offer_id)).intent, await situation_of(ctx)
     if pick.action == "question":
         message = await answers.answer(ctx, said.text)
-        await ctx.replace(message)
         await note(ctx, Turn(None, about=_shown_in(message)))
+        await ctx.replace(message)
     elif pick.action == "again":
         await _review_again(ctx, situation.review or await reviews.get(ctx.caller, said.review or ""))
         await ctx.replace(Message("Reviewing it again."))

@@ -13,6 +13,9 @@ from bot.slack.connection.interaction import Interaction
 from bot.slack.memories.cards import card, card_key
 from bot.slack.reviews.thread import Threads
 
+OFFERED = "Offered:"
+"""How the bot's turn starts when it has made an offer."""
+
 
 def thread_name(ctx: Interaction) -> str:
     """In a direct message people seldom use threads, so all of it is one conversation."""
@@ -25,20 +28,22 @@ async def situation_of(ctx: Interaction) -> Situation:
     # Under a memory's card, "that" is the memory.
     keys = await context.post_keys(ctx.services, ctx.channel, thread) if thread else []
     cards = [key.removeprefix("card:") for key in keys if key.startswith("card:")]
+    # "Yes" answers only the offer just made, and only if that has one meaning.
+    last = found.turns[-1] if found.turns else Turn(None)
+    is_open = last.speaker is None and last.text.startswith(OFFERED)
     return replace(
         found,
         turns=[Turn(None, about=cards), *found.turns] if cards else found.turns,
-        # Where buttons ask which, "yes" answers nothing.
-        pending=found.pending if found.pending and found.pending.intent.is_clear else None,
+        pending=found.pending if is_open and found.pending and found.pending.intent.is_clear else None,
         addressed=not ctx.request.overheard,
     )
 
 
-async def note(ctx: Interaction, *turns: Turn) -> None:
+async def note(ctx: Interaction, turn: Turn) -> None:
     request = ctx.request
     if request.origin.thread:
-        key = request.origin.message if request.route == "message" else None
-        await context.record(ctx.caller, thread_name(ctx), key or request.key, *turns)
+        key = request.origin.message if turn.speaker else None
+        await context.record(ctx.caller, thread_name(ctx), key or request.key, turn)
 
 
 async def mutes_of(ctx: Interaction, finding_id: str) -> Mapping[str, Memory]:
