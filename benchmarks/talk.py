@@ -1,6 +1,6 @@
 """How well messages are understood: `python -m benchmarks.talk`. It uses a model if GROQ_API_KEY is set.
 
-The cases are model-labelled, and were written after the interpreter. Do not tune on them.
+The cases are model-labelled. They are examples of kinds: never mend a miss by matching its words.
 """
 
 import asyncio

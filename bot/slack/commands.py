@@ -162,6 +162,7 @@ async def interpret(ctx: Interaction) -> None:
         return
     options, text = requests.split_options(re.sub(r"^\s*review\s+(?=--|—)", "", request.text))
     is_code = await asyncio.to_thread(looks_like_code, text) if options else is_code
+    is_code = is_code and not (request.route == "message" and grammar.is_sentence(text))
     files = [await described(ctx.workspace.gateway, file) for file in request.files]
     guidelines = [file for file in files if is_memory_file(file.name)]
     for file in guidelines:

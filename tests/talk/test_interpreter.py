@@ -88,6 +88,11 @@ def test_an_end_date_is_picked_up_and_nothing_else_is_taken_for_one(text, day):
     assert (moment and f"{moment:%F}") == day
 
 
+def test_a_rule_that_starts_like_code_is_still_a_sentence():
+    assert grammar.is_sentence("timeout=30 on every requests.get(url) call")
+    assert not grammar.is_sentence('print("on the way")  # log the thing')
+
+
 async def test_a_rule_waits_for_a_person_and_is_saved_once_in_their_words(office):
     said = "Handlers in api/ shouldn't talk to the ORM because it hides queries"
     offer = await offers.make(office.caller(), "t", await heard(office, said))

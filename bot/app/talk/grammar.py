@@ -37,9 +37,19 @@ def is_question(text: str) -> bool:
     return bool(_QUESTION.match(without_courtesy(prose)))
 
 
-def is_request(text: str) -> bool:
-    """A rule can end in a question mark, as in "can you flag any use of moment?"."""
-    return bool(re.match(r"\W*(?:\w+\W+)?(?:(?:can|could|would|will) you|please)\b", text, re.IGNORECASE))
+def may_be_rule(question: str) -> bool:
+    """Such as "can you flag any use of moment?", or "Should it fail, never retry" with no question mark."""
+    is_request = re.match(r"\W*(?:\w+\W+)?(?:(?:can|could|would|will) you|please)\b", question, re.I)
+    return bool(is_request) or (
+        not re.search("[?？؟¿]", question) and ("," in question or length(question) > 6)
+    )
+
+
+def is_sentence(text: str) -> bool:
+    """One line that only starts like code, as "timeout=30 on every call" does."""
+    bare = re.sub(r"""(["'`]).*?\1|(?:#|//|--).*""", "", text)
+    has_prose = re.search(r"\s(?:the|every|must|should|never|always|we|our|because|instead)\s+\w", bare)
+    return bool(has_prose) and "\n" not in text.strip() and "```" not in text
 
 
 def is_search(text: str) -> bool:

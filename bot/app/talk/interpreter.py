@@ -124,7 +124,7 @@ def _by_structure(text: str, situation: Situation) -> Intent:
     if is_question and findings and (is_named or grammar.points_back(text) or not _ABOUT_MEMORY.search(text)):
         actions = ["explain", "reject", "again", "question"]
     elif is_question:
-        actions = ["question", "rule"] if grammar.is_request(text) else ["question"]
+        actions = ["question", "rule"] if grammar.may_be_rule(text) else ["question"]
     elif findings and not set(memories) & set(ids_in(text, "M")):
         actions = ["reject", "accept", "again", "explain", "rule", "question"]
     elif memories:

@@ -1,6 +1,7 @@
 """A conversation in plain text, for the demo."""
 
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.app import memories
@@ -8,6 +9,7 @@ from bot.app.caller import Caller
 from bot.app.talk import context, offers, wording
 from bot.app.talk.intents import Intent
 from bot.app.talk.interpreter import interpret
+from bot.errors import Unavailable
 from bot.memory.words import byline
 
 SAMPLE = ("FYI money is integer cents everywhere in billing/", "yes", "how do we store money?")
@@ -30,7 +32,8 @@ async def _reply(caller: Caller, intent: Intent, pending: offers.Offer | None) -
         )
     if intent.action == "confirm" and pending:
         saved = await offers.confirm(caller, pending.id)
-        await caller.services.indexer.sync()
+        with suppress(Unavailable):
+            await caller.services.indexer.sync()
         return f"Remembered as {saved.target}."
     found = (await memories.ask(caller, intent.text)).memories
     return "\n".join(f"{m.id}: {m.text}\n{byline(m)}" for m in found) or "I have nothing stored on that."

@@ -30,7 +30,7 @@ _SAVES_AT_ONCE = re.compile(r"\bremember(?: that|:) ", re.IGNORECASE)
 @routes.on("talk")
 async def converse(ctx: Interaction) -> None:
     request = ctx.request
-    if request.overheard and await asyncio.to_thread(looks_like_code, request.text):
+    if request.overheard and "\n" in request.text and await asyncio.to_thread(looks_like_code, request.text):
         return
     situation = await situation_of(ctx)
     intent = await interpreter.interpret(ctx.caller, request.text, situation)
