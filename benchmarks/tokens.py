@@ -50,6 +50,7 @@ async def main() -> None:
                     for diff in diffs:
                         review = await office.review(diff)
                         while review.resume_at:
+                            await office.clock.sleep((review.resume_at - office.clock.now()).total_seconds())
                             review = await office.carry_on(review)
             texts = [message["content"] for request in groq.requests for message in request["messages"]]
             share = sum(len(found) for text in texts[1::2] for found in _MEMORY.findall(text)) / sum(

@@ -13,7 +13,8 @@ DIVIDES = "each = total / len(people)"
 
 def removing(path, lines):
     body = "".join(f"-{line}\n" for line in lines)
-    return f"diff --git a/{path} b/{path}\ndeleted file mode 100644\n--- a/{path}\n+++ /dev/null\n@@ -1,{len(lines)} +0,0 @@\n{body}"
+    heading = f"diff --git a/{path} b/{path}\ndeleted file mode 100644\n--- a/{path}\n+++ /dev/null\n"
+    return f"{heading}@@ -1,{len(lines)} +0,0 @@\n{body}"
 
 
 @pytest.mark.parametrize("diff", [changed("a.py", GUARDED, GUARDED[::2]), removing("a.py", GUARDED)])

@@ -12,7 +12,15 @@ from tests.harness.changes import added, claim, filler, prompt_of, saying
 
 BODY = [f"    step_{n}(order)" for n in range(12)]
 BEFORE = {
-    "pay.py": "\n".join(["import subprocess as sp", "def pay(order):", "    guard(order)", *BODY, ""]),
+    "pay.py": "\n".join(
+        [
+            "import subprocess as sp; from fees import fee_for",
+            "def pay(order):",
+            "    guard(order)",
+            *BODY,
+            "",
+        ]
+    ),
     "fees.py": "def fee_for(order, *, currency):\n    return 1\n",
 }
 AFTER = BEFORE | {"pay.py": BEFORE["pay.py"] + "    sp.run(fee_for(order), shell=True)\n"}
