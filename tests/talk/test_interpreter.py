@@ -65,7 +65,6 @@ def test_a_rule_is_confined_only_to_what_its_words_confine_it_to(text, scope):
     assert places_in(text, Situation(repos=frozenset({"acme/pay"}))).sure == scope
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "day"),
     [
@@ -75,6 +74,12 @@ def test_a_rule_is_confined_only_to_what_its_words_confine_it_to(text, scope):
         ("keep the flag until 2027-06-30.", "2027-06-30"),
         ("keine Migrationen bis März", "2027-03-01"),
         ("v1 stays through Q2", "2027-06-30"),
+        ("no releases till March 3rd, 2028", "2028-03-03"),
+        ("hasta el 5 de mayo", "2027-05-05"),
+        ("hold merges until Monday", "2026-12-28"),
+        ("skip it until next month", "2027-01-01"),
+        ("not until 31 February", None),
+        ("read until 2030 bytes are in", None),
         ("retry until 5 attempts fail", None),
         ("poll until it is ready", None),
         ("wait until 10 seconds have passed", None),

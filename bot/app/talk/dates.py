@@ -1,4 +1,7 @@
-"""The end date in a rule, such as "until March"."""
+"""The end date in a rule, such as "until March". Other ways of saying one are left to the model.
+
+dateparser reads more, but is slow to load and takes "3.12" and "10 seconds" for dates.
+"""
 
 import calendar
 import re
@@ -10,20 +13,37 @@ _UNTIL = re.compile(
     r"(?P<words>[^\n;()]{2,40})",
     re.IGNORECASE,
 )
-_LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl"]
+_MONTH_NAMES = (
+    "january jan januar janvier enero janeiro gennaio januari",
+    "february feb februar février febrero fevereiro febbraio februari",
+    "march mar märz mars marzo março maart",
+    "april apr avril abril aprile",
+    "may mai mayo maio maggio mei",
+    "june jun juni juin junio junho giugno",
+    "july jul juli juillet julio julho luglio",
+    "august aug août agosto augustus",
+    "september sep sept septembre septiembre setembro settembre",
+    "october oct oktober octobre octubre outubro ottobre",
+    "november nov novembre noviembre novembro",
+    "december dec dezember décembre diciembre dezembro dicembre",
+)
+_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAY = r"(\d{1,2})(?:st|nd|rd|th|er|\.)?"
+_NAMED_DATE = re.compile(rf"(?:{_DAY} (?:of |de )?)?([^\W\d]+)\.?(?: {_DAY})?(?:,? (?:de )?(20\d\d))?")
 _FURTHEST = timedelta(days=5 * 366)
 
 
 def end_date(text: str, now: datetime) -> datetime | None:
-    """A month alone ends as it starts, and a day as it closes. Slow the first time: use a thread."""
+    """A month alone ends as it starts, and a day as it closes."""
     for found in _UNTIL.finditer(text):
         words = found["words"].split()
         inclusive = bool(found["end"]) or found[1].lower() in ("through", "thru")
         for size in range(min(len(words), 4), 0, -1):
             phrase = " ".join(words[:size]).rstrip(".,!:")
-            # In "until 5 attempts fail" and "through 2 proxies", the date would not end its clause.
+            # In "until 2048 bytes are read", the year would not end its clause.
             ends_clause = size == len(words) or words[size - 1][-1] in ".,!:"
-            if (ends_clause or len(phrase) > 3) and (moment := _read(phrase, now, inclusive)):
+            if (ends_clause or not phrase.isdigit()) and (moment := _read(phrase, now, inclusive)):
                 return moment if is_plausible(moment, now) else None
     return None
 
@@ -54,24 +74,32 @@ def _read(phrase: str, now: datetime, inclusive: bool) -> datetime | None:
         return moment if quarter[2] or moment > now else _month(now.year + 1, month, inclusive)
     if re.fullmatch(r"20\d\d", phrase):
         return _month(int(phrase), 12 if inclusive else 1, inclusive)
-    # A bare number, a version or a time of day is no date.
-    if re.fullmatch(r"v?\d+(?:\.\d+)?|.*\d:\d\d.*|\d+ ?(?!st|nd|rd|th)[a-z]{1,2}|\d+ \w+s", phrase):
+    if phrase in ("next month", "next year"):
+        is_year = phrase == "next year"
+        month = (12 if inclusive else 1) if is_year else now.month % 12 + 1
+        return _month(now.year + (is_year or now.month == 12), month, inclusive)
+    phrase = phrase.removeprefix("next ")
+    if phrase in (*_WEEKDAYS, "week", "tomorrow"):
+        weekday = _WEEKDAYS.index(phrase) if phrase in _WEEKDAYS else 0
+        days = 1 if phrase == "tomorrow" else (weekday - now.weekday() - 1) % 7 + 1
+        return end_of_day(now + timedelta(days=days))
+    try:
+        return _calendar_date(phrase, now, inclusive)
+    except ValueError:
         return None
-    return _parsed(re.sub(r"^next (?!week|month|year)", "", phrase), now, inclusive)
 
 
-def _parsed(phrase: str, now: datetime, inclusive: bool) -> datetime | None:
-    from dateparser.date import DateDataParser
-
-    settings = {
-        "PREFER_DATES_FROM": "future",
-        "RELATIVE_BASE": now.replace(tzinfo=None),
-        "RETURN_TIME_AS_PERIOD": True,
-    }
-    read = DateDataParser(languages=_LANGUAGES, settings=settings).get_date_data(phrase)
-    moment: datetime | None = read.date_obj
-    if moment is None or read.period == "time" or moment.date() == now.date():
+def _calendar_date(phrase: str, now: datetime, inclusive: bool) -> datetime | None:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", phrase):
+        return end_of_day(datetime.fromisoformat(phrase))
+    found = _NAMED_DATE.fullmatch(phrase)
+    if not found or found[2] not in _MONTHS:
         return None
-    if read.period == "year":
-        return _month(moment.year, 12 if inclusive else 1, inclusive)
-    return _month(moment.year, moment.month, inclusive) if read.period == "month" else end_of_day(moment)
+    month, day = _MONTHS[found[2]], found[1] or found[3]
+    for year in [int(found[4])] if found[4] else (now.year, now.year + 1):
+        moment = (
+            end_of_day(datetime(year, month, int(day), tzinfo=UTC)) if day else _month(year, month, inclusive)
+        )
+        if moment > now:
+            break
+    return moment

@@ -34,7 +34,7 @@ async def interpret(caller: Caller, text: str, situation: Situation) -> Intent:
         if intent.action == "help" and not situation.addressed:
             return Intent(action="chat")
         intent = await _with_targets(caller, intent, situation)
-        return await _with_details(caller, intent, situation, None)
+        return _with_details(caller, intent, situation, None)
     reading = None
     if model := caller.services.model:
         findings = referents.likely_findings(text, situation)
@@ -44,14 +44,14 @@ async def interpret(caller: Caller, text: str, situation: Situation) -> Intent:
         intent = reading and _verified(reading, text, situation, [memory.id for memory in memories])
     if intent is None:
         reading, intent = None, _by_structure(text, situation)
-    return await _with_details(caller, intent, situation, reading)
+    return _with_details(caller, intent, situation, reading)
 
 
 async def as_rule(caller: Caller, text: str, situation: Situation) -> Intent:
     """For words that a person has pointed at and called a rule."""
     text, model = redact(text).strip()[: MAX_TEXT + 1], caller.services.model
     reading = await model_reading.read(model, text, situation, [], [], caller.now) if model else None
-    return await _with_details(caller, Intent(action="rule", text=text), situation, reading)
+    return _with_details(caller, Intent(action="rule", text=text), situation, reading)
 
 
 def is_aside(text: str, situation: Situation) -> bool:
@@ -156,7 +156,7 @@ def _reasons_in(text: str) -> list[Reason]:
     return [key for key, words in REASON_WORDS.items() if words in text.lower().replace("-", " ")]
 
 
-async def _with_details(
+def _with_details(
     caller: Caller, intent: Intent, situation: Situation, reading: ModelReading | None
 ) -> Intent:
     """Add the scope, the reason and the end date."""
@@ -176,7 +176,7 @@ async def _with_details(
         scopes = [replace(s, conversation=caller.viewer.conversation) for s in rule_scopes(places, situation)]
         intent.scopes = [scope for scope in scopes if caller.viewer.may_use(scope.repo)]
         caller.actor.require_repo(places.sure.repo)
-        intent.until = await asyncio.to_thread(dates.end_date, text, caller.now)
+        intent.until = dates.end_date(text, caller.now)
         intent.rationale = grammar.reason_in(text)
         if reading:
             intent.until = intent.until or reading.end_date(text, caller.now)
