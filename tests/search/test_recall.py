@@ -1,8 +1,28 @@
+import subprocess
+import sys
+from dataclasses import replace
+
 import pytest
 
+from bot.diffs.types import FileDiff, Hunk, Line
+from bot.errors import Unavailable
+from bot.memory.drafts import Draft
+from bot.memory.hindsight.embedded.server import EmbeddedServer
+from bot.memory.records import Scope
+from bot.memory.search.recall import Recaller
 from tests.search.team import LOGGING, OTHERS, PRINTS, TIMEOUTS, changed, eventually, ids
 
 FETCHES = changed("app/client.py", "response = requests.get(url)")
+# Close to the words of `HANDLER`, so that only a name can put another rule ahead of them.
+LOOKALIKES = [f"Cancel an order and refund the user's payment in step {n}." for n in range(14)]
+HANDLER = ("def cancel(order, user):", "    refund = order.payment")
+
+
+@pytest.fixture
+def offline(join):
+    team = join()
+    team.recaller = Recaller(team.catalog, None)
+    return team
 
 
 async def test_each_file_gets_its_own_ten_best(team):
@@ -38,7 +58,6 @@ async def test_a_memory_reaches_only_the_files_in_its_scope(team):
     files = changed("src/webhooks/a.ts", "x()"), changed("src/routes/b.py", "x()")
     recall = await team.recall(*files, repo="acme/pay", conversation="D1")
 
-    assert recall.by_file[0][0].id == webhooks
     assert [set(ids(found)) for found in recall.by_file] == [
         {webhooks, everywhere, here},
         {everywhere, python, here},
@@ -55,13 +74,125 @@ async def test_a_review_with_no_repository_counts_the_visible_memories_that_it_m
     assert (recall.recalled, recall.in_scope, recall.other_repos) == ((), 0, 1)
 
 
-async def test_all_path_scoped_memories_come_on_top_of_the_ten(team):
-    await team.teach_all(OTHERS)
-    scoped = await team.teach_all(OTHERS, paths=("app/**",))
+async def test_path_scoped_memories_share_the_ten_and_win_a_tie(offline):
+    scoped = await offline.teach_all([LOGGING, *OTHERS], paths=("app/**",))
+    general = await offline.teach_all([LOGGING, *OTHERS])
 
-    found = ids((await team.recall()).by_file[0])
+    recall = await offline.recall()
 
-    assert (set(found[:12]), len(found)) == (set(scoped), 22)
+    assert ids(recall.by_file[0])[:2] == [scoped[0], general[0]]
+    assert (len(recall.recalled), recall.in_scope) == (10, 26)
+
+
+async def test_the_few_rules_taught_for_a_path_reach_it_however_many_others_match(offline):
+    scoped = await offline.teach_all(OTHERS[4:7], paths=("app/**",))
+    await offline.teach_all(LOOKALIKES * 3 + OTHERS * 3)
+
+    found = (await offline.recall(changed("app/orders.py", *HANDLER))).recalled
+
+    assert (set(scoped) <= set(found), len(found)) == (True, 10)
+
+
+@pytest.mark.parametrize(
+    ("rule", "line"),
+    [
+        ("Never use datetime.utcnow.", "at = datetime.datetime.utcnow()"),
+        ("Avoid `pickle`.", "import os, pickle"),
+        ("Avoid `left-pad`.", "const pad = require('left-pad')"),
+        ("No print() anywhere.", "print(1)"),
+        ("No unwrap() anywhere.", "let n = parse(s).unwrap();"),
+        ("Prefer `Box::pin` to `mem::forget`.", "std::mem::forget(guard);"),
+        ("Keep MAX_ROWS low.", "n = limits.MAX_ROWS"),
+        ("Nothing uses dangerouslySetInnerHTML.", "<p dangerouslySetInnerHTML={x} />"),
+        ("Chain qs.select_related() early.", "rows.select_related('a')"),
+        ("Methods never take @cache.", "@cache"),
+        ("Never write `except Exception:`.", "except  Exception:"),
+        ("Catch no `Throwable`.", "} catch (Throwable t) {"),
+        ("Write `x = legacy_id(y)` nowhere.", "legacy_id(z)"),
+    ],
+)
+async def test_a_rule_that_names_the_code_comes_first(offline, rule, line):
+    named = await offline.teach(rule)
+    await offline.teach_all(LOOKALIKES, paths=("app/**",))
+    await offline.teach_all(OTHERS)
+
+    assert (await offline.recall(changed("app/orders.py", *HANDLER, line))).recalled[0] == named
+
+
+@pytest.mark.parametrize(
+    ("rule", "line"),
+    [
+        ("Every value has a unit.", "value = 1"),
+        ("Attach the file(s), e.g. a photo.", "file(e.g)"),
+        ("Mark a gap with `None`.", "x = None"),
+        ("Mirror it on GitHub.", "x = 1  # as GitHub does"),
+        ("Give requests.get() a limit.", "cache.get(key)"),
+    ],
+)
+async def test_an_ordinary_word_or_a_comment_names_nothing(offline, rule, line):
+    await offline.teach_all([rule, *OTHERS])
+    lookalikes = await offline.teach_all(LOOKALIKES[:3], paths=("app/**",))
+
+    assert (await offline.recall(changed("app/orders.py", *HANDLER, line))).recalled[0] in lookalikes
+
+
+@pytest.mark.parametrize("change", ["modified", "deleted"])
+async def test_a_name_on_a_removed_line_counts(offline, change):
+    named, *_ = await offline.teach_all(["Views start with must_own.", *LOOKALIKES, *OTHERS])
+    kept = [Line("+" if change == "modified" else "-", text, None) for text in HANDLER]
+    file = FileDiff("app/orders.py", "python", (Hunk((*kept, Line("-", "must_own(x)", None))),), change)
+
+    assert (await offline.recall(file)).recalled[0] == named
+
+
+async def test_one_named_line_is_found_in_a_huge_change(offline):
+    named, *_ = await offline.teach_all(["Avoid os.system.", *LOOKALIKES, *OTHERS])
+    lines = [*HANDLER * 2000, "x = 1", "os.system(x)", *HANDLER * 2000]
+
+    assert (await offline.recall(changed("app/orders.py", *lines))).recalled[0] == named
+
+
+async def test_rules_that_name_the_code_are_not_cut_at_ten(offline):
+    named = await offline.teach_all([f"Avoid old_call{n}." for n in range(12)])
+    await offline.teach_all(LOOKALIKES)
+
+    recall = await offline.recall(changed("app/orders.py", *HANDLER, *(f"old_call{n}()" for n in range(12))))
+
+    assert set(recall.recalled[:12]) == set(named)
+
+
+async def test_a_rule_never_comes_without_the_exception_that_covers_the_file(offline):
+    logging, *_ = await offline.teach_all([LOGGING, *OTHERS])
+    (exception,) = await offline.save(
+        [Draft("Fine here.", "exception", Scope(paths=("bin/**",)), rule=logging)]
+    )
+
+    script, module = (await offline.recall(replace(PRINTS, path="bin/greet.py"), PRINTS)).by_file
+
+    assert ids(script)[:2] == [exception, logging]
+    assert (module[0].id, exception in ids(module)) == (logging, False)
+
+
+async def test_with_no_index_words_rank_and_nothing_is_degraded(offline):
+    logging, timeouts, *_ = await offline.teach_all([LOGGING, TIMEOUTS, *OTHERS])
+
+    recall = await offline.recall(PRINTS, FETCHES)
+
+    assert [(found[0].id, len(found)) for found in recall.by_file] == [(logging, 10), (timeouts, 10)]
+    assert not recall.degraded
+
+
+@pytest.mark.slow
+async def test_a_slow_search_recalls_what_a_fast_one_does(team, faulty_hindsight):
+    await team.teach_all([LOGGING, TIMEOUTS, "Pets and other animals get a vet check.", *OTHERS])
+    await team.sync()
+    files = [PRINTS, FETCHES, changed(None, "dog = Puppy(kitten, hamster)")] * 5
+    fast = await team.recall(*files)
+
+    faulty_hindsight.delay(0.75)
+
+    assert await team.recall(*files) == fast
+    assert not fast.degraded
 
 
 @pytest.mark.slow
@@ -122,3 +253,41 @@ async def test_odd_code_is_not_mistaken_for_an_outage(team, code):
     recall = await team.recall(changed(None, *code))
 
     assert (recall.recalled, recall.degraded) == ((logging,), False)
+
+
+async def test_a_light_install_says_that_search_is_missing_and_still_recalls(join, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "hindsight_api", None)
+    server = EmbeddedServer(tmp_path / "home", pytest.fail)
+    team = join(server=server)
+    logging = await team.teach(LOGGING)
+
+    assert not server.installed()
+    for step in (server.ensure, team.sync, team.index.probe):
+        with pytest.raises(Unavailable, match=r"not installed.*HINDSIGHT_URL.*--memory-file"):
+            await step()
+    recall = await team.recall()
+    assert (recall.recalled, recall.degraded) == ((logging,), True)
+    assert not (tmp_path / "home").exists()
+
+
+async def test_a_hindsight_reached_by_name_is_searched_too(join, hindsight):
+    team = join(replace(hindsight, url=hindsight.url.replace("127.0.0.1", "localhost")))
+    logging = await team.teach(LOGGING)
+    await team.sync()
+
+    assert await team.searchable(logging)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("modules", "heavy"),
+    [
+        ("search.recall hindsight.indexer", "numpy snowballstemmer Stemmer httpx psutil filelock"),
+        ("search.selection hindsight.embedded.server", "numpy httpx filelock"),
+    ],
+)
+def test_recall_loads_no_library_before_it_is_needed(modules, heavy):
+    imports = ", ".join(f"bot.memory.{name}" for name in modules.split())
+    loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {imports}; print(*sys.modules)"])
+
+    assert set(heavy.split()).isdisjoint(loaded.decode().split())

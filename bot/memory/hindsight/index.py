@@ -3,24 +3,24 @@
 Reads are plain HTTP: every review makes one, and cannot afford the import of Hindsight's client.
 """
 
-import asyncio
 import secrets
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import httpx
 from pydantic import BaseModel
 
 from bot.errors import Unavailable
 from bot.memory.hindsight.documents import Candidates, document, stamp
-from bot.memory.hindsight.embedded.processes import LOOPBACK
-from bot.memory.hindsight.embedded.server import EmbeddedServer, Endpoint
 from bot.memory.hindsight.replies import DocumentPage, HealthReply, Hit, Hits
+from bot.memory.hindsight.transport import Endpoint, Transport
 from bot.memory.hindsight.writer import HindsightError, Writer, load_client
 from bot.memory.records import Memory
 from bot.store.ledger import Ledger
+
+if TYPE_CHECKING:
+    from bot.memory.hindsight.embedded.server import EmbeddedServer
 
 SEARCH_SECONDS = 1.8
 _PATIENT_SECONDS = 15.0
@@ -41,14 +41,14 @@ class Rejected(Unavailable):
 
 class Index:
     def __init__(
-        self, ledger: Ledger, *, url: str | None, api_key: str | None, server: EmbeddedServer | None
+        self, ledger: Ledger, *, url: str | None, api_key: str | None, server: "EmbeddedServer | None"
     ) -> None:
         self.bank = f"precedent-{ledger.identity}"
         self.doubted = False
         """Something suggested that the bank differs from the ledger. The next sync compares them."""
         self._remote = Endpoint(url.rstrip("/"), api_key) if url else None
         self._server = None if url else server
-        self._http: httpx.AsyncClient | None = None
+        self._transport = Transport()
         self._writer: Writer | None = None
         self._wary_until = 0.0
         self._faulted = False
@@ -133,11 +133,10 @@ class Index:
             raise self._explain(HindsightError("it did not find a sentence that it had just stored"))
 
     async def aclose(self) -> None:
-        if self._http:
-            await self._http.aclose()
+        await self._transport.aclose()
         if self._writer:
             await self._writer.aclose()
-        self._http = self._writer = None
+        self._writer = None
 
     async def _recall(self, bank: str, query: str, tags: list[str], seconds: float) -> list[Hit]:
         # A request cannot carry half a surrogate pair, nor PostgreSQL a null.
@@ -174,36 +173,30 @@ class Index:
         self, shape: type[_Reply], path: str, seconds: float, body: dict[str, Any] | None = None
     ) -> _Reply | None:
         endpoint = self._endpoint()
-        headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
         try:
-            # Plain HTTP on loopback needs no proxy, and no certificates, which are slow to load.
-            remote = not endpoint.url.startswith(f"http://{LOOPBACK}:")
-            self._http = self._http or httpx.AsyncClient(trust_env=remote, verify=remote, timeout=None)
-            async with asyncio.timeout(seconds):
-                response = await self._http.request(
-                    "POST" if body else "GET", endpoint.url + path, json=body, headers=headers
-                )
+            status, reply = await self._transport.send(endpoint, path, seconds, body)
         except TimeoutError:
             if time.monotonic() >= self._wary_until:
                 self._wary_until = time.monotonic() + _BREAKER_SECONDS
             raise HindsightError("it did not answer in time") from None
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
+        except OSError:
             raise HindsightError("it cannot be reached") from None
         # A 404 that does not name the bank comes from a wrong address.
-        if response.status_code == 404 and self.bank in response.text and "not found" in response.text:
+        if status == 404 and self.bank.encode() in reply and b"not found" in reply:
             return None
-        if not response.is_success:
-            raise HindsightError(f"it answered {response.status_code}", response.status_code)
+        if not 200 <= status < 300:
+            raise HindsightError(f"it answered {status}", status)
         try:
-            return shape.model_validate_json(response.content)
+            return shape.model_validate_json(reply)
         except ValueError:
             raise HindsightError("its answer is not Hindsight's") from None
 
     @asynccontextmanager
     async def _writing(self) -> AsyncIterator[Writer]:
         try:
+            endpoint = self._endpoint()
             await load_client()
-            endpoint, stale = self._endpoint(), self._writer
+            stale = self._writer
             if self._writer is None or self._writer.endpoint != endpoint:
                 self._writer = Writer(endpoint)
                 if stale:
@@ -221,6 +214,8 @@ class Index:
 
     def _explain(self, failure: HindsightError) -> Unavailable:
         self._faulted |= (failure.status or 0) >= 500
+        if self._server and not self._server.installed():
+            return self._server.absence()
         if self._server:
             fix = f"Run `precedent stop`, then `precedent doctor`. Its log is {self._server.log}."
         elif failure.status in (401, 403):

@@ -51,7 +51,8 @@ class Indexer:
         self._woken.set()
 
     async def run_forever(self) -> None:
-        await load_client()
+        with suppress(Unavailable):  # The first write reports it.
+            await load_client()
         compared, failing = self._clock.now(), False
         self._index.doubted = True
         await self._keep_starting()

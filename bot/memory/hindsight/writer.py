@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import getproxies_environment
 
-from bot.memory.hindsight.embedded.processes import LOOPBACK
-from bot.memory.hindsight.embedded.server import Endpoint
+from bot.errors import Unavailable
+from bot.memory.hindsight.transport import LOOPBACK, Endpoint
 
 _SECONDS = 20.0
 
@@ -25,7 +24,13 @@ class HindsightError(Exception):
 
 async def load_client() -> None:
     """The import takes a second or more, so it happens late and off the event loop."""
-    await asyncio.to_thread(importlib.import_module, "hindsight_client")
+    try:
+        await asyncio.to_thread(importlib.import_module, "hindsight_client")
+    except ImportError as error:
+        raise Unavailable(
+            "Memories cannot be indexed: hindsight-client is not installed here. "
+            "Install Precedent in full, as its README says."
+        ) from error
 
 
 class Writer:
@@ -84,6 +89,8 @@ def _translated(*, may_be_missing: bool = False) -> Iterator[None]:
 
 def _keep_loopback_off_proxies(url: str) -> None:
     """The client always obeys HTTP_PROXY, and the environment is its only way to be told of an exception."""
+    from urllib.request import getproxies_environment
+
     proxies = getproxies_environment()
     exempt = [host for host in proxies.get("no", "").split(",") if host]
     if urlsplit(url).hostname == LOOPBACK and "http" in proxies and not {LOOPBACK, "*"} & set(exempt):

@@ -1,16 +1,17 @@
 """What to search for, given a changed file. A raw diff makes a poor query."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
 from bot.diffs.types import FileDiff
 from bot.memory.search.bm25 import saturated
-from bot.memory.search.constructs import code_topics, path_topics, subjects
+from bot.memory.search.constructs import code_topics, path_topics
+from bot.memory.search.identifiers import UsedNames, used
 from bot.memory.search.words import content_words, stem
 
 _PROSE = ("markdown", "text")
-_CODE_WORDS = 80
 _CONTEXT_WEIGHT = 0.4
 _TOPIC_WEIGHT = 0.75
 _LONGEST_LINE = 240
@@ -18,12 +19,16 @@ _LONGEST_LINE = 240
 
 @dataclass(frozen=True, slots=True)
 class FileQuery:
-    text: str
-    """For Hindsight."""
+    words: list[str]
+    """For Hindsight, in reading order."""
+    gist: list[str]
+    """The same words, the most telling first."""
     weights: dict[str, float]
     """For BM25, by term."""
-    absent: dict[str, float]
-    """The subjects that the file shows no sign of, which count against a memory."""
+    names: UsedNames
+    """On added and removed lines."""
+    nearby_names: set[str]
+    """On the lines around them, and the file's own name."""
 
 
 def file_query(file: FileDiff, characters: int) -> FileQuery:
@@ -52,12 +57,35 @@ def file_query(file: FileDiff, characters: int) -> FileQuery:
         for term, count in Counter(map(stem, words)).items():
             weights[term] += weight * saturated(count)
 
-    # The embedding model reads only so much, so a long change is told by its commonest words.
+    # For Hindsight, a long change is told by its commonest words.
     # The path is left to BM25: its folders would drown out a short change.
-    commonest = {word for word, _ in Counter(code).most_common(_CODE_WORDS)}
-    told = [*kind, *(word for word in code if word in commonest), *topics]
-    absent = {term: weight for term, weight in subjects().items() if term not in weights}
-    return FileQuery(" ".join(dict.fromkeys(told)), weights, absent)
+    commonest = [word for word, _ in Counter(code).most_common()]
+    nearby = used([*_code(file, " "), *(hunk.heading for hunk in file.hunks)]).clear
+    return FileQuery(
+        words=list(dict.fromkeys([*kind, *code, *topics])),
+        gist=_in_turn([commonest, [*kind, *topics]]),
+        weights=weights,
+        names=used(_code(file, "+-")),
+        nearby_names=nearby | {(file.path or "").rpartition("/")[2]},
+    )
+
+
+def search_text(queries: Sequence[FileQuery], most_words: int) -> str:
+    """One search for these files, which share the words equally."""
+    kept = set(_in_turn(query.gist[:most_words] for query in queries)[:most_words])
+    return " ".join(dict.fromkeys(word for query in queries for word in query.words if word in kept))
+
+
+def _in_turn(lists: Iterable[list[str]]) -> list[str]:
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))
+
+
+def _code(file: FileDiff, marks: str) -> list[str]:
+    """Unsampled, since one line among thousands may break a rule. Of prose, only what is quoted as code."""
+    lines = [line.text for line in file.lines() if line.mark in marks]
+    if file.language in _PROSE:
+        return [span for line in lines for span in line.split("`")[1::2]]
+    return lines
 
 
 def _sample(lines: Iterable[str], characters: int) -> str:

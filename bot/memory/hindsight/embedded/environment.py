@@ -3,7 +3,7 @@
 import os
 
 from bot.memory.hindsight.embedded.launch import Launch
-from bot.memory.hindsight.embedded.processes import LOOPBACK
+from bot.memory.hindsight.transport import LOOPBACK
 
 # Only what Python and the model's download need. Tokens for Slack, Groq and the forges stay behind.
 _INHERITED = (

@@ -15,11 +15,12 @@ import psutil
 
 from bot.memory.hindsight.embedded import processes
 from bot.memory.hindsight.embedded.launch import Launch, ServerFailed, private, token
+from bot.memory.hindsight.transport import LOOPBACK
 
 # PostgreSQL refuses to run as root, and no other user can reach root's folders.
 _ROOT_PLACES = (Path("/var/lib/precedent"), Path("/var/tmp/precedent-root"))
 _SETTINGS = (
-    f"listen_addresses={processes.LOOPBACK}",
+    f"listen_addresses={LOOPBACK}",
     "unix_socket_directories=",
     "shared_buffers=64MB",
     "jit=off",
@@ -143,7 +144,7 @@ class Postgres:
 
 
 def _url(port: int, password: str) -> str:
-    return f"postgresql://postgres:{password}@{processes.LOOPBACK}:{port}/postgres"
+    return f"postgresql://postgres:{password}@{LOOPBACK}:{port}/postgres"
 
 
 def _execute(url: str, statements: list[str]) -> None:

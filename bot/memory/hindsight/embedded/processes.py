@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psutil
 
-LOOPBACK = "127.0.0.1"
+from bot.memory.hindsight.transport import LOOPBACK
 
 
 def free_port() -> int:

@@ -7,10 +7,10 @@ import sys
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
-import httpx
 import psutil
 
 from bot.errors import Unavailable
@@ -18,17 +18,14 @@ from bot.memory.hindsight.embedded import processes
 from bot.memory.hindsight.embedded.environment import hindsight_environment
 from bot.memory.hindsight.embedded.launch import Launch, ServerFailed, private
 from bot.memory.hindsight.embedded.postgres import Postgres, new_folder, remove_abandoned
+from bot.memory.hindsight.transport import LOOPBACK, Transport
+from bot.memory.hindsight.transport import Endpoint as Endpoint
 
 _START_SECONDS = 300
 """The first start downloads the embedding model."""
 _HUNG_SECONDS = 10
 _PROGRESS_SECONDS = 15
-
-
-@dataclass(frozen=True, slots=True)
-class Endpoint:
-    url: str
-    key: str | None = field(repr=False)
+_PACKAGES = ("hindsight_api", "pg0", "onnxruntime")
 
 
 class EmbeddedServer:
@@ -38,6 +35,18 @@ class EmbeddedServer:
         self.log = self._folder / "hindsight.log"
         self._announce = announce
         self._child: subprocess.Popen[bytes] | None = None
+
+    @staticmethod
+    def installed() -> bool:
+        """Whether this install can start a server. A light one, for hooks and CI, cannot."""
+        return all(map(find_spec, _PACKAGES))
+
+    @staticmethod
+    def absence() -> Unavailable:
+        return Unavailable(
+            "Memory search (Hindsight) is not installed here. Install Precedent in full, as its README says, "
+            "or set HINDSIGHT_URL. `precedent review --memory-file FILE` needs neither."
+        )
 
     def endpoint(self) -> Endpoint | None:
         with suppress(OSError):
@@ -59,6 +68,9 @@ class EmbeddedServer:
             launch = Launch.read(self._record)
             if launch and launch.ready and _is_whole(launch) and await _answers(launch):
                 return _endpoint(launch)
+        # Before anything is stopped or discarded: a full install may share this data folder.
+        if not self.installed():
+            raise self.absence()
         async with self._turn():
             launch = Launch.read(self._record)
             if launch and await self._recovers(launch):
@@ -67,6 +79,8 @@ class EmbeddedServer:
 
     async def repair(self) -> bool:
         """Replace the database if it cannot be read, which `ensure` does not notice while it runs."""
+        if not self.installed():
+            return False
         async with self._turn():
             launch = Launch.read(self._record)
             if launch is None or not launch.process():
@@ -230,14 +244,13 @@ def _is_whole(launch: Launch) -> bool:
 
 
 def _endpoint(launch: Launch) -> Endpoint:
-    return Endpoint(f"http://{processes.LOOPBACK}:{launch.port}", launch.key)
+    return Endpoint(f"http://{LOOPBACK}:{launch.port}", launch.key)
 
 
 async def _answers(launch: Launch) -> bool:
     """Hindsight's health check includes its database."""
-    # Plain HTTP on loopback needs no proxy, and no certificates, which are slow to load.
-    async with httpx.AsyncClient(trust_env=False, verify=False, timeout=1.5) as client:
-        try:
-            return (await client.get(f"{_endpoint(launch).url}/health")).is_success
-        except httpx.HTTPError:
-            return False
+    try:
+        status, _ = await Transport().send(_endpoint(launch), "/health", 1.5)
+    except OSError:
+        return False
+    return status == 200
