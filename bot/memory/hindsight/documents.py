@@ -15,9 +15,8 @@ def shelf(memory: Memory) -> str:
     """A document's one tag. A search names its candidates' shelves, so nothing else crowds them out."""
     scope = memory.scope
     role = "disabled" if memory.disabled else memory.type
-    return "|".join(part or "" for part in (role, scope.repo, scope.language, scope.conversation)) + (
-        "|paths" if scope.paths else ""
-    )
+    paths = "|paths" if scope.paths else ""
+    return f"{role}|{scope.repo or ''}|{scope.language or ''}|{scope.conversation or ''}{paths}"
 
 
 def stamp(memory: Memory) -> str:

@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, islice
 
 from bot.diffs.types import FileDiff
 from bot.memory.hindsight.documents import content
@@ -20,12 +21,15 @@ _PATH_PLACES = 3
 """How many of a file's path-scoped memories are supplied however little they match."""
 _NEWEST_OF_A_BACKLOG = 3
 _SHORTLIST = 100
+"""As many are taken by words as Hindsight gives by meaning."""
 
 # In standard deviations among the shortlist.
 _WORD_WEIGHT = 0.8
 _ABSENCE_WEIGHT = 0.4
 _PATH_PREFERENCE = 1.0
 _PLAIN_NAME_WEIGHT = 1.0
+
+_Scores = dict[int, float]
 
 
 class Pool:
@@ -38,6 +42,7 @@ class Pool:
         self._waiting = {place for place, m in enumerate(self.memories) if searched and not m.indexed}
         self._bm25 = BM25([content(memory) for memory in self.memories])
         self._on_subjects = self._bm25.scores(subjects())
+        self._subject_spread = _spread(self._on_subjects)
         self._by_scope: dict[Scope, list[int]] = defaultdict(list)
         self._by_name: dict[str, list[int]] = defaultdict(list)
         for place, memory in enumerate(self.memories):
@@ -50,77 +55,77 @@ class Pool:
 
     def covering(self, file: FileDiff) -> list[int]:
         scopes = (scope for scope in self._by_scope if scope.covers_file(file.path, file.language))
-        return sorted(place for scope in scopes for place in self._by_scope[scope])
+        return sorted(chain.from_iterable(self._by_scope[scope] for scope in scopes))
 
     def choose(
         self, places: list[int], query: FileQuery, cosines: Mapping[str, float], trust: float
     ) -> tuple[Memory, ...]:
         """`trust`, from 0 to 1, is how far the cosines speak of this file and not of others."""
-        scores = dict(zip(places, self._scores(places, query, cosines, trust), strict=True))
-        for place in self._path_scoped.intersection(scores):
-            scores[place] += _PATH_PREFERENCE
+        covering, lexical = set(places), self._bm25.scores(query.weights)
+        by_words = sorted(places, key=lexical.__getitem__, reverse=True)
+        found = {self._place[key]: cosine for key, cosine in cosines.items() if self._place[key] in covering}
+        surely, maybe = self._naming(query)
+        for_path = islice(filter(self._path_scoped.__contains__, by_words), _SHORTLIST)
+        shortlist = sorted(covering & {*by_words[:_SHORTLIST], *found, *surely, *maybe, *for_path})
+
+        leading = [lexical[place] for place in by_words[:_SHORTLIST]]
+        words = dict(zip(shortlist, _standard([lexical[place] for place in shortlist], leading), strict=True))
+        scores = self._fuse(words, self._by_meaning(found, words), query, trust)
         self._favour_plain_names(scores, query)
-        ranked = sorted(places, key=scores.__getitem__, reverse=True)
+        ranked = sorted(shortlist, key=scores.__getitem__, reverse=True)
 
-        named = self._named(ranked, query)
-        best = list(dict.fromkeys([*named[:_MOST_NAMED], *ranked[: _MOST_NAMED + BEST]]))
-        head = max(BEST // 2, min(len(named), _MOST_NAMED) + _LEAST_UNNAMED)
+        named = [*filter(surely.__contains__, ranked), *filter(maybe.__contains__, ranked)][:_MOST_NAMED]
+        best = list(dict.fromkeys([*named, *ranked]))
         # Mid-list, where they displace no clear match.
-        sure = dict.fromkeys([*best[:head], *self._promised(ranked)])
+        head = best[: max(BEST // 2, len(named) + _LEAST_UNNAMED)]
+        sure = dict.fromkeys([*head, *self._promised(ranked, covering)])
         chosen = list(dict.fromkeys([*sure, *best]))[: max(BEST, len(sure))]
-        return tuple(self.memories[place] for place in self._with_exceptions(chosen, scores))
+        return tuple(self.memories[place] for place in self._with_exceptions(chosen, covering))
 
-    def _scores(
-        self, places: list[int], query: FileQuery, cosines: Mapping[str, float], trust: float
-    ) -> list[float]:
-        """Words and meaning, each standardised among the leading candidates, less what is off the subject."""
-        lexical = self._bm25.scores(query.weights)
-        by_words = [lexical[place] for place in places]
-        by_words = _standard(by_words, sorted(by_words)[-_SHORTLIST:])
+    def _fuse(self, words: _Scores, meaning: _Scores, query: FileQuery, trust: float) -> _Scores:
+        """A memory loses by the subjects that it speaks of and the file does not."""
         present = self._bm25.scores({t: weight for t, weight in subjects().items() if t in query.weights})
-        absent = [self._on_subjects[place] - present[place] for place in places]
-        by_meaning = self._by_meaning(places, cosines, by_words)
-        return [
-            trust * meaning + (1 - trust + _WORD_WEIGHT) * words - _ABSENCE_WEIGHT * off
-            for meaning, words, off in zip(by_meaning, by_words, _standard(absent, absent), strict=True)
-        ]
+        return {
+            place: trust * meaning[place]
+            + (1 - trust + _WORD_WEIGHT) * by_words
+            - _ABSENCE_WEIGHT * (self._on_subjects[place] - present[place]) / self._subject_spread
+            + _PATH_PREFERENCE * (place in self._path_scoped)
+            for place, by_words in words.items()
+        }
 
-    def _by_meaning(self, places: list[int], cosines: Mapping[str, float], guess: list[float]) -> list[float]:
-        known = {self._place[memory_id]: cosine for memory_id, cosine in cosines.items()}
-        found = [known[place] for place in places if place in known]
-        if len(found) < 2:
-            return guess
+    def _by_meaning(self, cosines: _Scores, words: _Scores) -> _Scores:
+        """Where Hindsight could not say, the words stand in."""
+        if len(cosines) < 2:
+            return words
         # What Hindsight holds and did not return is no nearer than its last hit.
-        last = min(found)
-        scores = _standard([known.get(place, last) for place in places], found)
-        if unknown := self._waiting - known.keys():
-            return [guess[n] if place in unknown else scores[n] for n, place in enumerate(places)]
-        return scores
+        last = min(cosines.values())
+        scores = _standard([cosines.get(place, last) for place in words], cosines.values())
+        unknown = self._waiting.intersection(words).difference(cosines)
+        return dict(zip(words, scores, strict=True)) | {place: words[place] for place in unknown}
 
-    def _favour_plain_names(self, scores: dict[int, float], query: FileQuery) -> None:
+    def _favour_plain_names(self, scores: _Scores, query: FileQuery) -> None:
         """What may be a name or an ordinary word earns a preference, shared by the memories that say it."""
         for word in sorted(query.names.wordlike):
             saying = [place for place in self._bm25.holding(stem(word)) if place in scores]
             for place in saying:
                 scores[place] += _PLAIN_NAME_WEIGHT / len(saying)
 
-    def _named(self, ranked: list[int], query: FileQuery) -> list[int]:
-        """Those that surely name changed code, then those that may, or that name the code around it."""
-        surely = self._naming(query.names.clear)
+    def _naming(self, query: FileQuery) -> tuple[set[int], set[int]]:
+        """Those that surely name changed code; and those that may, or that name the code around it."""
+        surely, maybe = (
+            {place for name in names & self._by_name.keys() for place in self._by_name[name]}
+            for names in (query.names.clear, query.names.loose | query.nearby_names)
+        )
         surely.update(place for snippet, place in self._snippets if snippet in query.names.code)
-        maybe = self._naming(query.names.loose | query.nearby_names) - surely
-        return [*filter(surely.__contains__, ranked), *filter(maybe.__contains__, ranked)]
+        return surely, maybe - surely
 
-    def _naming(self, names: set[str]) -> set[int]:
-        return {place for name in names & self._by_name.keys() for place in self._by_name[name]}
-
-    def _promised(self, ranked: list[int]) -> list[int]:
+    def _promised(self, ranked: list[int], covering: set[int]) -> list[int]:
         """The best of those taught for this path, and those too new for the search to have found."""
-        waiting = sorted(self._waiting.intersection(ranked))
+        waiting = sorted(self._waiting & covering)
         for_path = list(filter(self._path_scoped.__contains__, ranked))[:_PATH_PLACES]
         return for_path + (waiting if len(waiting) <= BEST else waiting[:_NEWEST_OF_A_BACKLOG])
 
-    def _with_exceptions(self, chosen: list[int], covering: Mapping[int, float]) -> Iterable[int]:
+    def _with_exceptions(self, chosen: list[int], covering: set[int]) -> Iterable[int]:
         """Exceptions go just before their rule, so that no cut of the list leaves the rule without them."""
         ordered: list[int] = []
         for place in chosen:
@@ -146,11 +151,13 @@ def _pair_exceptions(memories: Sequence[Memory]) -> tuple[dict[int, list[int]], 
     return exceptions, overridden
 
 
-def _standard(scores: list[float], among: list[float]) -> list[float]:
-    if not among:
-        return scores
-    mean = math.fsum(among) / len(among)
-    spread = math.dist(among, [mean] * len(among)) / math.sqrt(len(among))
-    # Equal scores differ by rounding alone, which must not be magnified.
-    spread = spread if spread > 1e-9 else math.inf
+def _standard(scores: list[float], among: Collection[float]) -> list[float]:
+    mean, spread = math.fsum(among) / len(among), _spread(among)
     return [(score - mean) / spread for score in scores]
+
+
+def _spread(scores: Collection[float]) -> float:
+    """The standard deviation. Equal scores differ by rounding alone, which must not be magnified."""
+    mean = math.fsum(scores) / len(scores)
+    spread = math.dist(list(scores), [mean] * len(scores)) / math.sqrt(len(scores))
+    return spread if spread > 1e-9 else math.inf

@@ -10,8 +10,8 @@ from bot.memory.search.file_query import FileQuery, file_query, search_text
 from bot.memory.search.ranking import Pool
 
 _SEARCHED_FILES = 10
-_SEARCHED_WORDS = 64
-"""For a whole review. Hindsight's time goes on embedding them."""
+"""Words alone rank the rest."""
+_FEW_FILES = 4
 _FILE_CHARACTERS = 12_000
 _DIFF_CHARACTERS = 150_000
 
@@ -26,10 +26,7 @@ class Search:
 
 
 class Selection:
-    """The largest file has a search to itself, the next nine share one, and words alone rank the rest.
-
-    So a review's cost is fixed, and no clock decides which file is searched.
-    """
+    """A review makes two searches at most, chosen from the change alone and never by a clock."""
 
     def __init__(self, pool: Pool, files: Sequence[FileDiff]) -> None:
         self._pool, self._files = pool, files
@@ -40,8 +37,7 @@ class Selection:
 
         covered = [n for n, places in enumerate(self._places) if places]
         covered.sort(key=lambda n: _priority(files[n]), reverse=True)
-        groups = [group for group in (covered[:1], covered[1:_SEARCHED_FILES]) if group]
-        self.searches = [self._search(group, _SEARCHED_WORDS // len(groups)) for group in groups]
+        self.searches = [self._search(group, words) for group, words in _groups(covered) if group]
         self._unsearched = covered[_SEARCHED_FILES:]
 
     def choose_unsearched(self) -> None:
@@ -63,6 +59,18 @@ class Selection:
 
     def _query(self, n: int) -> FileQuery:
         return file_query(self._files[n], self._characters)
+
+
+def _groups(files: list[int]) -> list[tuple[list[int], int]]:
+    """The files of each search, and the most words that it may have: Hindsight's time goes on embedding them.
+
+    Among many files, a second search ranks no better than one.
+    """
+    if len(files) == 1:
+        return [(files, 64)]
+    if len(files) <= _FEW_FILES:
+        return [(files[:1], 32), (files[1:], 32)]
+    return [(files[:_SEARCHED_FILES], 40)]
 
 
 def _priority(file: FileDiff) -> tuple[bool, int]:
