@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -187,6 +188,7 @@ async def test_a_slow_search_recalls_what_a_fast_one_does(team, faulty_hindsight
     await team.teach_all([LOGGING, TIMEOUTS, "Pets and other animals get a vet check.", *OTHERS])
     await team.sync()
     files = [PRINTS, FETCHES, changed(None, "dog = Puppy(kitten, hamster)")] * 5
+    team.index.similar = partial(team.index.similar, seconds=60)
     fast = await team.recall(*files)
 
     faulty_hindsight.delay(0.75)

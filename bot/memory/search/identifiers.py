@@ -17,9 +17,9 @@ _CALLED = re.compile(r"(?<!\w)([^\W\d]\w*+)!?\(|(?<![\w.])@([^\W\d]\w*+)(?!\.\w)
 _BARE_CALL = re.compile(r"(?<![\w.>:])([^\W\d]\w*+)!?\(")
 _HYPHENATED = re.compile(r"(?<![\w-])[^\W\d]\w*+(?:-\w++)+")
 _IMPORT = re.compile(
-    r"^\s*(?:import|from|using|(?:pub )?use|#\s*include|require(?:_relative)?)\s.*"
+    r"^(?:import|from|using|(?:pub )?use|#\s*include|require(?:_relative)?)\s.*"
     r"|\b(?:from\s|require\(|import\()\s*[\"'][^\"'\n]+"
-    r"|^\s*\"[\w./-]+\"$",
+    r"|^\"[\w./-]+\"$",
     re.MULTILINE,
 )
 _IMPORT_SYNTAX = frozenset(
@@ -31,7 +31,7 @@ _UNIVERSAL = frozenset(
 )
 """Keywords that nearly every hunk has, so that a rule which quotes one says nothing of this hunk."""
 _SHORTEST_SNIPPET = 4
-_COMMENT = re.compile(r"(?:^|\s)(?://|#\s|/\*|<!--).*|^\s*\*\s.*", re.MULTILINE)
+_COMMENT = re.compile(r"(?:^|\s)(?://|#\s|/\*|<!--).*|^\*(?: .*)?$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,16 +67,17 @@ def snippets(text: str) -> list[str]:
 
 
 def used(lines: Iterable[str]) -> UsedNames:
-    code = _COMMENT.sub("", "\n".join(line.strip()[:_LONGEST_LINE] for line in lines))
-    imported = _imported(code)
-    clear = imported | _called(code) | set(_HYPHENATED.findall(code))
-    for chain in set(_CHAIN.findall(code)):
+    code = _COMMENT.sub("", "\n".join(line[:_LONGEST_LINE] for line in map(str.strip, lines) if line))
+    imported, tokens = _imported(code), code.split()
+    distinct = " ".join(set(tokens))
+    clear = imported | _called(distinct) | set(_HYPHENATED.findall(distinct))
+    for chain in set(_CHAIN.findall(distinct)):
         parts = _SEPARATOR.split(chain)
         clear.update(_runs(parts), filter(_COMPOUND.search, parts))
     loose = set(re.findall(r"\w+", _STRING.sub("", code))) - _UNIVERSAL
-    bare = imported.union(_BARE_CALL.findall(code))
+    bare = imported.union(_BARE_CALL.findall(distinct))
     wordlike = {word.lower() for word in bare if word.isalpha() and not _COMPOUND.search(word)}
-    return UsedNames(clear, loose, wordlike, " ".join(code.split()))
+    return UsedNames(clear, loose, wordlike, " ".join(tokens))
 
 
 @lru_cache(maxsize=65536)
