@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from snowballstemmer.english_stemmer import EnglishStemmer
+from Stemmer import Stemmer
 
 # Splits identifiers too: parseHTTPHeader_v2 gives parse, http, header. Keeps i18n and URLs whole.
 _WORD = re.compile(r"\b[a-z]\d+[a-z]\b|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
@@ -31,7 +31,7 @@ def content_words(text: str) -> list[str]:
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
     # A stemmer keeps its word as state, so threads cannot share one.
-    return str(EnglishStemmer().stemWord(word))
+    return str(Stemmer("english", 0).stemWord(word))
 
 
 def terms(text: str) -> list[str]:

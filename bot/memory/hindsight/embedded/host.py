@@ -30,4 +30,4 @@ if __name__ == "__main__":
 
     from hindsight_api.main import main
 
-    main()  # type: ignore[no-untyped-call]
+    main()
