@@ -211,7 +211,8 @@ def notes(review: Review) -> list[str]:
         lines.append(
             f"Since R{review.previous}: {new} new, {still} still open, {len(report.gone)} no longer reported."
         )
-    if review.model is None and review.status != "nothing_to_review":
+    deletes = any(file.skipped == "deleted" for file in report.files)
+    if review.model is None and (deletes or review.status != "nothing_to_review"):
         lines.append(
             "No model is set (GROQ_API_KEY), so only pattern checks ran. They do not find logic errors."
         )

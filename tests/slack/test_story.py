@@ -30,9 +30,11 @@ async def miss_a_digest(opening):
 async def test_a_decision_survives_a_restart_is_cited_listed_and_forgotten(slack, bot, opening):
     ack = await slack.command("/review " + printing() + evaluating())
     assert ack.acked
-    parent = await slack.message("2 files, all read · 2 findings · risk 56/100 (heuristic)", thread=False)
+    parent = await slack.message(
+        "2 files, all pattern-checked · logic not read · 2 findings · risk 56/100 (heuristic)", thread=False
+    )
     assert "0 in scope, 0 recalled, 0 cited" in parent.text
-    assert "only checks ran" in parent.text
+    assert "only pattern checks ran" in parent.text
     finding = await slack.message("app/users.py:2", thread=parent)
     assert all(part in finding.text for part in ("Low", "logging", "Fix:", f'Accept remembers: "{LESSON}"'))
     assert finding.buttons == ["Accept", "Reject", "Not relevant", "Teach"]
@@ -97,7 +99,9 @@ async def test_every_way_in_leads_to_a_review(slack, model, forge, bot):
         title="Add sums",
     )
     await slack.command(f"/review {url}/files?w=1")
-    parent = await slack.message("acme/pay#412* Add sums · 1 file read · 2 findings")
+    parent = await slack.message(
+        f"#412* Add sums · commit {forge.sha('acme/pay', 412)[:7]} · 1 file read · 2 findings"
+    )
     finding = await slack.message("eval", thread=parent)
     assert f"https://github.com/acme/pay/blob/{forge.sha('acme/pay', 412)}/app/sums.py#L2" in finding.links
     await slack.message("`total` is vague.", thread=parent)
