@@ -1,42 +1,27 @@
-"""App Home: the dashboard and the memory browser."""
+"""App Home: the dashboard, above the memory browser."""
 
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
 
-from pydantic import BaseModel
-
 from bot.app import health, memories, verdicts
 from bot.feedback import stats
-from bot.memory.listing import select_memories
 from bot.memory.records import TYPES, Memory
 from bot.memory.words import count, day
 from bot.review.report import Review
-from bot.slack.blocks import Block, Page, actions, button, context, header, mrkdwn, plain, section
+from bot.slack.blocks import Block, actions, button, context, header, mrkdwn, section
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.forms import choices, select, text_box
 from bot.slack.markup import link
-from bot.slack.memories.memory_blocks import entry
+from bot.slack.memories.browser import CONTROLS, Browser
 
 routes = Routes()
 
-_PAGE = 10
-_ANY = "*"
 _START = (
     "*Nothing here yet.* To start:\n"
     "1. Invite me to a channel, then send `/review` with a diff or a pull request link.\n"
     "2. Press *Accept* or *Reject* on a finding. I remember what you decide.\n"
     "3. Teach me a rule, or send me your AGENTS.md or CONTRIBUTING.md in a direct message."
 )
-
-
-class _Browser(BaseModel):
-    """Kept in the view itself, so that any process can answer the next click."""
-
-    search: str = ""
-    type: str = _ANY
-    repo: str = _ANY
-    page: int = 0
 
 
 def _overview(figures: stats.Stats, memories: Sequence[Memory]) -> list[Block]:
@@ -66,39 +51,7 @@ def _recent(reviews: Sequence[tuple[Review, int]]) -> list[Block]:
     return [header("Recent reviews"), section("\n".join(lines))] if lines else []
 
 
-def _browser(ctx: Interaction, memories: Sequence[Memory], browser: _Browser) -> list[Block]:
-    chosen = {
-        name: None if value == _ANY else value
-        for name, value in (("type_", browser.type), ("repo", browser.repo))
-    }
-    found = select_memories(memories, ctx.actor.viewer, search=browser.search, **chosen)[::-1]
-    page = Page(len(found), _PAGE, browser.page)
-    repos = sorted({memory.scope.repo for memory in memories if memory.scope.repo})
-    search = text_box(browser.search, "Words or an id, then Enter") | {"action_id": "home_search"}
-    blocks = [
-        header("Memory"),
-        {
-            "type": "input",
-            "block_id": "search",
-            "dispatch_action": True,
-            "label": plain("Search"),
-            "element": search,
-        },
-        *actions(
-            select("home_type", "Type", {_ANY: "All types"} | choices(TYPES), browser.type),
-            select(
-                "home_repo", "Repository", {_ANY: "All repositories"} | {r: r for r in repos}, browser.repo
-            ),
-            button("Clear", "home") if browser != _Browser(page=browser.page) else None,
-            button("Teach", "teach", style="primary"),
-        ),
-    ]
-    for memory in found[page.span]:
-        blocks += entry(memory, limit=400, opens=True)
-    return blocks + (page.controls("home_page") if found else [context("No memory matches.")])
-
-
-async def _publish(ctx: Interaction, browser: _Browser) -> None:
+async def _publish(ctx: Interaction, browser: Browser) -> None:
     figures, reviews, known, parts = await asyncio.gather(
         verdicts.statistics(ctx.caller),
         verdicts.recent_reviews(ctx.caller, 5),
@@ -111,7 +64,7 @@ async def _publish(ctx: Interaction, browser: _Browser) -> None:
     )
     blocks = [context(f"Slack: connected · {status}")]
     if reviews or stored:
-        blocks += [*_overview(figures, stored), *_recent(reviews), *_browser(ctx, stored, browser)]
+        blocks += [*_overview(figures, stored), *_recent(reviews), *await browser.blocks(ctx, stored)]
     else:
         blocks += [section(_START), *actions(button("Teach", "teach", style="primary"))]
     view = {
@@ -122,13 +75,13 @@ async def _publish(ctx: Interaction, browser: _Browser) -> None:
     await ctx.workspace.gateway.call("views_publish", user_id=ctx.request.user, view=view)
 
 
-def _current(ctx: Interaction) -> _Browser:
-    return _Browser.model_validate_json(ctx.request.origin.home or "{}")
+def _current(ctx: Interaction) -> Browser:
+    return Browser.model_validate_json(ctx.request.origin.home or "{}")
 
 
 @routes.on("home")
 async def open_home(ctx: Interaction) -> None:
-    await _publish(ctx, _Browser())
+    await _publish(ctx, Browser())
 
 
 @routes.paints("home")
@@ -146,4 +99,4 @@ async def _filter(ctx: Interaction) -> None:
     await _publish(ctx, _current(ctx).model_copy(update=change))
 
 
-routes.handlers |= dict.fromkeys(("home_search", "home_type", "home_repo"), _filter)
+routes.handlers |= dict.fromkeys(CONTROLS, _filter)

@@ -115,7 +115,7 @@ async def test_a_topic_gets_the_memories_that_answer_it_or_none(team):
 
     assert ids((await team.ask("can I use print for debugging?")).memories) == [logging]
     assert ids((await team.ask("what did we decide about typos?")).memories) == [decision]
-    assert ids((await team.ask("was a customer ever billed two times?")).memories)[0] == incident
+    assert ids((await team.ask("was a customer ever billed two times?")).memories) == [incident]
     assert (await team.ask("can I use print for debugging?", repo="acme/web")).memories == ()
     for question in ("do requests need a timeout?", "What's our policy on pizza?"):
         answer = await team.ask(question)

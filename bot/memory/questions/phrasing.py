@@ -3,6 +3,7 @@
 import re
 from collections.abc import Set
 
+from bot.memory.filters import Order
 from bot.memory.records import MemoryType
 
 
@@ -19,7 +20,20 @@ MEMORY = _set("""
 """)
 """One of these, with nothing but `ASKING` words around it, asks for the whole list."""
 
-ASKING = MEMORY | _set("""
+DECIDING = _set("decide decided decision decisions verdict verdicts accept accepted reject rejected")
+TEACHING = _set("""
+    learn learned learnt teach taught add added save saved decide decided agree agreed remember remembered
+    record recorded say said tell told wrote introduce introduced created picked changed
+""")
+"""What is done to a memory. With one of these, a name is its author and a date is its age."""
+PROVENANCE = _set("who whose why when reason source author added wrote introduced came come idea behind")
+RULES = _set("rule rules convention conventions memory memories guideline guidelines ones mutes policies")
+
+ASKING = (
+    MEMORY
+    | TEACHING
+    | PROVENANCE
+    | _set("""
     show tell give get got gotten see display dump share summarize summarise summary overview recap rundown
     remind describe explain enumerate please pls kindly thanks thank hey hi hello bot precedent team teams far
     now currently current today already yet lately recently recent point moment full whole complete entire
@@ -33,6 +47,7 @@ ASKING = MEMORY | _set("""
     last week month year started joining joined overall altogether together always usually generally main top
     important available built managed able various different specific
 """)
+)
 
 SUBJECT_MARKS = _set("about on regarding concerning around")
 NO_SUBJECT = _set("""
@@ -50,7 +65,7 @@ FRAMING = _set("""
 
 FILLER = re.compile(
     r"(?<=\bdon)['’](?=ts\b)|\bdo['’]?s "
-    r"(?:and|&)|['’](?:s|ve|re|ll|d|m|t)\b|<@\w+>|\b(?:to date|over time|on file|on record)\b"
+    r"(?:and|&)|['’](?:s|ve|re|ll|d|m|t)\b|\b(?:to date|over time|on file|on record)\b"
     r"|^print (?=out|all|the|your)|\b(?:folder|directory)\W*$",
     re.IGNORECASE,
 )
@@ -73,6 +88,25 @@ TYPES: dict[str, tuple[MemoryType, ...]] = {
     **dict.fromkeys(_set("decision decisions verdict verdicts"), ("decision",)),
     **dict.fromkeys(_set("reject rejected rejection rejections"), ("exception", "decision")),
 }
+MUTED = _set("mute muted mutes silenced suppressed")
+
+USES: dict[str, Order] = {
+    **dict.fromkeys(("reject", "dismiss", "overrul", "overridden", "ignor", "disput"), "rejected"),
+    **dict.fromkeys(
+        ("cite", "citat", "use", "violat", "break", "broken", "fire", "trigger", "flag"), "cited"
+    ),
+    "recal": "recalled",
+    "hide": "hidden",
+}
+"""By stem."""
+MUCH = _set("most often frequently top commonly lot keep keeps")
+LITTLE = _set("never least rarely unused nobody not no")
+AGES: dict[str, Order] = {
+    **dict.fromkeys(_set("newest latest last recent recently lately"), "newest"),
+    **dict.fromkeys(_set("oldest earliest first"), "oldest"),
+}
+OF_USE = _set("gets getting being people findings times up")
+
 OF_FINDINGS = _set("finding findings comments categories types warnings suggestions")
 
 PLACE_MARKS = _set("about for in under inside to on of from repo repository")
