@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ from bot.memory.search.recall import Recaller
 from bot.memory.search.twins import Twins
 from bot.model.client import Model
 from bot.model.pacer import Pacer
+from bot.repos.mirrors import Mirrors
 from bot.settings import Settings, reveal
 from bot.store import state
 from bot.store.ledger import Ledger, postgres_url
@@ -45,6 +47,7 @@ class Services:
     forges: Forges
     model: Model | None
     recaller: Recaller
+    mirrors: Mirrors
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +124,8 @@ async def open_services(
         forges = Forges(
             github_api_url=settings.github_api_url,
             github_token=reveal(settings.github_token),
+            github_app_id=settings.github_app_id,
+            github_app_key=reveal(settings.github_app_key),
             gitlab_url=settings.gitlab_url,
             gitlab_token=reveal(settings.gitlab_token),
             clock=clock,
@@ -143,5 +148,12 @@ async def open_services(
             hygiene=Hygiene(ledger, twins, Ageing(settings.stale_days, settings.age_incidents)),
             forges=forges,
             model=model,
+            mirrors=Mirrors(
+                settings.home / "mirrors",
+                settings.mirror_mb * 2**20,
+                timedelta(days=settings.mirror_days),
+                settings.mirrors,
+                clock,
+            ),
             recaller=Recaller(catalog, index),
         )

@@ -17,8 +17,9 @@ _UNSEEN = "__unseen__"
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKET = re.compile(r"([()\[\]{}])")
 _NOT_BRACKETED = ("html", "markdown", "yaml")
-LONGEST_LINE = 50_000
-_LONG_LINE = re.compile(rf"^.{{{LONGEST_LINE},}}", re.M)
+_LONG = 5000
+_TOO_LONG = 20_000
+_DEEPEST = 500
 _DOCTEST = re.compile(r'^[ \t]*(?:>>>|\.\.\.) (?!.*""").*', re.M)
 
 _FIRST_WORD = re.compile(r"\s*(\w*)")
@@ -36,6 +37,7 @@ _DECLARATION = re.compile(
 )
 # Outside a function these grammars read `f(x)` as a declaration or a conversion.
 _FUNCTION_BODIES = {"go": "func _() {", "dart": "void _f() {", "solidity": "contract _C { function _f() {"}
+_FUNCTION_HEADS = {"go": "func _() {", "solidity": "function _f() {"}
 _PARAMETER = re.compile(r"^[ \t]*(?:self,|\*,|\w+: )", re.M)
 _KEY = re.compile(r'^[ \t]*"":', re.M)
 _PYTHON_OPENERS = {"except": "try:", "finally": "try:", "else": "if _:", "elif": "if _:"}
@@ -77,16 +79,26 @@ def mend(code: str, grammar: str, *, starts_in_code: bool) -> Mended:
     return Mended(f"{above}\n{code}\n{skeleton.unclosed}{below}\n", above.count("\n") + 1)
 
 
+def is_too_long(line: str) -> bool:
+    """Reading a node takes time that grows with its line and with its depth in one expression."""
+    if not _LONG <= len(line) < _TOO_LONG:
+        return len(line) >= _TOO_LONG
+    return any(sum(map(piece.count, ".+([{")) > _DEEPEST for piece in re.split("[,;]", line))
+
+
 def without_long_lines(code: str, grammar: str) -> str:
-    if len(code) < LONGEST_LINE:
+    lines = code.split("\n")
+    if max(map(len, lines)) < _LONG:
         return code
-    return _LONG_LINE.sub(lambda line: _shortened(line[0], grammar), code)
+    return "\n".join(_shortened(line, grammar) if is_too_long(line) else line for line in lines)
 
 
 def _shortened(line: str, grammar: str) -> str:
-    """Finding a node's place takes time that grows with its line, so minified code is not parsed."""
+    """The line with its strings emptied, if that is enough."""
     shrunk = skeleton_of(line, grammar)
-    return (shrunk.text if len(shrunk.text) < LONGEST_LINE else "") + shrunk.unclosed.replace("*/", "/*")
+    # An emptied f-string would look like one with no placeholders.
+    code = shrunk.text.replace('f""', '""')
+    return ("" if is_too_long(code) else code) + shrunk.unclosed.replace("*/", "/*")
 
 
 def _levels(skeleton: str) -> tuple[list[_Level], list[str]]:
@@ -184,6 +196,13 @@ def _brace_ends(levels: list[_Level], still_open: list[str], skeleton: str, gram
     openings = []
     if grammar in _FUNCTION_BODIES and not _DECLARATION.search(skeleton):
         openings.append(_FUNCTION_BODIES[grammar])
+    elif grammar == "solidity" and len(levels) > 1:
+        # The hunk leaves one function and goes on to the next.
+        openings.append("contract _C {")
+    elif grammar == "zig" and not re.search(r"\bfn\b", skeleton):
+        openings.append("fn _f() void {")
+    elif grammar == "hcl" and len(levels) == 1 and "=" not in skeleton and "{" not in skeleton:
+        return "_ = [", _brace_closings(still_open, skeleton, grammar) + "]"
     if holder != "statements" and grammar in (*SCRIPT_GRAMMARS, "java", "go"):
         openings.append(_block_opening(holder, "statements", "", grammar))
     closing = "\n}" * "".join(openings).count("{")
@@ -205,7 +224,7 @@ def _brace_closings(still_open: list[str], skeleton: str, grammar: str) -> str:
     closings = _closings(still_open, skeleton, in_block=in_block)
     if grammar == "java" and in_block:
         closings = closings.replace(_UNSEEN, f"int {_UNSEEN};")
-    needs_semicolons = grammar not in (*SCRIPT_GRAMMARS, "go")
+    needs_semicolons = grammar not in (*SCRIPT_GRAMMARS, "go", "hcl")
     return re.sub(r"\)(?=\}|$)", ");", closings) if needs_semicolons else closings
 
 
@@ -237,8 +256,8 @@ def _block_opening(contents: _Contents, holder: _Contents, after: str, grammar: 
         head = "try {"
     elif contents == "cases":
         return "switch (_) { case _:"
-    elif go and _DECLARATION.match(after):
-        head = "func _() {"
+    elif grammar in _FUNCTION_HEADS and _DECLARATION.match(after):
+        head = _FUNCTION_HEADS[grammar]
     else:
         head = "if (_) {"
     return head
@@ -246,6 +265,8 @@ def _block_opening(contents: _Contents, holder: _Contents, after: str, grammar: 
 
 def _bracket_opening(level: _Level, holder: _Contents, after: str, grammar: str) -> str:
     key = "_: " if holder == "properties" else ""
+    if grammar == "hcl":
+        return "_ = [" if level.closer == "]" else "_ = _("
     if level.closer == "]":
         return key + ("[" if grammar in SCRIPT_GRAMMARS else "_[")
     if holder == "members":

@@ -3,18 +3,29 @@
 import gc
 import io
 import sys
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from bot.cli import memory_commands
-from bot.cli.options import SETUP, IncludePrivate, Json, Language, Paths, Repo, Type, Voice, run
+from bot.cli.commands import agent, learning, memory, pull, question, upkeep
+from bot.cli.options import (
+    SETUP,
+    Json,
+    Language,
+    Paths,
+    Repo,
+    ReviewOptions,
+    Type,
+    Voice,
+    run,
+)
 from bot.kinds import Reason, Severity
 
 app = Typer(help="A code reviewer that remembers what your team decided.", **SETUP)
-app.add_typer(memory_commands.app, name="memory")
+app.add_typer(memory.app, name="memory")
+for feature in (learning, question, pull, upkeep, agent):
+    app.add_typer(feature.app)
 
 FailOn = Annotated[Severity | None, Option(help="Exit with 1 on a finding this severe or worse.")]
 Wait = Annotated[bool, Option("--wait", help="Wait out the model's rate limit, however long.")]
@@ -31,21 +42,37 @@ def demo(as_json: Json = False) -> None:
 @app.command()
 def review(
     sources: Annotated[
-        list[str], Argument(metavar="SOURCE...", help="A file, - for standard input, or a link.")
-    ],
+        list[str] | None,
+        Argument(
+            metavar="SOURCE...", help="A file, - for standard input, a link, BASE..HEAD or BASE...HEAD."
+        ),
+    ] = None,
+    staged: Annotated[bool, Option("--staged", help="Review what is staged for the next commit.")] = False,
     repo: Annotated[str | None, Option(help="Whose memories apply. Default: this folder's origin.")] = None,
     voice: Voice = None,
     no_memory: Annotated[
         bool, Option("--no-memory", help="Use no memories, mutes or taught checks.")
     ] = False,
+    show_memory: Annotated[
+        bool, Option("--show-memory", help="List the memories that were recalled.")
+    ] = False,
     fail_on: FailOn = None,
     wait: Wait = False,
     as_json: Json = False,
 ) -> None:
-    """Review diffs, snippets or links."""
+    """Review diffs, snippets, commits or links."""
     from bot.cli.review_command import review_sources
 
-    run(review_sources, as_json, sources, repo, voice, not no_memory, fail_on, wait)
+    options = ReviewOptions(
+        staged=staged,
+        repo=repo,
+        voice=voice,
+        no_memory=no_memory,
+        show_memory=show_memory,
+        fail_on=fail_on,
+        wait=wait,
+    )
+    run(review_sources, as_json, sources or (), options)
 
 
 @app.command("continue")
@@ -58,7 +85,7 @@ def continue_(
     """Read the rest of a partial review."""
     from bot.cli.reviews import continue_review
 
-    run(continue_review, as_json, review_id, fail_on, wait)
+    run(continue_review, as_json, review_id, ReviewOptions(fail_on=fail_on, wait=wait))
 
 
 @app.command()
@@ -104,38 +131,6 @@ def teach(
         return Draft(text, type_ or "convention", scope, rationale, "the terminal", kind=kind, check=carried)
 
     run(teach_draft, as_json, draft)
-
-
-@app.command()
-def ask(
-    question: str, repo: Repo = None, include_private: IncludePrivate = False, as_json: Json = False
-) -> None:
-    """Answer a question from stored memory alone."""
-    from bot.cli.memory_views import answer
-
-    run(answer, as_json, question, repo, include_private)
-
-
-@app.command()
-def digest(
-    as_of: Annotated[
-        datetime | None, Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Preview a day.")
-    ] = None,
-    include_private: IncludePrivate = False,
-    as_json: Json = False,
-) -> None:
-    """Print the memories that need a look."""
-    from bot.cli.memory_views import show_digest
-
-    run(show_digest, as_json, as_of, include_private)
-
-
-@app.command()
-def stats(repo: Repo = None, include_private: IncludePrivate = False, as_json: Json = False) -> None:
-    """Count findings, verdicts and tokens by week and kind."""
-    from bot.cli.memory_views import show_stats
-
-    run(show_stats, as_json, repo, include_private)
 
 
 @app.command()
