@@ -12,7 +12,7 @@ from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.memory.details import memory_json
 from bot.memory.filters import Filters, from_options
-from bot.memory.listing import group_name
+from bot.memory.markdown_export import group_name
 from bot.memory.questions.answers import LONGEST_LIST, Answer, answer_heading, authors_line
 from bot.memory.questions.overview import Overview
 from bot.memory.records import Memory

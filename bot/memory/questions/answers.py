@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bot.memory.filters import Filters
-from bot.memory.listing import in_groups
+from bot.memory.markdown_export import in_groups
 from bot.memory.questions.overview import Overview
 from bot.memory.records import Memory
 from bot.memory.usage import Tallies, Tally

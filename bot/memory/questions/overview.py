@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bot.memory.actors import name_of
 from bot.memory.areas import OTHER, area_of
 from bot.memory.filters import TEAM, Filters
-from bot.memory.listing import group_name
+from bot.memory.markdown_export import group_name
 from bot.memory.records import Memory
 from bot.memory.usage import Tallies
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.app import memories, questions
 from bot.memory.filters import TEAM
-from bot.memory.listing import group_name
+from bot.memory.markdown_export import group_name
 from bot.memory.questions.answers import Answer, answer_heading, authors_line
 from bot.memory.questions.overview import Overview, Part
 from bot.memory.records import Memory
@@ -26,9 +26,9 @@ _PAGE = 8
 _QUERY_SIZE = 500
 _VALUE_SIZE = 1900
 _REPOS_SHOWN = 4
-_AREA_BUTTONS = 20
-"""In one message, which Slack refuses past about 11,000 characters."""
-_BUTTONS_SIZE = 4500
+_AREA_BUTTONS = 16
+_BUTTONS_SIZE, _MENU_SIZE = 3000, 1700
+"""Their shares of a message, which Slack refuses past about 11,000 characters."""
 
 
 def answer_entry(found: Answer, memory: Memory, limit: int = 600) -> list[Block]:
@@ -81,6 +81,8 @@ def _overview(found: Answer, overview: Overview) -> list[Block]:
         more = f" · also {escape(_sizes(rest), 300)}" if rest else ""
         blocks.append(section(f"*{escape(repo.name, 200)}*: {count(repo.size, 'memory', 'memories')}{more}"))
         blocks += actions(*areas, _opener("All", repo, 0) if len(overview.repos) > 1 else None)
+        if rest and len(overview.repos) == 1:
+            blocks.append(context(f"Open another with `/review memory area:{escape(rest[0].name, 100)}`."))
     if others:
         blocks += _other_repos(others, query)
     if overview.most_cited:
@@ -97,7 +99,7 @@ def _sizes(parts: Sequence[Part]) -> str:
 
 def _other_repos(repos: Sequence[Part], query: str) -> list[Block]:
     """A menu holds as many as the message has room for."""
-    fitting = [repo for repo in repos if len(repo.filters.query()) <= 150][: 2500 // (len(query) + 130)]
+    fitting = [repo for repo in repos if len(repo.filters.query()) <= 150][: _MENU_SIZE // (len(query) + 130)]
     options = {repo.filters.query(): f"{clip(repo.name, 60)} ({repo.size:,})" for repo in fitting}
     total = count(sum(repo.size for repo in repos), "memory", "memories")
     text = f"*{count(len(repos), 'more repository', 'more repositories')}*: {total}."
