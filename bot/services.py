@@ -16,7 +16,7 @@ from bot.memory.hindsight.embedded.server import EmbeddedServer
 from bot.memory.hindsight.index import Index
 from bot.memory.hindsight.indexer import Indexer
 from bot.memory.hygiene import Ageing, Hygiene
-from bot.memory.search.questions import Questions
+from bot.memory.questions.answering import Questions
 from bot.memory.search.recall import Recaller
 from bot.memory.search.twins import Twins
 from bot.model.client import Model

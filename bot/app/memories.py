@@ -19,7 +19,6 @@ from bot.memory.imports.entries import ImportFile
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import number_in
 from bot.memory.search.overlap import scopes_overlap
-from bot.memory.search.questions import Answer
 from bot.store.tables import MemoryRow
 
 
@@ -68,10 +67,6 @@ async def editable(caller: Caller, memory_id: str) -> Memory:
 async def export(caller: Caller, repo: str | None) -> list[MemoryDetails]:
     repo, everything = clean_repo(repo), await caller.services.ledger.read(all_details, caller.viewer)
     return [each for each in everything if repo is None or each.memory.scope.repo in (None, repo)]
-
-
-async def ask(caller: Caller, question: str, repo: str | None = None) -> Answer:
-    return await caller.services.questions.answer(question, caller.viewer, clean_repo(repo))
 
 
 async def _saved(caller: Caller, step: str, save: Callable[[Session], Memory]) -> Memory:

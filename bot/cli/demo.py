@@ -4,10 +4,10 @@ import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from bot.app import digests, memories, reviews, verdicts
+from bot.app import digests, memories, questions, reviews, verdicts
 from bot.app.caller import Caller, operator
 from bot.cli.digest import show_items
-from bot.cli.memory_views import show_answer
+from bot.cli.questions import show_answer
 from bot.cli.reviews import TerminalOutlet
 from bot.cli.seeds import seeds
 from bot.cli.teaching import show_effect
@@ -97,7 +97,7 @@ async def _learn(terminal: Terminal, caller: Caller) -> Memory:
 
 async def _ask(terminal: Terminal, caller: Caller, question: str) -> None:
     terminal.say(f"> {question}", fg="green")
-    show_answer(terminal, await memories.ask(caller, question))
+    show_answer(terminal, await questions.ask(caller, question))
     terminal.say()
 
 

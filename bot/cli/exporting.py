@@ -4,7 +4,7 @@ from bot.app import memories
 from bot.cli import install
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
-from bot.memory.listing import as_markdown
+from bot.memory.markdown_export import as_markdown
 
 
 async def export(terminal: Terminal, markdown: bool, repo: str | None, include_private: bool) -> None:

@@ -54,18 +54,6 @@ def byline(memory: Memory) -> str:
     return " · ".join([*parts, *(flag for flag, applies in flags.items() if applies)])
 
 
-def answer_heading(found: int, *, listing: bool, narrowed: str | None, degraded: bool) -> str:
-    about = f" ({narrowed})" if narrowed else ""
-    if degraded:
-        matches = (
-            "These match your words:" if found else "I cannot tell what is stored on that. Try again shortly."
-        )
-        return f"Memory search is down. {matches}"
-    if not found:
-        return f"I have nothing stored{about or ('' if listing else ' on that')}."
-    return f"{count(found, 'memory', 'memories')} stored{about}:" if listing else "From the team's memory:"
-
-
 def overruled_words(mute: Memory, rule: Memory) -> str:
     return (
         f"{mute.kind} findings that cite {rule.id} stay visible, since a rule outranks a mute: “{rule.text}”"

@@ -104,7 +104,7 @@ async def test_starter_memories_come_only_when_asked_for_and_are_marked_syntheti
     imported = (await cli("memory", "import", "--starter", "--json")).lines
     assert Counter(memory["type"] for memory in imported) >= Counter(convention=15, incident=5, preference=3)
     assert (await cli("memory", "list")).out.count("    synthetic ") == len(imported)
-    assert "(synthetic)" in (await cli("review", "-", stdin=printing())).out
+    assert "(synthetic)" in (await cli("review", "-", "--show-memory", stdin=printing())).out
     assert (await cli("memory", "import", "--starter", "--json")).lines == []
 
 

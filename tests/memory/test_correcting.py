@@ -14,7 +14,7 @@ from bot.memory.actors import ALL_RIGHTS, Actor
 from bot.memory.details import all_details, details_of
 from bot.memory.imports import plans
 from bot.memory.imports.files import read_import
-from bot.memory.listing import as_markdown
+from bot.memory.markdown_export import as_markdown
 from bot.memory.records import Scope, Viewer
 from tests.harness.changes import added, claim, printing, saying
 from tests.harness.office import ADA, GRACE, inside

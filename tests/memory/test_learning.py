@@ -13,7 +13,7 @@ from bot.memory.imports.entries import Selection
 from bot.memory.imports.files import read_import
 from bot.memory.imports.matching import pair_rewordings
 from bot.memory.imports.repository import chosen_by_model, read_repository
-from bot.memory.listing import as_markdown
+from bot.memory.markdown_export import as_markdown
 from bot.memory.records import Scope
 from tests.harness.office import ADA, GRACE, inside
 
