@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.app import memories
+from bot.app import questions
 from bot.app.caller import Caller
 from bot.app.talk import context, offers, wording
 from bot.app.talk.intents import Intent
@@ -35,5 +35,5 @@ async def _reply(caller: Caller, intent: Intent, pending: offers.Offer | None) -
         with suppress(Unavailable):
             await caller.services.indexer.sync()
         return f"Remembered as {saved.target}."
-    found = (await memories.ask(caller, intent.text)).memories
+    found = (await questions.ask(caller, intent.text)).memories
     return "\n".join(f"{m.id}: {m.text}\n{byline(m)}" for m in found) or "I have nothing stored on that."
