@@ -88,14 +88,16 @@ async def situation(
 
 async def record(caller: Caller, thread: str, key: str, *turns: Turn) -> None:
     """Keep an exchange for a few days. `key` is its first message's id, so a repeat keeps nothing."""
-    place = {"key": key, "channel": caller.channel or "", "thread": thread, "at": caller.now}
     rows = [
         TurnRow(
             speaker=turn.speaker,
             text="" if turn.aside else redact(turn.text)[:_TURN_SIZE],
             about=list(turn.about),
             aside=turn.aside,
-            **place,
+            key=key,
+            channel=caller.channel or "",
+            thread=thread,
+            at=caller.now,
         )
         for turn in turns
     ]

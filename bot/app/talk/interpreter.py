@@ -41,7 +41,7 @@ async def interpret(caller: Caller, text: str, situation: Situation) -> Intent:
         memories = await asyncio.to_thread(referents.likely_memories, text, situation, findings)
         shown = list({finding.id: finding for finding in (*findings, *situation.findings)}.values())
         reading = await model_reading.read(model, text, situation, shown, memories, caller.now)
-        intent = reading and _verified(reading, text, situation, [memory.id for memory in memories])
+        intent = _verified(reading, text, situation, [m.id for m in memories]) if reading else None
     if intent is None:
         reading, intent = None, _by_structure(text, situation)
     return _with_details(caller, intent, situation, reading)

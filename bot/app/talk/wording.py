@@ -20,7 +20,7 @@ def place_words(scope: Scope) -> str:
 
 def rule_details(intent: Intent) -> str:
     draft = intent.draft()
-    parts = [draft.type, place_words(draft.scope), draft.until and f"until {day(draft.until)}"]
+    parts = [draft.type, place_words(draft.scope), f"until {day(draft.until)}" if draft.until else ""]
     return " · ".join(part for part in parts if part)
 
 

@@ -19,7 +19,7 @@ def _in_one_line(record: logging.LogRecord) -> bool:
     return True
 
 
-def socket_client(app: AsyncApp, app_token: str) -> SocketModeClient:
+def socket_client(app: AsyncApp, app_token: str | None) -> SocketModeClient:
     logger = logging.getLogger(__name__)
     logger.setLevel(logging.WARNING)
     logger.addFilter(_in_one_line)
