@@ -13,6 +13,7 @@ from bot.memory.quoting import telling_words, without_quotes
 from bot.memory.rows import to_memory, touch, wording_hash
 from bot.store.ledger import signal
 from bot.store.tables import CachedReplyRow, FindingRow, HistoryRow, MemoryRow, ReviewRow, VerdictRow
+from bot.store.talk_erasing import erase_talk
 
 _ANY_IMPORT = "*"
 _FINDING_TEXTS = ("message", "suggestion", "lesson", "replacement")
@@ -25,6 +26,7 @@ def forget(db: Session, memory_id: str, actor: Actor, now: datetime) -> None:
     wordings = _wordings(db, row)
     _erase_citations(db, row, wordings)
     _erase_lessons(db, row, wordings)
+    erase_talk(db, f"M{row.id}", wordings)
     _erase_quotations(db, row, [*wordings, *filter(None, [row.rationale])])
     for verdict in db.exec(select(VerdictRow).where(VerdictRow.created == row.id)):
         verdict.note = None

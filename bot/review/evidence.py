@@ -12,7 +12,7 @@ from bot.review.model_pass.batches import Batch, BatchReply, Piece
 from bot.review.model_pass.claims import Claim
 
 _MEMORY_ID = re.compile(r"\bM\d+\b")
-_PRECEDENT = re.compile(
+CLAIMS_PRECEDENT = re.compile(
     r"\b(?:team(?:['’]s)?|our) (?:\w+ )?(?:conventions?|rules?|decisions?|polic(?:y|ies)|memory|guidelines?"
     r"|standards?|preferences?)\b"
     r"|\b(?:the team|this team|your team|we) (?:has |have |had |already |previously )*(?:decided|agreed)\b"
@@ -59,7 +59,8 @@ def _verify(claim: Claim, batch: Batch) -> Verified | None:
 
     def invents(text: str) -> bool:
         return bool(
-            set(_MEMORY_ID.findall(text)) - own_names - supplied or (not cited and _PRECEDENT.search(text))
+            set(_MEMORY_ID.findall(text)) - own_names - supplied
+            or (not cited and CLAIMS_PRECEDENT.search(text))
         )
 
     if invents(message):

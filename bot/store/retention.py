@@ -6,6 +6,7 @@ from sqlmodel import Session, col, delete, select
 
 from bot.store.ledger import signal
 from bot.store.tables import CachedReplyRow, DiffRow, JobRow, ReviewRow
+from bot.store.talk_erasing import expire_talk
 
 JOB_DAYS = 7
 """Slack redelivers an event for at most a day."""
@@ -23,3 +24,4 @@ def expire(db: Session, now: datetime, diff_days: int) -> None:
         if db.exec(old).rowcount:
             signal(db, "erased")
     db.exec(delete(JobRow).where(col(JobRow.done), col(JobRow.due_at) < now - timedelta(days=JOB_DAYS)))
+    expire_talk(db, now)

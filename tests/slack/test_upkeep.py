@@ -109,7 +109,7 @@ async def test_everyday_phrases_do_what_they_say_and_drop_nothing(slack, forge, 
         ("teach Run black --check before pushing", "M1: Run black --check before pushing", {}),
         ("remember that tests never sleep", "M2: tests never sleep", {}),
         ("mute naming findings please", "mute · reviews with no repository", {}),
-        ("forget M2", "Open it to edit or forget it", {}),
+        ("forget M2", "Forget M2?", {}),
         ("config digest here", "cannot go to a direct message", {"channel": "D1"}),
         ("config digest here", "ada chose this channel", {"channel": "C2"}),
     ):

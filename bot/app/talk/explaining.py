@@ -14,7 +14,7 @@ from bot.diffs.secrets import redact
 from bot.diffs.stored import load_diff
 from bot.memory.records import Memory
 from bot.model.schema import strict_object
-from bot.review.evidence import _PRECEDENT as CLAIMS_PRECEDENT
+from bot.review.evidence import CLAIMS_PRECEDENT
 from bot.review.findings import Finding
 from bot.store.tables import DiffRow
 
