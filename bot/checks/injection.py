@@ -75,7 +75,11 @@ def _is_only_shown(node: SgNode) -> bool:
 
 def evaluates_a_value(found: Reference, syntax: Syntax) -> bool:
     is_redefined = bool(syntax.bindings(found.written[-1], found.node))
-    return bool(found.positional) and not is_redefined and not is_fixed(found.positional[0], syntax)
+    if is_redefined or not found.positional:
+        return False
+    code = found.positional[0]
+    # A variable may be set again where the hunk does not show it. A constant is not.
+    return (code.kind() == "identifier" and not code.text().isupper()) or not is_fixed(code, syntax)
 
 
 def python_shell(found: Reference, syntax: Syntax) -> bool:
