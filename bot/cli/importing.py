@@ -1,35 +1,42 @@
-"""`precedent memory import`."""
+"""`precedent memory import` and `precedent imports`."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from bot.app import memories, operations
+from bot.app import imports, learning, memories, operations
+from bot.app.imports import Imported
 from bot.cli import install
 from bot.cli.seeds import seeds
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
+from bot.memory.actors import name_of
 from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
-from bot.memory.imports.local import read_path
+from bot.memory.imports.local import read_paths
+from bot.memory.words import day
 
 
-async def import_file(
+async def import_files(
     terminal: Terminal,
-    path: Path | None,
+    paths: list[Path],
     starter: bool,
     repo: str | None,
     team_wide: bool,
     dry_run: bool,
     yes: bool,
 ) -> None:
-    if bool(path) == starter:
-        raise Refused("Name one file to import, or use --starter for the synthetic starter memories.")
-    file = read_path(path or seeds() / "memories.jsonl", clean_repo(repo), team_wide)
+    if bool(paths) == starter:
+        raise Refused("Name the files to import, or use --starter for the synthetic starter memories.")
+    files = read_paths(paths or [seeds() / "memories.jsonl"], clean_repo(repo), team_wide)
     async with install.opened(terminal, include_private=True) as caller:
         tell: Callable[[str], None] = terminal.note if terminal.as_json else terminal.say
         asks = terminal.interactive and not yes
-        if dry_run or asks or file.key:
-            plan = await memories.plan_import(caller, file)
+        for path, why in files.skipped.items():
+            terminal.note(f"Skipped {path}: {why}.")
+        for note in (note for file in files.files for note in file.notes):
+            terminal.note(note)
+        if dry_run or asks or any(file.key for file in files.files):
+            plan = await imports.plan(caller, files)
             changes = plan.preview()
             for line in changes:
                 tell(line)
@@ -37,9 +44,48 @@ async def import_file(
                 terminal.emit({"summary": plan.summary(), "changes": changes})
             if dry_run or (asks and plan.changes and not terminal.confirm(f"{plan.summary()}. Save?")):
                 return terminal.note(f"Nothing was saved: {plan.summary()}.")
-        summary, saved = await memories.save_import(caller, file)
+        imported = await imports.save(caller, files)
         known = await memories.visible(caller)
-        for key in saved or ():
+        for key in imported.ids:
             terminal.emit(memory_json(known[key]))
-        tell(f"Imported: {summary}.")
+        tell(f"Imported: {imported.summary}.")
+        note_undo(terminal, imported)
         return await operations.index_changes(caller.services)
+
+
+def note_undo(terminal: Terminal, imported: Imported) -> None:
+    if imported.number:
+        terminal.note(f"`precedent imports undo {imported.number}` takes it back.")
+
+
+async def show_imports(terminal: Terminal) -> None:
+    async with install.opened(terminal, include_private=True) as caller:
+        receipts = await imports.recent(caller)
+        followed = await learning.followed(caller.services, caller.viewer)
+    for each in receipts:
+        person = name_of(each.person)
+        about = {"number": each.number, "at": each.at.isoformat(), "by": person, "repo": each.repo}
+        terminal.emit(about | {"summary": each.summary})
+        place = f"{each.repo}: " if each.repo else ""
+        terminal.say(f"{each.number:>3}  {day(each.at)}, {person}. {place}{each.summary}")
+    if not receipts:
+        terminal.say("There is no import to undo.")
+    if names := sorted({scope.repo or "" for scope, how in followed.items() if how.reachable}):
+        terminal.note(f"Following the guideline files of {', '.join(names)}.")
+
+
+async def undo_import(terminal: Terminal, number: int) -> None:
+    async with install.opened(terminal, include_private=True) as caller:
+        undone = await imports.undo(caller, number)
+        terminal.emit({"removed": undone.removed, "restored": undone.restored, "kept": undone.kept})
+        terminal.say(f"Undid import {number}: {undone.summary()}.")
+        if undone.kept:
+            terminal.note(f"Kept: {' '.join(undone.kept)}")
+        await operations.index_changes(caller.services)
+
+
+async def stop_following(terminal: Terminal, repo: str) -> None:
+    async with install.opened(terminal, include_private=True) as caller:
+        await learning.unfollow(caller, repo)
+    terminal.emit({"repo": clean_repo(repo), "followed": False})
+    terminal.say(f"No longer following {clean_repo(repo)}. Its memories stay.")

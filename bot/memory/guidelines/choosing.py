@@ -97,5 +97,12 @@ async def _ask(model: Model, statements: Sequence[tuple[str, str]], batch: range
             lines.append({"place": place})
         lines.append({"id": at, "text": text})
     user = "\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
-    reply = await model.ask(system=_SYSTEM, user=user, schema=_SCHEMA, reply_type=_Sorted, max_output=_OUTPUT)
+    reply = await model.ask(
+        system=_SYSTEM,
+        user=user,
+        schema=_SCHEMA,
+        reply_type=_Sorted,
+        max_output=_OUTPUT,
+        priority="background",
+    )
     return {at: why for name, why in _REASONS.items() for at in getattr(reply.value, name) if at in batch}

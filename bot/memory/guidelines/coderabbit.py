@@ -22,7 +22,7 @@ def read_coderabbit(text: str, name: str) -> list[Guideline]:
     statements = list(_statements(_at(reviews, "instructions"), ()))
     for item in _items(_at(reviews, "path_instructions")):
         path = _at(item, "path")
-        globs = [glob for each in _items(path) or [path] for glob in plain_globs(_string(each))]
+        globs = [glob for each in _one_or_many(path) for glob in plain_globs(_string(each))]
         if not globs:
             raise Refused(
                 f"{name}, line {item.start_mark.line + 1}: these instructions need a `path`. Add one."
@@ -63,12 +63,16 @@ def _items(node: yaml.Node | None) -> list[yaml.Node]:
     return list(node.value) if isinstance(node, yaml.SequenceNode) else []
 
 
+def _one_or_many(node: yaml.Node | None) -> list[yaml.Node]:
+    return _items(node) or ([node] if node else [])
+
+
 def _string(node: yaml.Node | None) -> str:
     return str(node.value) if isinstance(node, yaml.ScalarNode) and not node.tag.endswith(":null") else ""
 
 
 def _statements(node: yaml.Node | None, paths: tuple[str, ...]) -> Iterator[Guideline]:
-    for each in _items(node) or [node]:
+    for each in _one_or_many(node):
         if not isinstance(each, yaml.ScalarNode):
             continue
         text = _string(each)

@@ -109,7 +109,7 @@ class Comparison:
         here = {key for file in self._files.files for key in (file.key, *file.former_keys)}
         strays = {}
         for key in sorted({*self._by_key, *self._states} - here - self._files.unreadable):
-            if key.startswith(place_of(self._files.repository)):
+            if key.startswith(place_of(self._files.repository) + self._files.location):
                 state = self._states.get(key, FileState())
                 marks = {stored.mark for stored in self._by_key[key] if stored.mark}
                 strays[key] = marks | state.declined_rules | state.passed_over

@@ -53,6 +53,8 @@ class ImportSet:
     unreadable: frozenset[str] = frozenset()
     """The keys of files that exist but could not be read. Their rules stay as they are."""
     notes: list[str] = field(default_factory=list)
+    location: str = ""
+    """Tells apart the folders that were learned with no repository's name."""
 
 
 @dataclass(frozen=True, slots=True)

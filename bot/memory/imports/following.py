@@ -1,5 +1,8 @@
 """What the ledger remembers about each imported file besides its rules. Wordings are kept only as hashes."""
 
+from collections.abc import Callable
+from datetime import datetime
+
 from pydantic import BaseModel
 from sqlmodel import Session
 
@@ -18,6 +21,26 @@ class FileState(BaseModel):
     declined_rules: set[str] = set()
     passed_over: set[str] = set()
     """Statements that were judged to be no rule. A sync does not judge them again."""
+
+
+class Update(BaseModel):
+    at: datetime
+    text: str
+    """It names files and memories, and quotes neither."""
+    number: int | None = None
+    """Its import, unless files were only renamed."""
+
+
+class Following(BaseModel):
+    """How a learned repository is kept up with."""
+
+    person: str = ""
+    """Who learned it last."""
+    forge: str | None = None
+    reachable: bool = True
+    """False when the same name on a forge might be a stranger's repository."""
+    sha: str | None = None
+    updates: list[Update] = []
 
 
 def place_in(key: str) -> str:
@@ -54,6 +77,14 @@ def pass_over(db: Session, rules: list[tuple[str, str]]) -> None:
 def learned_repositories(db: Session) -> list[Scope]:
     """Those whose guideline files are followed."""
     return [Scope(repo, conversation=conversation) for repo, conversation in state.get(db, _LEARNED).values()]
+
+
+def of_repository(db: Session, scope: Scope) -> Following:
+    return Following.model_validate(state.get(db, f"following:{place_of(scope)}"))
+
+
+def change_following(db: Session, scope: Scope, how: Callable[[Following], Following]) -> None:
+    state.put(db, f"following:{place_of(scope)}", how(of_repository(db, scope)).model_dump(mode="json"))
 
 
 def set_learned(db: Session, scope: Scope, learned: bool) -> bool:

@@ -16,6 +16,7 @@ from bot.memory.globs import within
 from bot.memory.guidelines.discovery import folder_governed, is_guideline_path, why_not_ours
 from bot.memory.imports.entries import ImportFile, ImportSet, file_key
 from bot.memory.imports.files import RECORD_SUFFIXES, is_memory_file, read_import
+from bot.memory.imports.repository import read_repository
 from bot.memory.records import Scope
 
 _MOST_BYTES = 200 * 2**20
@@ -38,10 +39,7 @@ def read_path(path: Path, repo: str | None, team_wide: bool, *, under: str = "")
         named = (_git(path.parent, "rev-parse", "--show-prefix") or under) + path.name
         scope = Scope(repo or remote, within(folder_governed(named), ()) if is_guideline_path(named) else ())
     # In a repository, a file is the same file in every clone. Elsewhere only its folder can tell.
-    if (remote or repo) and inside is not None:
-        location = f"{remote or repo}/{inside}"
-    else:
-        location = hashlib.sha256(str(real).encode(errors="replace")).hexdigest()[:20]
+    location = f"{remote or repo}/{inside}" if (remote or repo) and inside is not None else location_of(real)
     folder = inside if inside is not None else under if real.as_posix().endswith(under.rstrip("/")) else ""
     top = real.parents[folder.count("/") - 1] if folder else real
     read = partial(_read_inside, top, real)
@@ -65,12 +63,26 @@ def read_paths(paths: Sequence[Path], repo: str | None, team_wide: bool) -> Impo
     return ImportSet(list(files.values()), skipped=skipped)
 
 
-def _files_in(top: Path, skipped: dict[str, str]) -> list[str]:
+def read_folder(folder: Path, scope: Scope) -> ImportSet:
+    """A folder as it is, as a whole repository. No link is followed out of it."""
+    top = folder.resolve()
+    return read_repository(_names_in(top), partial(_read_inside, top, top), scope, location_of(top))
+
+
+def location_of(folder: Path) -> str:
+    return hashlib.sha256(str(folder).encode(errors="replace")).hexdigest()[:20]
+
+
+def _names_in(top: Path) -> list[str]:
     names = []
     for parent, folders, files in os.walk(top):
         folders[:] = [name for name in folders if name not in (".git", "node_modules", ".venv")]
         names += [Path(parent, name).relative_to(top).as_posix() for name in files]
-    chosen = []
+    return names
+
+
+def _files_in(top: Path, skipped: dict[str, str]) -> list[str]:
+    names, chosen = _names_in(top), []
     for name in sorted([*filter(is_guideline_path, names)] or filter(is_memory_file, names)):
         if why := why_not_ours(name):
             skipped[name] = why

@@ -72,7 +72,7 @@ def apply(
     receipt.syncing = syncing
     if isinstance(file, ImportSet) and (scope := file.repository):
         receipt.repo, receipt.conversation = scope.repo, scope.conversation
-        receipt.began_following = following.set_learned(db, scope, True)
+        receipt.began_following = bool(scope.repo) and following.set_learned(db, scope, True)
     if result.changes:
         result.number = undoing.keep_receipt(db, receipt, saved.values())
     return result

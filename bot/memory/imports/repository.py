@@ -1,6 +1,6 @@
 """All of a repository's guidelines as one import."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from bot.diffs.languages import language_of
@@ -15,20 +15,20 @@ from bot.memory.words import count
 from bot.model.client import Model
 
 
-def read_repository(paths: Sequence[str], read: Read, scope: Scope) -> ImportSet:
-    """`paths` is every file on the default branch, and `scope` names the repository. This blocks."""
+def read_repository(paths: Sequence[str], read: Read, scope: Scope, location: str = "") -> ImportSet:
+    """`paths` is every file on the default branch. `location` stands in for a repository. This blocks."""
+    top = f"{scope.repo or location}/"
     found = discover(paths, read)
     languages = {language for path in paths if (language := language_of(path))}
     files = []
     for guide in found.files.values():
         try:
-            files.append(_read_guide(guide, scope, languages))
+            files.append(_read_guide(guide, scope, top, languages))
         except Refused as error:
             found.skipped[guide.path] = str(error)
             found.unreadable.add(guide.path)
-    return ImportSet(
-        files, scope, found.skipped, frozenset(_keys(scope, path)[0] for path in found.unreadable)
-    )
+    unreadable = frozenset(_keys(scope, top, path)[0] for path in found.unreadable)
+    return ImportSet(files, scope, found.skipped, unreadable, location="" if scope.repo else top)
 
 
 async def chosen_by_model(
@@ -44,6 +44,15 @@ async def chosen_by_model(
     places = [(" > ".join(filter(None, [entry.file, entry.heading])), entry.draft.text) for entry in asked]
     choice = await choose(model, places, progress)
     reasons = {asked[at].id: why for at, why in choice.reasons.items()}
+    notes = list(files.notes)
+    if missed := len(asked) - len(choice.reasons):
+        note = f"The model did not judge {count(missed, 'statement')}, so wording and headings decided there."
+        notes.append(f"{note} {choice.failure or ''}".strip())
+    return replace(with_reasons(files, reasons), notes=notes)
+
+
+def with_reasons(files: ImportSet, reasons: Mapping[str, str | None]) -> ImportSet:
+    """`reasons` say, by `Entry.id`, why a statement is left out. None makes it a rule."""
 
     def judged(file: ImportFile) -> ImportFile:
         entries = sorted([*file.entries, *file.left_out], key=_line)
@@ -51,20 +60,16 @@ async def chosen_by_model(
             file, [replace(each, left_out=reasons.get(each.id, each.left_out)) for each in entries]
         )
 
-    notes = list(files.notes)
-    if missed := len(asked) - len(choice.reasons):
-        note = f"The model did not judge {count(missed, 'statement')}, so wording and headings decided there."
-        notes.append(f"{note} {choice.failure or ''}".strip())
-    return replace(files, files=[judged(file) for file in files.files], notes=notes)
+    return replace(files, files=[judged(file) for file in files.files])
 
 
-def _keys(scope: Scope, path: str) -> tuple[str, str]:
+def _keys(scope: Scope, top: str, path: str) -> tuple[str, str]:
     """The key that `memory import` gives the file in a clone, and the one that it gave without a remote."""
     folder, slash, name = path.rpartition("/")
-    return file_key(scope, f"{scope.repo}/{folder}{slash}", name), file_key(scope, folder + slash, name)
+    return file_key(scope, top + folder + slash, name), file_key(scope, folder + slash, name)
 
 
-def _read_guide(guide: GuideFile, scope: Scope, languages: set[str]) -> ImportFile:
+def _read_guide(guide: GuideFile, scope: Scope, top: str, languages: set[str]) -> ImportFile:
     text = split_front_matter(guide.text.replace("\r\n", "\n"))[0]
     found = guideline_entries(
         text, guide.path, replace(scope, paths=guide.paths), reviewable=True, languages=languages
@@ -74,7 +79,7 @@ def _read_guide(guide: GuideFile, scope: Scope, languages: set[str]) -> ImportFi
     own = [entry for entry in found.entries if entry.draft.scope.repo == scope.repo]
     if others := len(found.entries) - len(own):
         notes.append(f"{guide.path} has {count(others, 'rule')} for other repositories, which I left out.")
-    key, former = _keys(scope, guide.path)
+    key, former = _keys(scope, top, guide.path)
     return _holding(ImportFile([], key, guide.path, notes=notes, former_keys=(former,)), own)
 
 

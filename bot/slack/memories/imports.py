@@ -3,12 +3,14 @@
 import asyncio
 import json
 
-from bot.app import config, memories
+from bot.app import config, imports
+from bot.app.imports import Imported
 from bot.errors import Refused
 from bot.memory.actors import name_of
 from bot.memory.imports.files import ImportFile, read_import
 from bot.memory.records import Scope
-from bot.slack.blocks import Message, Page, actions, button, plain, section
+from bot.memory.words import count
+from bot.slack.blocks import Message, Page, actions, button, confirming, context, plain, section
 from bot.slack.connection.files import described, download
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.connection.payloads import Attachment
@@ -17,6 +19,7 @@ from bot.slack.markup import escape
 routes = Routes()
 
 _PAGE = 12
+_NOTES = 3
 
 
 async def _read(ctx: Interaction, file: Attachment, repo: str | None) -> ImportFile:
@@ -27,14 +30,20 @@ async def _read(ctx: Interaction, file: Attachment, repo: str | None) -> ImportF
 
 
 async def _preview(ctx: Interaction, file: Attachment, repo: str | None, wanted: int) -> Message:
-    plan = await memories.plan_import(ctx.caller, await _read(ctx, file, repo))
+    plan = await imports.plan(ctx.caller, await _read(ctx, file, repo))
+    notes = plan.notes[:_NOTES]
+    if plan.left_out:
+        notes.append(
+            f"{count(len(plan.left_out), 'statement')} did not read as a rule, and will be left out."
+        )
     if not plan.changes:
-        return Message(f"{file.name} changes nothing: {plan.summary()}.")
+        return Message(" ".join([f"{file.name} changes nothing: {plan.summary()}.", *plan.notes[:_NOTES]]))
     place = (repo or "the whole team") + (", only here" if ctx.actor.viewer.conversation else "")
     heading = f"{file.name} for {place}: {plan.summary()}. Nothing is saved yet."
     value = json.dumps([file.id, repo])
     page = Page(plan.changes, _PAGE, wanted)
     lines = [section(plain(line, 600)) for line in plan.preview()[page.span]]
+    lines += [context(plain(note, 500)) for note in notes]
     choices = actions(button("Save", "import", value, "primary"), button("Cancel", "import_cancel"))
     return Message(
         heading, [section(escape(heading)), *lines, *page.controls("import_page", value), *choices]
@@ -65,10 +74,27 @@ async def turn_page(ctx: Interaction) -> None:
 @routes.on("import")
 async def save(ctx: Interaction) -> None:
     file, repo = await _clicked(ctx, ctx.request.value)
-    summary, saved = await memories.save_import(ctx.caller, await _read(ctx, file, repo))
+    imported = await imports.save(ctx.caller, await _read(ctx, file, repo))
     # After a double click, the first one's summary stands.
-    if saved is not None:
-        await ctx.replace(Message(f"{name_of(ctx.actor.signature)} imported {file.name}: {summary}."))
+    if imported.number:
+        text = f"{name_of(ctx.actor.signature)} imported {file.name}: {imported.summary}."
+        await ctx.replace(receipt(text, imported))
+
+
+def receipt(text: str, imported: Imported) -> Message:
+    if not imported.number:
+        return Message(text)
+    question = "Its memories are taken back, except those that someone has changed since."
+    undo = confirming(
+        button("Undo", "import_undo", str(imported.number)), "Undo the import?", question, "Undo"
+    )
+    return Message(text, [section(escape(text)), *actions(undo)])
+
+
+@routes.on("import_undo")
+async def undo(ctx: Interaction) -> None:
+    undone = await imports.undo(ctx.caller, int(ctx.request.value))
+    await ctx.replace(Message(f"{name_of(ctx.actor.signature)} undid the import: {undone.summary()}."))
 
 
 @routes.on("import_cancel")

@@ -1,0 +1,111 @@
+"""How well review comments are grouped into points.
+
+    python -m benchmarks.grouping DATA [--tune] [--cache FOLDER]
+
+DATA holds findings.jsonl and rewordings.jsonl. Its repositories are split in two by a hash of their names.
+`--tune` tries settings on the first half. Without it, the settings in force are scored on the second.
+Meaning comes from the Hindsight of the install in PRECEDENT_HOME, in a bank that is thrown away.
+
+Two measures, both over pairs of comments that were put in one group:
+- kinds: pairs from different pull requests. A pair is right if a model gave both the same kind. Reach is the
+  share of comments of a narrow kind, such as unused-import, that were grouped with another of it.
+- rewordings: several tools' wordings of one issue, among the findings. A pair is right if it is one issue.
+  These come from so few repositories that all fall in the first half.
+"""
+
+import argparse
+import asyncio
+import hashlib
+import json
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from bot.app.mining import scratch_index
+from bot.clock import Clock
+from bot.memory.mining import grouping
+from bot.memory.mining.likeness import by_meaning, by_words
+from bot.memory.mining.remarks import prose
+from bot.services import open_services
+from bot.settings import load_settings
+
+NARROW = {
+    "unused-import", "unused-code", "magic-number", "typo", "missing-docstring", "type-hint", "duplication",
+    "i18n", "const-qualifier", "commented-out-code", "todo-comment", "debug-print",
+}  # fmt: skip
+
+
+def half(data, number):
+    def rows(name):
+        every = map(json.loads, (data / name).read_text().splitlines())
+        return [row for row in every if hashlib.sha256(row["repo"].encode()).digest()[0] % 2 == number]
+
+    issues = rows("rewordings.jsonl")
+    reworded = {issue["pr"] for issue in issues}
+    wordings = [
+        {"text": each["text"], "issue": issue["id"]} for issue in issues for each in issue["wordings"]
+    ]
+    # Another finding on a reworded issue's pull request may be that issue, unlabelled.
+    return [row for row in rows("findings.jsonl") if row["pr"] not in reworded], wordings
+
+
+async def meaning_of(texts, cache):
+    if cache and cache.exists():
+        return np.load(cache)
+    opening = open_services(load_settings(), Clock(), print)
+    async with opening as services, scratch_index(services, "benchmark") as scratch:
+        cosines = await by_meaning(scratch, texts)
+    if cache:
+        np.save(cache, cosines)
+    return cosines
+
+
+def pairs_in(scores, least):
+    return [pair for members in grouping.clusters(scores, least) for pair in combinations(members, 2)]
+
+
+def share(part, whole):
+    return f"{part}/{whole} ({part / max(whole, 1):.0%})"
+
+
+def score(findings, wordings, scores, least):
+    size, rows = len(findings), findings + wordings
+    apart = [(a, b) for a, b in pairs_in(scores[:size, :size], least) if rows[a]["pr"] != rows[b]["pr"]]
+    right = [(a, b) for a, b in apart if rows[a]["kind"] == rows[b]["kind"]]
+    narrow = {at for at in range(size) if rows[at]["kind"] in NARROW}
+    reached = narrow & {at for pair in right for at in pair}
+    issue = [row.get("issue") for row in rows]
+    grouped = [(a, b) for a, b in pairs_in(scores, least) if issue[a] or issue[b]]
+    same = sum(issue[a] == issue[b] for a, b in grouped)
+    possible = sum(a == b for a, b in combinations(issue[size:], 2))
+    return (
+        f"kinds: precision {share(len(right), len(apart))}, reach {share(len(reached), len(narrow))}; "
+        f"rewordings: precision {share(same, len(grouped))}, recall {share(same, possible)}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--tune", action="store_true")
+    parser.add_argument("--cache", type=Path)
+    options = parser.parse_args()
+    number = 0 if options.tune else 1
+    findings, wordings = half(options.data, number)
+    texts = [prose(row["text"][:600]) for row in findings + wordings]
+    words = by_words(texts)
+    meaning = asyncio.run(meaning_of(texts, options.cache and options.cache / f"half-{number}.npy"))
+    print(f"{len(findings)} findings and {len(wordings)} rewordings")
+    if not options.tune:
+        print("words alone ", score(findings, wordings, *grouping.likeness(words, None)))
+        print("with meaning", score(findings, wordings, *grouping.likeness(words, meaning)))
+        return
+    for word_share, floors in ((1, (26, 39)), (0.5, (30, 46)), (0.25, (36, 55)), (0, (45, 64))):
+        for least in np.arange(*floors, 3) / 100:
+            scores = words * word_share + meaning * (1 - word_share)
+            print(f"word share {word_share}, least {least}:", score(findings, wordings, scores, least))
+
+
+if __name__ == "__main__":
+    main()

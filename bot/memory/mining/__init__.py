@@ -1,0 +1,1 @@
+"""Finding the points that reviewers keep making in past review comments."""

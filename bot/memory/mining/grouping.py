@@ -1,0 +1,81 @@
+"""Grouping the comments that make the same point in different pull requests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bot.memory.mining.likeness import Matrix
+from bot.memory.mining.remarks import Remark
+from bot.memory.words import count
+
+# Chosen by `benchmarks/grouping.py --tune`.
+WORDS_ALONE = 0.3
+WITH_MEANING = 0.65
+WORD_SHARE = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    remarks: tuple[Remark, ...]
+    """The clearest first."""
+
+    @property
+    def pulls(self) -> int:
+        return len({remark.pull for remark in self.remarks})
+
+    @property
+    def people(self) -> int:
+        return len({remark.author for remark in self.remarks})
+
+    @property
+    def acted_on(self) -> int:
+        return len({remark.pull for remark in self.remarks if remark.acted_on})
+
+    @property
+    def is_request(self) -> bool:
+        """Without a model, what tells a request from praise: its grammar, or that it keeps being acted on."""
+        flat = all(remark.text[-1].isalnum() or remark.text[-1] in ".`" for remark in self.remarks)
+        asking = sum(remark.asks_for_change for remark in self.remarks)
+        return asking * 3 >= len(self.remarks) or (flat and self.acted_on == self.pulls > 2)
+
+    def support(self) -> str:
+        """A point counts once for each pull request, however many lines it was made on."""
+        asked = f"asked for {self.pulls:,} times, by {count(self.people, 'person', 'people')}"
+        return f"{asked}; acted on {count(self.acted_on, 'time')}" if self.acted_on else asked
+
+
+def likeness(words: Matrix, meaning: Matrix | None) -> tuple[Matrix, float]:
+    """The scores to group by, and the score at which two comments make the same point."""
+    if meaning is None:
+        return words, WORDS_ALONE
+    return (words * WORD_SHARE + meaning * (1 - WORD_SHARE)).astype(np.float32), WITH_MEANING
+
+
+def clusters(scores: Matrix, least: float) -> list[list[int]]:
+    """Joins two clusters only if they are alike on average, so that no chain of neighbours forms one."""
+    home = {place: [place] for place in range(len(scores))}
+    rows, columns = np.nonzero(np.triu(scores >= least, 1))
+    for edge in np.argsort(-scores[rows, columns], kind="stable"):
+        one, other = home[int(rows[edge])], home[int(columns[edge])]
+        if one is not other and scores[np.ix_(one, other)].mean() >= least:
+            one += other
+            home |= dict.fromkeys(other, one)
+    return [members for place, members in home.items() if len(members) > 1 and members[0] == place]
+
+
+def points(remarks: Sequence[Remark], scores: Matrix, least: float) -> list[Point]:
+    """Those raised in two pull requests or more, the most acted on first."""
+    found = []
+    for members in clusters(scores, least):
+        typical = dict(zip(members, scores[np.ix_(members, members)].mean(axis=1), strict=True))
+        members.sort(key=lambda at: _clarity(remarks[at], float(typical[at])), reverse=True)
+        found.append(Point(tuple(remarks[at] for at in members)))
+    repeated = (point for point in found if point.pulls > 1)
+    return sorted(repeated, key=lambda point: (point.acted_on, point.pulls, point.people), reverse=True)
+
+
+def _clarity(remark: Remark, typical: float) -> tuple[bool, bool, bool, float]:
+    # One that ends in a colon leans on the code that followed it.
+    whole = not (remark.is_cut or remark.text.endswith(":"))
+    return whole, remark.asks_for_change, not remark.is_question, typical + 0.05 * remark.acted_on
