@@ -66,8 +66,8 @@ async def mine(
     try:
         await run.comments.read(forge, wanted, report, only_new=only_new)
     except PrecedentError as error:
-        how_far = "only in part" if run.comments.history.unfinished else "not at all"
-        run.mined.notes.append(f"Past review comments were read {how_far} this time. {error}")
+        how_far = "were read only in part" if run.comments.history.unfinished else "could not be read"
+        run.mined.notes.append(f"Past review comments {how_far}. {error}")
         run.mined.resume_at = error.until if isinstance(error, RateLimited) else None
         if not run.comments.history.pending:
             return run.mined

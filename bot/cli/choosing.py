@@ -74,9 +74,10 @@ class Chooser:
                 f"\nF{number} {group.name}: {state if group.is_kept(self.selection) else 'left out'}",
                 bold=True,
             )
-            for rule in rules:
+            for at, rule in enumerate(rules):
+                label = _without_lead(rule.label, rules[at - 1].label if at else "")
                 reach = f"  [{rule.reach or 'every file'}]" if rule.reach != group.reach else ""
-                say(f"{self._numbers[id(rule)]:>5}  {rule.label}{reach}  (line {_line(rule)})")
+                say(f"{self._numbers[id(rule)]:>5}  {label}{reach}  (line {_line(rule)})")
             if group.left_out:
                 say(f"       Left out: {group.reasons()}", dim=True)
 
@@ -86,6 +87,13 @@ class Chooser:
             if rule.left_out and not group.holds(rule, self.selection):
                 text = rule.text if len(rule.text) <= 100 else f"{rule.text[:99]}…"
                 tell(f"{self._numbers[id(rule)]:>5}  Left out {rule.source} ({rule.left_out}): {text}")
+
+
+def _without_lead(text: str, previous: str) -> str:
+    """The items of a list each carry the words that introduce it, which need reading only once."""
+    ends = (found.end() for found in re.finditer(": ", text))
+    shared = max((end for end in ends if previous.startswith(text[:end])), default=0)
+    return f"… {text[shared:]}" if shared > 40 else text
 
 
 def _line(rule: Candidate) -> str:

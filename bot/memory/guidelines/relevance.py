@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from bot.memory.guidelines.outline import Guideline
-from bot.memory.guidelines.rule_words import DESCRIPTION, is_firm, is_rules_section, states_a_rule
+from bot.memory.guidelines.rule_words import DESCRIPTION, IMPERATIVE, is_firm, is_rules_section, states_a_rule
 
 SETUP = "a set-up step or command"
 AGENT = "an instruction to an agent"
@@ -51,6 +51,13 @@ _POINTER = re.compile(
     r"(?i)(?:^\W*|, )(?:please |always )?(?:see|read|follow|refer to|consult)\b.*\.(?:md|rst)"
 )
 _LINK_FIRST = re.compile(r"(?:[^:]*: )?\W*\[[^\]]+\]\([^)]+\)\W*(?::|$| - | — )")
+_ADDRESS_LAST = re.compile(r"(?:\S+ ){0,25}?\S*[:—–-]\W{0,3} <?https?://\S+$")
+_ONLY_A_LABEL = re.compile(r"\*\*[^*]+(?::\*\*|\*\*:)")
+# A rule says what must be. A how-to says what the reader can do, or will meet.
+_HOW_TO = re.compile(r"(?i)\byou(?:['’]ll| will| can)\b(?!not|['’]t| not| only)")
+_ABOUT_A_REQUEST = re.compile(r"\b(?:PRs?|(?i:pull requests?|(?:an|the) issue))\b(?!.* (?:include|contain))")
+_ALSO_FACTUAL = re.compile(r"(?<=[\w`] )(?:never|always|needs?|requires?|instead of|rather than)\b")
+_LONG_PARAGRAPH = 40
 _SUBJECT_FIRST = re.compile(r"`|(?:The|This|These|It|There|We|Our)\b|(?:\S+ ){1,4}(?:is|are) ")
 
 
@@ -77,6 +84,12 @@ def _why_not(rule: Guideline, path: str) -> str | None:
     opening = re.split(r"(?<=[a-z`)]{2}[.!]) | — ", rule.text, maxsplit=1)[0]
     if _POINTER.search(opening) or _LINK_FIRST.match(opening):
         return POINTER
+    if _ADDRESS_LAST.match(opening) and not is_firm(opening) and "`" not in opening:
+        return POINTER
+    if _ONLY_A_LABEL.fullmatch(rule.text):
+        return DESCRIPTION
+    if "contributing" in path.lower() and (why := _why_not_for_contributors(opening)):
+        return why
     if _TO_AN_AGENT.search(opening):
         return AGENT
     if _PROCESS.search(opening):
@@ -84,7 +97,25 @@ def _why_not(rule: Guideline, path: str) -> str | None:
     if _COMMAND.search(opening) or _DOING.search(opening):
         forbids = re.match(r"(?i)\W*(?:never|do not|don't|avoid) (?!run|use `|`)", opening)
         return None if forbids else SETUP
-    return _why_not_here(rule, opening, path)
+    return _why_not_here(rule, opening, path) or (DESCRIPTION if _only_explains(rule.text, opening) else None)
+
+
+def _only_explains(text: str, opening: str) -> bool:
+    """In a long account of how something works, "never" and "needs" state facts, and ask for nothing."""
+    tells = _SUBJECT_FIRST.match(text) or re.match(r"(?:An?|If|When|So|Some) ", text)
+    is_long = len(text.split()) > _LONG_PARAGRAPH
+    return (
+        bool(tells)
+        and is_long
+        and not (states_a_rule(opening) or states_a_rule(_ALSO_FACTUAL.sub("also", text)))
+    )
+
+
+def _why_not_for_contributors(opening: str) -> str | None:
+    if _HOW_TO.search(opening) and not (is_firm(opening) or IMPERATIVE.match(opening)):
+        return SETUP
+    about_the_diff = "`" in opening or _IN_A_DIFF.search(opening) or _ABOUT_CODE.search(opening)
+    return PROCESS if _ABOUT_A_REQUEST.search(opening) and not about_the_diff else None
 
 
 def _why_not_here(rule: Guideline, opening: str, path: str) -> str | None:

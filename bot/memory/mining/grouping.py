@@ -10,9 +10,9 @@ from bot.memory.mining.remarks import Remark
 from bot.memory.words import count
 
 # Chosen by `benchmarks/grouping.py --tune`.
-WORDS_ALONE = 0.3
-WITH_MEANING = 0.65
-WORD_SHARE = 0.25
+WORDS_ALONE = 0.32
+WITH_MEANING = 0.45
+WORD_SHARE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
