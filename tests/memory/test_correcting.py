@@ -14,7 +14,7 @@ from bot.memory.actors import ALL_RIGHTS, Actor
 from bot.memory.details import all_details, details_of
 from bot.memory.imports import plans
 from bot.memory.imports.files import read_import
-from bot.memory.listing import as_markdown
+from bot.memory.markdown_export import as_markdown
 from bot.memory.records import Scope, Viewer
 from tests.harness.changes import added, claim, printing, saying
 from tests.harness.office import ADA, GRACE, inside
@@ -68,7 +68,9 @@ async def test_forgetting_leaves_no_wording_anywhere(model, forge, office):
             memory_ids=["M1"],
         )
     )
-    quoting, checked = (await office.review(added("b.py", "other = 1", "tmp = 2"))).findings[::-1]
+    quoting, checked = (await office.review(added("b.py", "other = 1") + added("c.py", "tmp = 2"))).findings[
+        ::-1
+    ]
     await office.reject(quoting)
     await office.reject(checked, note="Wombats may.")
     await office.index()
