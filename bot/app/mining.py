@@ -155,7 +155,7 @@ class _Mining:
         """A point that was proposed is not worded again, and one that was decided stays so."""
         waiting = await proposals.waiting(self.caller.services, self.caller.viewer)
         proposal = next((each for each in waiting if each.number in numbers), None)
-        number = proposal.number if proposal else min(numbers)
+        number = (proposal.number if proposal else None) or min(numbers)
         fresh = tuple(each for each in point.remarks if not (each.proposal or each.passed_over))
         await self._mark(Point(tuple(each for each in fresh if not each.is_question)), proposal=number)
         if proposal:

@@ -158,3 +158,18 @@ async def test_indexes_labels_and_how_tos_are_not_offered_as_rules(cli, tmp_path
     )
     result = await cli("learn", plain_folder(tmp_path / "pay", {"CONTRIBUTING.md": guide}), "--json")
     assert [line["text"] for line in result.lines] == [CARDS, "Every PR must add tests."]
+
+
+async def test_the_models_choice_of_rules_holds_when_it_is_learned_again(model, cli, tmp_path):
+    def reply(body):
+        lines = [json.loads(line) for line in body["messages"][-1]["content"].splitlines()]
+        rules = [line["id"] for line in lines if line.get("text") == CARDS]
+        others = [line["id"] for line in lines if "id" in line and line["id"] not in rules]
+        return {"rules": rules, "setup": [], "descriptions": others, "agent": [], "process": []}
+
+    model.reply = reply
+    folder = plain_folder(tmp_path / "pay", FILES)
+    first, second = [await cli("learn", folder, "--yes") for _ in range(2)]
+
+    assert "0 of 4 statements" in first.err and "0 new memories" in second.out
+    assert await stored(cli) == {CARDS}

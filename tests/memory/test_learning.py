@@ -245,7 +245,9 @@ async def test_undo_spares_later_work_and_needs_the_right(office):
     plan = await learn(office, {"AGENTS.md": page(UTC, CARDS)})
     await office.change(editing.edit, "M2", "Mask card numbers.", by=GRACE)
     with pytest.raises(NotAllowed):
-        await office.change(undoing.undo, plan.number, by=Actor(GRACE.signature, may_forget=False))
+        await office.change(
+            undoing.undo, plan.number, by=Actor(GRACE.signature, GRACE.viewer, GRACE.rights - {"forget"})
+        )
     assert (await office.change(undoing.undo, plan.number)).kept == ("M2",)
     assert list(await stored(office)) == ["M2"]
 

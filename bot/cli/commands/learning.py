@@ -1,7 +1,7 @@
 """The commands that bring rules in."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
@@ -9,8 +9,8 @@ from bot.cli.commands import memory
 from bot.cli.options import SETUP, Json, Repo, Yes, run
 
 app = Typer()
-imports = Typer(**SETUP | {"no_args_is_help": False})
-proposals = Typer(**SETUP | {"no_args_is_help": False})
+_LISTS_BY_DEFAULT: dict[str, Any] = SETUP | {"no_args_is_help": False}
+imports, proposals = Typer(**_LISTS_BY_DEFAULT), Typer(**_LISTS_BY_DEFAULT)
 app.add_typer(imports, name="imports")
 app.add_typer(proposals, name="proposals")
 

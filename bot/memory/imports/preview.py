@@ -9,6 +9,8 @@ from bot.memory.imports.changes import Plan
 from bot.memory.imports.entries import Entry, Selection
 from bot.memory.records import Scope
 
+Change = Literal["add", "edit", "remove"]
+
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
@@ -16,7 +18,7 @@ class Candidate:
     text: str
     source: str
     scope: Scope
-    change: Literal["add", "edit", "remove"] = "add"
+    change: Change = "add"
     memory_id: str | None = None
     left_out: str | None = None
     """Why it is not offered, though a person may still take it."""
@@ -99,5 +101,6 @@ def file_groups(plan: Plan) -> list[FileGroup]:
 
 
 def _candidate(entry: Entry, memory_id: str | None = None) -> Candidate:
-    draft, change = entry.draft, ("edit" if memory_id else "add")
+    draft = entry.draft
+    change: Change = "edit" if memory_id else "add"
     return Candidate(entry.id, draft.text, draft.source or "", draft.scope, change, memory_id, entry.left_out)
