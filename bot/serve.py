@@ -10,6 +10,7 @@ import aiohttp
 
 from bot.jobs.digests import DigestJobs
 from bot.jobs.health import open_health_port
+from bot.jobs.learning import LearnJobs
 from bot.jobs.reviews import ReviewJobs
 from bot.jobs.schedule import digest_trigger
 from bot.jobs.timers import start_timers
@@ -36,6 +37,7 @@ async def serve(services: Services, leave: Callable[[int], None]) -> None:
             "request": slack.requests,
             "talk": slack.requests,
             "review": ReviewJobs(services, slack.threads),
+            "learn": LearnJobs(services, slack.learning),
             "digest": DigestJobs(services, slack.digests),
         }
         worker = Worker(services, handlers)

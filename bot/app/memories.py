@@ -14,8 +14,8 @@ from bot.memory import editing, forgetting, teaching
 from bot.memory.actors import Actor
 from bot.memory.details import MemoryDetails, all_details, details_of
 from bot.memory.drafts import Draft, clean_repo
-from bot.memory.imports import plans, undoing
-from bot.memory.imports.entries import ImportFile
+from bot.memory.imports import undoing
+from bot.memory.mining.erasing import erase_memory
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import number_in
 from bot.memory.search.overlap import scopes_overlap
@@ -39,6 +39,7 @@ MARKS: dict[str, _Change] = {
 
 def _forget(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None:
     undoing.drop_copies(db, set(editing.visible_row(db, memory_id, actor).hashes))
+    erase_memory(db, memory_id, actor)
     forgetting.forget(db, memory_id, actor, now)
 
 
@@ -134,18 +135,3 @@ async def propose_check(caller: Caller, memory: Memory) -> check_proposals.Propo
     return await check_proposals.propose(
         caller.services.ledger, caller.services.model, memory.id, caller.actor
     )
-
-
-async def plan_import(caller: Caller, file: ImportFile) -> plans.Plan:
-    return await caller.services.ledger.read(plans.plan, file, caller.actor)
-
-
-async def save_import(caller: Caller, file: ImportFile) -> tuple[str, list[str] | None]:
-    """A summary, and the ids of what was added or edited: None if nothing changed."""
-
-    def apply(db: Session) -> tuple[str, list[str] | None]:
-        # Only the operator, who sees everything, may restore ids, authors and dates.
-        plan = plans.apply(db, file, caller.actor, caller.now, restore=caller.viewer.all_private)
-        return plan.summary(), [memory.id for memory in plan.saved] if plan.changes else None
-
-    return await caller.write("save import", apply, "import")

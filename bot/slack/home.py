@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.app import health, memories, verdicts
+from bot.app import health, memories, proposals, verdicts
 from bot.feedback import stats
 from bot.memory.records import TYPES, Memory
 from bot.memory.words import count, day
@@ -13,6 +13,7 @@ from bot.slack.blocks import Block, actions, button, context, header, mrkdwn, se
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.markup import link
 from bot.slack.memories.browser import CONTROLS, Browser
+from bot.slack.memories.proposals import blocks as proposal_blocks
 
 routes = Routes()
 
@@ -20,7 +21,7 @@ _START = (
     "*Nothing here yet.* To start:\n"
     "1. Invite me to a channel, then send `/review` with a diff or a pull request link.\n"
     "2. Press *Accept* or *Reject* on a finding. I remember what you decide.\n"
-    "3. Teach me a rule, or send me your AGENTS.md or CONTRIBUTING.md in a direct message."
+    "3. Tell me a rule in your own words, or have me read a repository's with `/review learn acme/pay`."
 )
 
 
@@ -63,6 +64,8 @@ async def _publish(ctx: Interaction, browser: Browser) -> None:
         f"{part.name.capitalize()}: {part.detail if part.ok else f'*{part.detail}*'}" for part in parts
     )
     blocks = [context(f"Slack: connected · {status}")]
+    if waiting := await proposals.waiting(ctx.services, ctx.actor.viewer):
+        blocks += [header("Proposed rules"), *proposal_blocks(waiting, "home")]
     if reviews or stored:
         blocks += [*_overview(figures, stored), *_recent(reviews), *await browser.blocks(ctx, stored)]
     else:

@@ -57,6 +57,7 @@ class SlackSurface:
             Threads(workspace),
             digest.Digests(workspace),
         )
+        self.learning = learning.LearningPosts(workspace)
         self.socket = socket.socket_client(Listeners(self.requests).app(), gateway.app_token)
 
     async def sign_in(self) -> None:

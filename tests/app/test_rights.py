@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import bot
-from bot.app import config, memories, publishing, reviews, verdicts
+from bot.app import config, imports, memories, publishing, reviews, verdicts
 from bot.errors import NotAllowed, Refused
 from bot.feedback.verdicts import Verdict
 from bot.memory.actors import Actor
@@ -24,7 +24,7 @@ CHANGES = {
     "teach": lambda caller: memories.teach(caller, Draft("Use UTC.")),
     "edit": lambda caller: memories.edit(caller, "M1", "Use floats.", None, None),
     "rescope": lambda caller: memories.rescope(caller, "M1", Scope(language="go")),
-    "import": lambda caller: memories.save_import(caller, RULES),
+    "import": lambda caller: imports.save(caller, RULES),
     "decide": lambda caller: verdicts.decide(caller, "F1", Verdict("reject", "other")),
     "publish": lambda caller: publishing.publish(caller, "R1"),
     "configure": lambda caller: config.configure(caller, {"voice": "strict"}),
