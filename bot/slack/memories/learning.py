@@ -43,7 +43,11 @@ class LearningPosts:
         await self.workspace.posts.put(key, wanted.channel, wanted.thread, message)
 
 
-@routes.command("learn")
+@routes.command(
+    "learn",
+    "`/review learn acme/pay` reads its guideline files and past review comments.",
+    r"\S*/\S+(?: --.*)?|",
+)
 async def learn(ctx: Interaction, text: str) -> None:
     text = unwrap(text)
     comments = int(given[1]) if (given := _COMMENTS.search(text)) else USUAL_COMMENTS

@@ -62,7 +62,7 @@ async def _listing(ctx: Interaction, repo: str) -> Message:
     return listing([each for each in waiting if repo in ("", each.suggestion.draft.scope.repo)], repo)
 
 
-@routes.command("proposals")
+@routes.command("proposals", "`/review proposals` lists the rules that wait for a person.", r"\W*")
 async def show(ctx: Interaction, _: str) -> None:
     await ctx.answer(await _listing(ctx, ""))
 
