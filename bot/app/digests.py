@@ -1,15 +1,21 @@
 """The memories that need a look, and a record of each digest that was posted."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
+from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot.memory import hygiene
+from bot.app import audits, proposals
+from bot.memory.audit.references import named_in
 from bot.memory.details import MemoryDetails, details_if_live
-from bot.memory.records import Viewer
-from bot.review.records import was_fetched
+from bot.memory.hygiene.choosing import Item
+from bot.memory.hygiene.digest import DigestRequest, mark_shown
+from bot.memory.hygiene.doubts import Doubt
+from bot.memory.hygiene.relations import Relation
+from bot.memory.records import Memory, Viewer
 from bot.services import Services
 from bot.store import state
 
@@ -17,14 +23,56 @@ LocalPaths = Callable[[str], Sequence[str] | None]
 
 
 @dataclass(frozen=True, slots=True)
+class Additions:
+    """What other features bring to a digest. It must hold only what the digest's viewer may see."""
+
+    doubts: Mapping[str, Sequence[Doubt]] = field(default_factory=dict)
+    """By memory id."""
+    news: Sequence[str] = ()
+    """Sentences. They are stored, so they must not quote a memory."""
+    proposals: Sequence[proposals.Proposal] = ()
+
+
+class _StoredItem(BaseModel):
+    id: str
+    reason: str
+    twin: str | None = None
+    relation: Relation | None = None
+    similar: list[str] = []
+
+
+class _StoredDigest(BaseModel):
+    """Only ids and evidence are kept, and no text that may be forgotten. New fields need defaults."""
+
+    at: datetime
+    items: list[_StoredItem] = []
+    news: list[str] = []
+    proposals: list[str] = []
+
+
+@dataclass(frozen=True, slots=True)
 class PostedItem:
     id: str
     reason: str
     twin_id: str | None
+    relation: Relation | None
     details: MemoryDetails | None
     """None once it is forgotten."""
     twin: MemoryDetails | None
+    similar: Sequence[MemoryDetails]
     posted_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class PostedDigest:
+    items: Sequence[PostedItem]
+    news: Sequence[str]
+    proposals: Sequence[proposals.Proposal]
+    """Those that still wait."""
+
+
+async def additions(services: Services, viewer: Viewer, *, only_private: bool = False) -> Additions:
+    return Additions(proposals=[] if only_private else await proposals.waiting(services, viewer))
 
 
 async def items(
@@ -34,48 +82,67 @@ async def items(
     local: LocalPaths = lambda _: None,
     *,
     only_private: bool = False,
-) -> list[hygiene.Item]:
+    more_doubts: Mapping[str, Sequence[Doubt]] | None = None,
+) -> list[Item]:
     async def list_paths(repo: str) -> Sequence[str] | None:
-        # A repository's name goes to a forge only if the team is known to use one.
-        tokens = services.settings.github_token or services.settings.gitlab_token
-        known = bool(tokens) or await services.ledger.read(was_fetched, repo)
-        return local(repo) or (await services.forges.list_paths(repo) if known else None)
+        if paths := local(repo):
+            return paths
+        return await services.forges.list_paths(repo) if await audits.is_on_a_forge(services, repo) else None
 
-    return await services.hygiene.digest(viewer, now, list_paths, only_private=only_private)
+    request = DigestRequest(viewer, now, list_paths, only_private, services.model, more_doubts or {})
+    return await services.hygiene.digest(request)
 
 
 async def prepare(
-    services: Services, name: str, viewer: Viewer, *, only_private: bool, scheduled: bool
+    services: Services, name: str, viewer: Viewer, added: Additions, *, only_private: bool, scheduled: bool
 ) -> None:
-    """Choose a digest's items, once. Only ids and evidence are kept, and no text that may be forgotten."""
+    """Choose a digest's contents, once."""
     now, key = services.clock.now(), f"digest:{name}"
-    found = (
-        []
-        if await services.ledger.read(state.get, key)
-        else await items(services, viewer, now, only_private=only_private)
-    )
+    if await services.ledger.read(state.get, key):
+        return
+    found = await items(services, viewer, now, only_private=only_private, more_doubts=added.doubts)
+    waiting = [proposal.id for proposal in added.proposals]
+    stored = _StoredDigest(at=now, items=[*map(_to_stored, found)], news=[*added.news], proposals=waiting)
 
     def record(db: Session) -> None:
-        entries = [
-            {"id": item.memory.id, "reason": item.reason, "twin": item.twin and item.twin.id}
-            for item in found
-        ]
-        state.put(db, key, {"at": now.isoformat(), "items": entries})
-        hygiene.mark_shown(db, found if scheduled else [], now)
+        state.put(db, key, stored.model_dump(mode="json"))
+        mark_shown(db, found if scheduled else [], now)
 
-    if found:
+    if found or added.news or waiting:
         await services.ledger.write(record)
 
 
-async def posted_items(services: Services, name: str, viewer: Viewer) -> list[PostedItem]:
-    def load(db: Session) -> list[PostedItem]:
-        record = state.get(db, f"digest:{name}")
-        return [
-            PostedItem(
-                item["id"], item["reason"], item["twin"], details_if_live(db, item["id"], viewer),
-                details_if_live(db, item["twin"] or "", viewer), datetime.fromisoformat(record["at"]),
-            )
-            for item in record.get("items", ())
-        ]  # fmt: skip
+def _quotations(memory: Memory) -> dict[str, str]:
+    """What a reason may quote from the memory's text, and what is stored in its place."""
+    return {f"`{named.text}`": f"`#{place}`" for place, named in enumerate(named_in(memory.text))}
 
-    return await services.ledger.read(load)
+
+def _to_stored(item: Item) -> _StoredItem:
+    reason = item.reason
+    for quoted, placeholder in _quotations(item.memory).items():
+        reason = reason.replace(quoted, placeholder)
+    twin, similar = item.twin.id if item.twin else None, [memory.id for memory in item.similar]
+    return _StoredItem(id=item.memory.id, reason=reason, twin=twin, relation=item.relation, similar=similar)
+
+
+def _to_posted(db: Session, item: _StoredItem, at: datetime, viewer: Viewer) -> PostedItem:
+    details, twin = details_if_live(db, item.id, viewer), details_if_live(db, item.twin or "", viewer)
+    similar = [each for key in item.similar if (each := details_if_live(db, key, viewer))]
+    is_reworded = details and any(event.action == "edited" and event.at > at for event in details.history)
+    reason = item.reason
+    for quoted, placeholder in _quotations(details.memory).items() if details and not is_reworded else ():
+        reason = reason.replace(placeholder, quoted)
+    reason = re.sub(r"`#\d+`", "something", reason)
+    return PostedItem(item.id, reason, item.twin, item.relation, details, twin, similar, at)
+
+
+async def posted(services: Services, name: str, viewer: Viewer) -> PostedDigest | None:
+    """None if it had nothing to say."""
+    if not (record := await services.ledger.read(state.get, f"digest:{name}")):
+        return None
+    stored = _StoredDigest.model_validate(record)
+    shown = await services.ledger.read(
+        lambda db: [_to_posted(db, each, stored.at, viewer) for each in stored.items]
+    )
+    waiting = await proposals.waiting(services, viewer) if stored.proposals else []
+    return PostedDigest(shown, stored.news, [each for each in waiting if each.id in stored.proposals])

@@ -1,6 +1,6 @@
 """Teaching, reading and correcting memories."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Protocol
@@ -9,8 +9,8 @@ from sqlmodel import Session
 
 from bot.app.caller import Caller
 from bot.checks.types import Check
-from bot.feedback import check_proposals, deciding
-from bot.memory import editing, forgetting, teaching
+from bot.feedback import deciding
+from bot.memory import editing, forgetting, merging, teaching
 from bot.memory.actors import Actor
 from bot.memory.details import MemoryDetails, all_details, details_of
 from bot.memory.drafts import Draft, clean_repo
@@ -123,6 +123,22 @@ async def mark(caller: Caller, memory_id: str, name: str) -> None:
     await _change(caller, memory_id, (MARKS | REMOVALS)[name])
 
 
+async def mark_all(caller: Caller, memory_ids: Sequence[str], name: str) -> None:
+    """All of them, or none if one is refused."""
+
+    def apply(db: Session) -> None:
+        for memory_id in memory_ids:
+            (MARKS | REMOVALS)[name](db, memory_id, actor=caller.actor, now=caller.now)
+
+    await caller.write("change", apply)
+
+
+async def merge(caller: Caller, kept_id: str, dropped_id: str) -> Memory:
+    return await _saved(
+        caller, "merge", lambda db: merging.merge(db, kept_id, dropped_id, caller.actor, caller.now)
+    )
+
+
 async def edit(caller: Caller, memory_id: str, text: str, rationale: str | None, version: int | None) -> None:
     await _change(caller, memory_id, partial(editing.edit, text=text, rationale=rationale, version=version))
 
@@ -133,12 +149,6 @@ async def rescope(caller: Caller, memory_id: str, scope: Scope, version: int | N
 
 async def set_check(caller: Caller, memory_id: str, check: Check | None) -> None:
     await _change(caller, memory_id, partial(editing.set_check, check=check))
-
-
-async def propose_check(caller: Caller, memory: Memory) -> check_proposals.Proposal:
-    return await check_proposals.propose(
-        caller.services.ledger, caller.services.model, memory.id, caller.actor
-    )
 
 
 async def plan_import(caller: Caller, file: ImportFile) -> plans.Plan:

@@ -1,9 +1,13 @@
 """The checks that every team gets: the rules in `rules/` and the secret scan."""
 
+from collections.abc import Collection
+
 from bot.checks.catalogue import entries_for
 from bot.checks.credentials import credential_matches
 from bot.checks.fragments import Fragment, fragments_of, with_additions
 from bot.checks.languages import grammar_for, known_language
+from bot.checks.mending import without_long_lines
+from bot.checks.syntax import Syntax
 from bot.checks.types import Match, Rule
 from bot.diffs.types import FileDiff
 
@@ -21,6 +25,32 @@ def builtin_matches(file: FileDiff, source: str | None = None) -> list[tuple[Rul
         for fragment in with_additions(fragments_of(file, grammar_for(language, file.path), source)):
             found += _broken_rules(fragment, language)
     return found
+
+
+def has_rule(rule_id: str, language: str | None = None) -> bool:
+    """Whether this is a built-in check of code: in this language, or in any."""
+    languages = (each for each in CHECKED_LANGUAGES if language is None or each == known_language(language))
+    return any(entry.rule.id == rule_id for each in languages for entry in entries_for(each))
+
+
+def builtin_lines(rule_ids: Collection[str], path: str, language: str, text: str) -> dict[str, list[int]]:
+    """The lines, from 1, where each of these rules is broken in a whole file."""
+    known, lowered = known_language(language) or "", text.lower()
+    entries = [
+        entry
+        for entry in (entries_for(known) if known in CHECKED_LANGUAGES else ())
+        if entry.rule.id in rule_ids and any(literal in lowered for literal in entry.needs)
+    ]
+    if not entries:
+        return {}
+    grammar = grammar_for(known, path)
+    syntax = Syntax(without_long_lines(text, grammar), grammar, path)
+    lines: dict[str, set[int]] = {}
+    for entry in entries:
+        for candidate in entry.candidates(syntax):
+            if entry.when is None or entry.when(candidate, syntax):
+                lines.setdefault(entry.rule.id, set()).add(candidate.node.range().start.line + 1)
+    return {rule: sorted(numbers) for rule, numbers in lines.items()}
 
 
 def _broken_rules(fragment: Fragment, language: str) -> list[tuple[Rule, Match]]:

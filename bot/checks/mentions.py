@@ -68,14 +68,14 @@ def _mention(code: str, start: int, end: int, *, is_code: bool) -> Mention:
 
 def is_file_name(mention: Mention) -> bool:
     """`settings.py` is one, and `console.log()` and `moment.js` are not."""
-    stem, _, extension = mention.name.rpartition(".")
+    stem, dot, extension = mention.name.rpartition(".")
     if (
         mention.arguments is not None
-        or not stem
+        or not dot
         or extension in ("log", "env", "text", "lock", "key", "h", "sum")
     ):
         return False
-    is_library = extension == "js" and "/" not in stem and "." not in stem
+    is_library = extension == "js" and bool(stem) and "/" not in stem and "." not in stem
     return extension.islower() and language_of(mention.name) is not None and not is_library
 
 

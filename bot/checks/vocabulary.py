@@ -3,6 +3,8 @@
 import builtins
 import keyword
 import sys
+from functools import cache
+from importlib import import_module
 
 from bot.checks.languages import family
 
@@ -32,6 +34,11 @@ _STANDARD_MODULES = {
     "java": "System Thread java javax Runtime Executors",
     "csharp": "Console DateTime Task",
 }
+# Those whose members people name without the module.
+_OFTEN_IMPORTED_FROM = (
+    "asyncio collections contextlib dataclasses datetime functools itertools logging os os.path pathlib "
+    "secrets shutil subprocess tempfile time typing unittest.mock urllib.parse"
+)
 # A plain word in a rule is taken for a library only if it, or its replacement, is one of these.
 _LIBRARIES = {
     "python": "requests httpx aiohttp urllib3 pytz dateutil arrow pendulum numpy pandas polars pytest mock "
@@ -64,6 +71,17 @@ def is_standard_module(word: str, language: str | None) -> bool:
 
 def is_library(word: str, language: str | None) -> bool:
     return _has("library", word.lower(), language)
+
+
+def is_in_python_library(word: str) -> bool:
+    return word in _python_members()
+
+
+@cache
+def _python_members() -> frozenset[str]:
+    modules = [import_module(name) for name in _OFTEN_IMPORTED_FROM.split()]
+    classes = [value for module in modules for value in vars(module).values() if isinstance(value, type)]
+    return frozenset(name for owner in (*modules, *classes) for name in dir(owner))
 
 
 def is_keyword(word: str) -> bool:

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
 
-from bot.app import digests, operations
+from bot.app import audits, digests, operations
 from bot.cli import install
-from bot.cli.checkout import git, origin_repo
+from bot.cli.auditing import clone_here
 from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.memory.details import memory_json
-from bot.memory.hygiene import Item
-from bot.memory.words import tag
+from bot.memory.hygiene.choosing import Item
+from bot.memory.merging import obstacle
+from bot.memory.words import count, tag
 
 
 def _show_item(terminal: Terminal, item: Item) -> None:
@@ -19,14 +20,24 @@ def _show_item(terminal: Terminal, item: Item) -> None:
     terminal.say(f"    {item.reason}")
     if item.twin:
         terminal.say(f"    {tag(item.twin)}: {item.twin.text}")
+        if item.relation != "contradiction" and not obstacle(item.twin, item.memory):
+            terminal.say(f"    Merge them: `precedent memory merge {item.twin.id} {item.memory.id}`")
+    if item.similar:
+        terminal.say(f"    The same goes for {count(len(item.similar), 'other')}:")
+        for memory in item.similar:
+            terminal.say(f"    {tag(memory)}: {memory.text}")
+        terminal.say(f"    Keep all: `precedent memory keep {' '.join(each.id for each in item.memories)}`")
 
 
 def show_items(terminal: Terminal, items: Sequence[Item]) -> None:
     for item in items:
-        reasons = {"reason": item.reason, "reasons": [doubt.code for doubt in item.doubts]}
-        terminal.emit(
-            memory_json(item.memory) | reasons | {"close_to": memory_json(item.twin) if item.twin else None}
-        )
+        terminal.emit(memory_json(item.memory) | {
+            "reason": item.reason,
+            "reasons": [doubt.code for doubt in item.doubts],
+            "close_to": memory_json(item.twin) if item.twin else None,
+            "relation": item.relation,
+            "similar": [*map(memory_json, item.similar)],
+        })  # fmt: skip
         _show_item(terminal, item)
     terminal.say(
         "\nAnswer each with `precedent memory keep`, `edit`, `snooze` or `forget`."
@@ -38,12 +49,23 @@ def show_items(terminal: Terminal, items: Sequence[Item]) -> None:
 async def show_digest(terminal: Terminal, as_of: datetime | None, include_private: bool) -> None:
     if as_of and as_of.year < 2000:
         raise Refused("That date is before any memory. Give --as-of a day such as 2027-03-01.")
+    clone = clone_here(None)
+    here = clone if clone and clone.repo else None
+
+    def local_paths(repo: str) -> Sequence[str] | None:
+        return here.paths if here and here.repo == repo else None
+
     async with install.opened(terminal, include_private) as caller:
+        services, viewer = caller.services, caller.viewer
+        await operations.ready_to_search(services)
+        for problem in await audits.refresh(services, viewer, local=here):
+            terminal.note(problem)
         now = datetime.combine(as_of, time.max, UTC) if as_of else caller.now
-        await operations.ready_to_search(caller.services)
-        show_items(terminal, await digests.items(caller.services, caller.viewer, now, _tracked_paths))
-
-
-def _tracked_paths(repo: str) -> list[str] | None:
-    tracked = git("ls-files", "-z", "--full-name", ":/") if repo == origin_repo() else None
-    return tracked.split("\0") if tracked else None
+        added = await digests.additions(services, viewer)
+        show_items(
+            terminal, await digests.items(services, viewer, now, local_paths, more_doubts=added.doubts)
+        )
+        for sentence in added.news:
+            terminal.say(sentence)
+        if added.proposals:
+            terminal.say(f"Waiting for a decision: {count(len(added.proposals), 'proposed rule')}.")

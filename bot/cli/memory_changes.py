@@ -1,5 +1,8 @@
 """Commands that change stored memories."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from bot.app import memories, operations
 from bot.app.caller import Caller
 from bot.cli import install
@@ -7,8 +10,7 @@ from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.memory.details import memory_json
-from bot.memory.drafts import make_check
-from bot.memory.records import Scope
+from bot.memory.records import Memory, Scope
 from bot.memory.words import count, gone_words
 
 _DONE = {
@@ -21,9 +23,11 @@ _DONE = {
 }
 
 
-async def _report(terminal: Terminal, caller: Caller, memory_id: str, verb: str) -> None:
+async def report_change(
+    terminal: Terminal, caller: Caller, memory_id: str, verb: str, more: Mapping[str, Any] | None = None
+) -> None:
     memory = (await memories.details(caller, memory_id)).memory
-    terminal.emit(memory_json(memory))
+    terminal.emit({**memory_json(memory), **(more or {})})
     show_memory(terminal, memory, f"{verb} {memory.id}")
     if not memory.indexed:
         await operations.index_changes(caller.services)
@@ -34,59 +38,52 @@ async def edit_memory(
 ) -> None:
     async with install.opened(terminal, private) as caller:
         await memories.edit(caller, memory_id, text, rationale, version)
-        await _report(terminal, caller, memory_id, "Edited")
+        await report_change(terminal, caller, memory_id, "Edited")
 
 
 async def rescope_memory(terminal: Terminal, memory_id: str, scope: Scope, private: bool) -> None:
     async with install.opened(terminal, private) as caller:
         await memories.rescope(caller, memory_id, scope)
-        await _report(terminal, caller, memory_id, "Rescoped")
+        await report_change(terminal, caller, memory_id, "Rescoped")
 
 
-async def mark_memory(terminal: Terminal, memory_id: str, mark: str, private: bool) -> None:
+async def _each(caller: Caller, memory_ids: Sequence[str]) -> list[Memory]:
+    """Refuses before anything changes if one of them does not exist."""
+    found = [(await memories.details(caller, memory_id)).memory for memory_id in memory_ids]
+    return list({memory.id: memory for memory in found}.values())
+
+
+async def mark_memories(terminal: Terminal, memory_ids: Sequence[str], mark: str, private: bool) -> None:
     async with install.opened(terminal, private) as caller:
-        await memories.mark(caller, memory_id, mark)
-        await _report(terminal, caller, memory_id, _DONE[mark])
+        ids = [memory.id for memory in await _each(caller, memory_ids)]
+        await memories.mark_all(caller, ids, mark)
+        for memory_id in ids:
+            await report_change(terminal, caller, memory_id, _DONE[mark])
 
 
-async def set_check(
-    terminal: Terminal,
-    memory_id: str,
-    pattern: str | None,
-    unless: str | None,
-    language: str | None,
-    yes: bool,
-) -> None:
-    """An empty pattern removes the check. With none at all, the model drafts one."""
-    async with install.opened(terminal) as caller:
-        memory = await memories.editable(caller, memory_id)
-        check = make_check(pattern, unless, language or memory.scope.language)
-        if pattern is None:
-            proposal = await memories.propose_check(caller, memory)
-            check = proposal.check
-            excuse = f" unless it has `{check.unless}`" if check.unless else ""
-            terminal.note(
-                f"Drafted `{check.pattern}`{excuse}. "
-                f"It matches the offending code, not the fix. {proposal.record}"
-            )
-            if not (yes or (terminal.interactive and terminal.confirm("Use this check?"))):
-                return terminal.note("Nothing was saved. Give the pattern, or --yes, to save it.")
-        await memories.set_check(caller, memory.id, check)
-        return await _report(terminal, caller, memory.id, "Updated")
-
-
-async def forget_memory(terminal: Terminal, memory_id: str, yes: bool, private: bool) -> None:
+async def merge_memories(terminal: Terminal, kept_id: str, dropped_id: str, private: bool) -> None:
     async with install.opened(terminal, private) as caller:
-        memory = (await memories.details(caller, memory_id)).memory
+        dropped = (await memories.details(caller, dropped_id)).memory
+        kept = await memories.merge(caller, kept_id, dropped.id)
+        await report_change(terminal, caller, kept.id, f"Merged {dropped.id} into", {"merged": dropped.id})
+        await operations.index_changes(caller.services)
+
+
+async def forget_memories(terminal: Terminal, memory_ids: Sequence[str], yes: bool, private: bool) -> None:
+    async with install.opened(terminal, private) as caller:
+        found = await _each(caller, memory_ids)
+        ids = [memory.id for memory in found]
         if not (yes or terminal.interactive):
-            raise Refused(f"Forgetting {memory.id} cannot be undone. Add --yes to go ahead.")
+            raise Refused(f"Forgetting {', '.join(ids)} cannot be undone. Add --yes to go ahead.")
         if not yes:
-            show_memory(terminal, memory)
-            if not terminal.confirm("Erase it for good?"):
+            for memory in found:
+                show_memory(terminal, memory)
+            if not terminal.confirm(f"Erase {'it' if len(ids) == 1 else f'all {len(ids)}'} for good?"):
                 return terminal.say("Nothing was forgotten.")
-        await memories.mark(caller, memory.id, "forget")
-        terminal.emit({"id": memory.id, "forgotten": True})
-        terminal.say(gone_words(memory.id))
+        await memories.mark_all(caller, ids, "forget")
+        for memory_id in ids:
+            terminal.emit({"id": memory_id, "forgotten": True})
+            terminal.say(gone_words(memory_id))
         return await operations.index_changes(caller.services)
 
 

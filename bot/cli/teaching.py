@@ -1,13 +1,16 @@
 """`precedent feedback` and `precedent teach`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from bot.app import memories, operations, verdicts
 from bot.app.caller import Caller
 from bot.cli import install
+from bot.cli.checking import is_on_offer, offer_check, try_on_clone
 from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
-from bot.errors import Refused
+from bot.errors import PrecedentError, Refused
 from bot.feedback.verdicts import STILL_RAISED, Effect, Verdict
 from bot.kinds import Reason
 from bot.memory import teaching
@@ -78,17 +81,27 @@ async def teach_draft(terminal: Terminal, draft: Callable[[], Draft]) -> None:
         if memory.type == "mute":
             _overruled(terminal, memory, twin)
             twin = None
-        terminal.emit(memory_json(memory) | {"close_to": twin.id if twin else None})
-        if twin:
-            await _settle(terminal, caller, memory, twin)
+        terminal.emit(
+            memory_json(memory)
+            | {"close_to": twin.id if twin else None, "can_be_check": is_on_offer(caller, memory)}
+        )
+        kept = await _settle(terminal, caller, memory, twin) if twin else memory
+        if is_on_offer(caller, kept):
+            await offer_check(terminal, caller, kept)
+        elif kept.id == memory.id:
+            # Tried as a check on offer, so that its trend starts today.
+            with suppress(PrecedentError):
+                await try_on_clone(terminal, caller, replace(kept, check=None), kept.check)
         await operations.index_changes(caller.services)
 
 
-async def _settle(terminal: Terminal, caller: Caller, memory: Memory, twin: Memory) -> None:
+async def _settle(terminal: Terminal, caller: Caller, memory: Memory, twin: Memory) -> Memory:
     if not terminal.interactive:
-        return terminal.note(f'This is close to {twin.id}: "{twin.text}" Both are kept.')
+        terminal.note(f'This is close to {twin.id}: "{twin.text}" Both are kept.')
+        return memory
     show_memory(terminal, twin, f"This is close to {twin.id}")
     choices: dict[str, teaching.Choice] = {"c": "confirm", "r": "replace", "k": "both"}
     letter = terminal.choose(f"[c]onfirm {twin.id} instead, [r]eplace its words, or [K]eep both?", "crk", "k")
     kept = await memories.settle_twin(caller, memory.id, twin.id, choices[letter])
-    return terminal.say("Both are kept." if letter == "k" else f"Only {kept.id} is kept: {kept.text}")
+    terminal.say("Both are kept." if letter == "k" else f"Only {kept.id} is kept: {kept.text}")
+    return kept

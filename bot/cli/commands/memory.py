@@ -9,6 +9,7 @@ from bot.cli.options import SETUP, IncludePrivate, Json, Language, Paths, Repo, 
 app = Typer(help="Inspect, correct, import and export memories.", **SETUP)
 
 Id = Annotated[str, Argument(metavar="ID")]
+Ids = Annotated[list[str], Argument(metavar="ID...")]
 
 
 @app.command()
@@ -52,10 +53,10 @@ def scope(
 
 def _add_mark(name: str, purpose: str) -> None:
     @app.command(name, help=purpose)
-    def mark(memory_id: Id, include_private: IncludePrivate = False, as_json: Json = False) -> None:
-        from bot.cli.memory_changes import mark_memory
+    def mark(memory_ids: Ids, include_private: IncludePrivate = False, as_json: Json = False) -> None:
+        from bot.cli.memory_changes import mark_memories
 
-        run(mark_memory, as_json, memory_id, name, include_private)
+        run(mark_memories, as_json, memory_ids, name, include_private)
 
 
 _add_mark("keep", "Confirm that a memory still holds.")
@@ -70,7 +71,7 @@ _add_mark("enable", "Use a disabled memory again.")
 def check(
     memory_id: Id,
     pattern: Annotated[
-        str | None, Argument(help="An ast-grep pattern. With none, the model drafts one.")
+        str | None, Argument(help="An ast-grep pattern. With none, one is drafted from the rule.")
     ] = None,
     unless: Annotated[str | None, Option(help="Text whose presence in a match excuses it.")] = None,
     language: Language = None,
@@ -79,19 +80,32 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Give a memory a check that enforces it."""
-    from bot.cli.memory_changes import set_check
+    from bot.cli.checking import set_check
 
     run(set_check, as_json, memory_id, "" if remove else pattern, unless, language, yes)
 
 
 @app.command()
-def forget(
-    memory_id: Id, yes: Yes = False, include_private: IncludePrivate = False, as_json: Json = False
+def merge(
+    kept: Annotated[str, Argument(metavar="ID", help="The one whose words stay.")],
+    duplicate: Annotated[str, Argument(metavar="DUPLICATE")],
+    include_private: IncludePrivate = False,
+    as_json: Json = False,
 ) -> None:
-    """Erase a memory for good."""
-    from bot.cli.memory_changes import forget_memory
+    """Make one memory of two that say the same."""
+    from bot.cli.memory_changes import merge_memories
 
-    run(forget_memory, as_json, memory_id, yes, include_private)
+    run(merge_memories, as_json, kept, duplicate, include_private)
+
+
+@app.command()
+def forget(
+    memory_ids: Ids, yes: Yes = False, include_private: IncludePrivate = False, as_json: Json = False
+) -> None:
+    """Erase memories for good."""
+    from bot.cli.memory_changes import forget_memories
+
+    run(forget_memories, as_json, memory_ids, yes, include_private)
 
 
 @app.command()

@@ -1,13 +1,29 @@
 """The commands that keep memory healthy."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
-from bot.cli.options import IncludePrivate, Json, run
+from bot.cli.options import IncludePrivate, Json, Repo, run
 
 app = Typer()
+
+
+@app.command()
+def audit(
+    folder: Annotated[
+        Path | None, Argument(help="By default, this clone, or else a mirror of --repo.")
+    ] = None,
+    repo: Repo = None,
+    include_private: IncludePrivate = False,
+    as_json: Json = False,
+) -> None:
+    """Hold memory against the code: violations, and names that are gone."""
+    from bot.cli import auditing
+
+    run(auditing.audit, as_json, folder, repo, include_private)
 
 
 @app.command()

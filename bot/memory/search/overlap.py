@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import product, takewhile
 
 from bot.memory.records import Scope, path_spec
 
@@ -14,10 +14,24 @@ def scopes_overlap(a: Scope, b: Scope) -> bool:
 
 
 @lru_cache(maxsize=16384)
+def fixed_start(globs: tuple[str, ...]) -> str:
+    """The folders that every match starts with, each with its slash. The last may be the file itself."""
+    starts = []
+    for glob in (glob for glob in globs if not glob.startswith("!")):
+        is_anchored = "/" in glob.rstrip("/")
+        fixed = takewhile(lambda part: not re.search(r"[*?[\\]", part), glob.strip("/").split("/"))
+        starts.append(list(fixed) if is_anchored else [])
+    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*starts, strict=False))
+    return "".join(f"{parts[0]}/" for parts in shared)
+
+
+@lru_cache(maxsize=16384)
 def paths_overlap(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
     """Builds paths from the parts of both, and looks for one that both match."""
     if not a or not b or a == b:
         return True
+    if not (fixed_start(a).startswith(fixed_start(b)) or fixed_start(b).startswith(fixed_start(a))):
+        return False
     pairs = [(one, other) for one, other in product(a, b) if "!" not in (one[:1], other[:1])]
     tries = (path for one, other in pairs for path in (*_blends(one, other), *_blends(other, one)))
     return any(path_spec(a).match_file(path) and path_spec(b).match_file(path) for path in tries)

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bot.app import memories
+from bot.app.check_offers import check_words
 from bot.diffs.languages import canonical_language
-from bot.feedback.check_proposals import can_become_check
 from bot.memory import teaching
 from bot.memory.actors import name_of
+from bot.memory.check_drafts import can_become_check, may_be_check
 from bot.memory.details import MemoryDetails
 from bot.memory.drafts import MAX_TEXT, clean_note, clean_paths, clean_repo, clean_text
 from bot.memory.globs import split_globs
@@ -19,7 +20,7 @@ from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import FieldCheck, Interaction, Routes
 from bot.slack.connection.payloads import metadata
 from bot.slack.forms import field, modal, text_box
-from bot.slack.markup import clip, code
+from bot.slack.markup import clip, escape
 from bot.slack.memories.memory_blocks import about, act, entry, forget_button, share_button
 
 routes = Routes()
@@ -77,6 +78,7 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as"
     blocks += actions(
         act("Edit", "edit", memory, surface) if memory.type != "mute" else None,
         act("Undo", "withdraw", memory, surface) if verb == "Remembered as" else None,
+        act("Make it a check", "draft_check", memory, surface) if may_be_check(memory) else None,
         share_button(memory, surface),
     )
     if twin and memory.type == "mute":
@@ -116,13 +118,8 @@ def _details_modal(file: MemoryDetails) -> Block:
     blocks = [section(plain(memory.text)), about(memory)]
     if memory.rationale:
         blocks.append(section(plain(f"Why: {memory.rationale}")))
-    if check := memory.check:
-        blocks.append(
-            section(
-                f"Check: {code(check.pattern, 500)}"
-                + (f" unless it has {code(check.unless)}" if check.unless else "")
-            )
-        )
+    if memory.check:
+        blocks.append(section(f"Check: {escape(check_words(memory.check), 1000)}"))
     blocks.append(context(file.use_words()))
     blocks += actions(
         act("Edit", "edit", memory, surface),
@@ -131,6 +128,7 @@ def _details_modal(file: MemoryDetails) -> Block:
         act("Enable", "enable", memory, surface)
         if memory.disabled
         else act("Disable", "disable", memory, surface),
+        act("Make it a check", "draft_check", memory, surface) if can_become_check(memory) else None,
         act("Edit check" if memory.check else "Add a check", "write_check", memory, surface)
         if memory.check or can_become_check(memory)
         else None,

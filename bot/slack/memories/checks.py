@@ -2,54 +2,77 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import astuple
 
-from bot.app import memories
-from bot.checks.types import Check
-from bot.diffs.secrets import redact
+from bot.app import check_offers, config, memories
+from bot.app.check_offers import LanguageUnknown, Offer, check_words
+from bot.checks.languages import LANGUAGES
+from bot.checks.types import Check, Within
+from bot.diffs.languages import is_source
 from bot.errors import PrecedentError, Refused
-from bot.memory.drafts import make_check
+from bot.memory.check_drafts import language_for
+from bot.memory.drafts import clean_check, make_check
+from bot.memory.records import Memory
 from bot.slack.blocks import Block, Message, actions, button, context, plain, section
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.forms import field, modal, text_box
+from bot.slack.forms import field, modal, select, text_box
 from bot.slack.markup import code, code_block, escape
+from bot.slack.memories.audits import in_background
 from bot.slack.memories.cards import clicked_memory
 
 routes = Routes()
 
 _VALUE_SIZE = 2000
+_MATCHING = {"pattern": "As an ast-grep pattern", "name": "By name, however it is imported"}
+_PLACES: dict[Within, str] = {
+    "tests": "Only tests",
+    "non-tests": "All but tests",
+    "async": "Only async functions",
+}
 
 
 @routes.on("draft_check")
-async def draft(ctx: Interaction) -> None:
+async def ask_for_draft(ctx: Interaction) -> None:
+    await memories.editable(ctx.caller, ctx.request.part(0))
+    await in_background(ctx, "offer_check", "check offers")
+
+
+@routes.on("offer_check")
+async def offer_check(ctx: Interaction) -> None:
     memory = await memories.editable(ctx.caller, ctx.request.part(0))
-    by_hand = button("Write my own", "write_check", f"{memory.id}|checked:{memory.id}")
+    target = f"{memory.id}|checked:{memory.id}"
+    by_hand = button("Write my own", "write_check", target)
     try:
-        proposal = await memories.propose_check(ctx.caller, memory)
-        check = proposal.check
-        value = f"{memory.id}|checked:{memory.id}|{json.dumps([check.pattern, check.unless, check.language])}"
+        repo = memory.scope.repo or (await config.of_channel(ctx.caller)).repo
+        codebase = await check_offers.codebase_for(ctx.caller, repo)
+        offer = await check_offers.offer(ctx.caller, memory, codebase, ctx.request.part(2) or None)
+        value = f"{target}|{json.dumps(astuple(offer.draft.check))}"
         if len(value) > _VALUE_SIZE:
-            raise Refused(
-                "The drafted pattern is too long to be useful. Try again, or write the pattern yourself."
-            )
+            raise Refused("The drafted pattern is too long to be useful. Try again, or write it yourself.")
     except PrecedentError as error:
-        return await ctx.tell(Message(str(error), [section(escape(str(error))), *actions(by_hand)]))
-    excuse = f"unless the match has {code(check.unless)}\n" if check.unless else ""
-    blocks = [
-        section(
-            f"*A check for {memory.id}* in {check.language}\n{code_block(check.pattern, 1000)}\n{excuse}"
-        ),
-        section(
-            f"It matches the offending code, and not this fix:\n{code_block(redact(proposal.fixed_code))}"
-        ),
-        context(proposal.record),
-        *actions(button("Confirm check", "confirm_check", value, "primary"), by_hand),
-    ]
-    return await ctx.tell(Message(f"A check for {memory.id}", blocks))
+        languages = {f"{target}|{name}": name for name in LANGUAGES if is_source(name)}
+        choice = select("draft_check", "Language", languages) if isinstance(error, LanguageUnknown) else None
+        return await ctx.tell(Message(str(error), [section(escape(str(error))), *actions(choice, by_hand)]))
+    buttons = actions(button("Confirm check", "confirm_check", value, "primary"), by_hand)
+    return await ctx.tell(Message(f"A check for {memory.id}", [*_offered(memory, offer), *buttons]))
+
+
+def _offered(memory: Memory, offer: Offer) -> list[Block]:
+    draft, preview = offer.draft, offer.preview
+    blocks = [section(f"*A check for {memory.id}* would flag {escape(check_words(draft.check), 1500)}.")]
+    for label, examples in (("It matches", draft.violating), ("It passes", draft.compliant)):
+        if examples:
+            blocks.append(section(f"{label} the model's example:\n{code_block(examples[0])}"))
+    samples = code_block("\n".join(preview.samples), 1500) if preview.samples else ""
+    blocks.append(section(f"{escape(preview.summary, 600)}\n{samples}".strip()))
+    return blocks + ([context(offer.record)] if offer.record else [])
 
 
 @routes.on("confirm_check")
 async def confirm(ctx: Interaction) -> None:
-    check = make_check(*json.loads(ctx.request.value.split("|", 2)[2]))
+    parts = json.loads(ctx.request.value.split("|", 2)[2])
+    # Buttons from release 0.1 hold the pattern, its excuse and the language.
+    check = make_check(*parts) if len(parts) == 3 else clean_check(Check(*parts))
     await memories.set_check(ctx.caller, ctx.request.part(0), check)
     await ctx.repaint()
 
@@ -68,19 +91,38 @@ async def report_check(ctx: Interaction, _: str) -> None:
 @routes.opens("write_check")
 async def check_form(ctx: Interaction) -> Block:
     memory = (await clicked_memory(ctx)).memory
-    check = memory.check or Check(memory.scope.language or "", "")
-    hint = "An ast-grep pattern: $X is any one node, $$$ any number. Empty removes the check."
+    check = memory.check or Check(language_for(memory) or "", "")
+    hint = "$X is any one node, $$$ any number. Empty removes the check."
+    places = {"all": "All code"} | {str(name): label for name, label in _PLACES.items()}
     blocks = [
         context(plain(memory.text, 300)),
         field("pattern", "Flag code that matches", text_box(check.pattern, "recordRefund($$$)"), hint),
         field("unless", "Unless the match has this text", text_box(check.unless, "connectedAccount")),
         field("language", "Language", text_box(check.language, "typescript"), required=True),
+        field(
+            "matching",
+            "Match it",
+            select("matching", "How", _MATCHING, "name" if check.by_name else "pattern"),
+        ),
+        field(
+            "instead", "Use instead", text_box(check.instead, "clock.now()"), "By name only. Never flagged."
+        ),
+        field("within", "Where", select("within", "Where", places, check.within or "all"), "By name only."),
     ]
     return modal(f"Check for {memory.id}", blocks, "check_form", "Save")
 
 
 def _entered(fields: Mapping[str, str]) -> Check | None:
-    return make_check(fields.get("pattern"), fields.get("unless"), fields.get("language"))
+    pattern, unless, language = fields.get("pattern", ""), fields.get("unless"), fields.get("language", "")
+    instead = fields.get("instead", "").strip() or None
+    within = next((name for name in _PLACES if name == fields.get("within")), None)
+    if not pattern.strip():
+        return make_check(None, unless, language)
+    if fields.get("matching") == "name":
+        return clean_check(Check(language, pattern, unless, True, instead, within))
+    if instead or within:
+        raise Refused("“Use instead” and “Where” need a match by name. Choose that below, or clear them.")
+    return make_check(pattern, unless, language)
 
 
 @routes.on("check_form", pattern=_entered)

@@ -1,0 +1,102 @@
+"""`precedent memory check`, and the offer of a check when a rule is taught."""
+
+from dataclasses import asdict
+from textwrap import indent
+from typing import Any
+
+from bot.app import check_offers, memories
+from bot.app.caller import Caller
+from bot.app.check_offers import LanguageUnknown, Offer, Preview, check_words
+from bot.checks.types import Check
+from bot.cli import install
+from bot.cli.auditing import clone_here
+from bot.cli.memory_changes import report_change
+from bot.cli.terminal import Terminal
+from bot.errors import PrecedentError, Refused
+from bot.memory.check_drafts import is_plain, language_for, may_be_check
+from bot.memory.drafts import make_check
+from bot.memory.records import Memory
+
+
+async def set_check(
+    terminal: Terminal,
+    memory_id: str,
+    pattern: str | None,
+    unless: str | None,
+    language: str | None,
+    yes: bool,
+) -> None:
+    """An empty pattern removes the check. With none at all, one is drafted."""
+    async with install.opened(terminal) as caller:
+        memory = await memories.editable(caller, memory_id)
+        check = make_check(pattern, unless, language or language_for(memory))
+        if pattern is None:
+            offer = await _show_offer(terminal, caller, memory, language)
+            check, preview = offer.draft.check, offer.preview
+            if not (yes or (terminal.interactive and terminal.confirm("Use this check?"))):
+                return terminal.note(
+                    "Nothing was saved. Add --yes to save it, or give a pattern of your own."
+                )
+        else:
+            preview = await try_on_clone(terminal, caller, memory, check)
+        await memories.set_check(caller, memory.id, check)
+        return await report_change(terminal, caller, memory.id, "Updated", _matches_json(preview))
+
+
+def _matches_json(preview: Preview | None) -> dict[str, Any]:
+    found = preview.violations if preview else None
+    return {"violations": None if found is None else [*map(asdict, found)]}
+
+
+def _show_preview(terminal: Terminal, preview: Preview) -> None:
+    tell = terminal.note if terminal.as_json else terminal.say
+    tell("\n    ".join([preview.summary, *preview.samples]))
+
+
+async def try_on_clone(
+    terminal: Terminal, caller: Caller, memory: Memory, check: Check | None
+) -> Preview | None:
+    """For a pattern that a person wrote, which is saved without waiting for a mirror."""
+    if check is None or (code := clone_here(memory.scope.repo)) is None:
+        return None
+    [preview] = await check_offers.preview(caller, memory, [check], code)
+    _show_preview(terminal, preview)
+    return preview
+
+
+async def _show_offer(terminal: Terminal, caller: Caller, memory: Memory, language: str | None) -> Offer:
+    code = await check_offers.codebase_for(caller, memory.scope.repo, clone_here(memory.scope.repo))
+    try:
+        offer = await check_offers.offer(caller, memory, code, language)
+    except LanguageUnknown as error:
+        raise Refused(
+            f"{error} Run `precedent memory check {memory.id}` in a clone, or with --language."
+        ) from None
+    tell, draft = terminal.note if terminal.as_json else terminal.say, offer.draft
+    tell(f"A check for {memory.id} would flag {check_words(draft.check)}.")
+    for label, examples in (("It matches", draft.violating), ("It passes", draft.compliant)):
+        if examples:
+            tell(f"{label} the model's example:\n{indent(examples[0], '    ')}")
+    _show_preview(terminal, offer.preview)
+    if offer.record:
+        tell(offer.record)
+    return offer
+
+
+def is_on_offer(caller: Caller, memory: Memory) -> bool:
+    return may_be_check(memory) if caller.services.model else is_plain(memory)
+
+
+async def offer_check(terminal: Terminal, caller: Caller, memory: Memory) -> None:
+    """The rule is saved by now, so nothing here fails the command."""
+    if not (terminal.interactive and is_plain(memory)):
+        how = "This can be a check" if is_plain(memory) else "The model may be able to make this a check"
+        return terminal.say(f"{how}. See what it would match with `precedent memory check {memory.id}`.")
+    try:
+        offer = await _show_offer(terminal, caller, memory, None)
+    except PrecedentError as error:
+        return terminal.note(str(error))
+    if not terminal.confirm("Use this check?"):
+        return None
+    await memories.set_check(caller, memory.id, offer.draft.check)
+    return terminal.say(f"{memory.id} now has that check.")

@@ -1,0 +1,1 @@
+"""Holding memory against a repository's code."""
