@@ -25,7 +25,7 @@ from tests.repos.scratch import Scratch
 
 _MODULES = ("os", "os.path", "re", "sys", "time", "shutil", "random", "subprocess", "json", "pickle")
 _LARGEST = 20_000
-_NOUNS = ["invoice", "account", "session", "refund", "ledger", "coupon", "report", "shipment", "payload", "queue", "cache"]
+_NOUNS = ("invoice", "account", "session", "refund", "ledger", "coupon", "report", "shipment", "queue")
 _VERBS = ["validate", "load", "store", "retry", "render", "parse", "merge", "batch", "expire", "publish"]
 _HOW = ("in one transaction", "with a timeout", "through the shared client", "in a job", "behind a flag")
 

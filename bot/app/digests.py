@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from sqlmodel import Session
 
 from bot.app import audits, proposals
+from bot.app.proposals import Proposal
 from bot.memory.audit.references import named_in
 from bot.memory.details import MemoryDetails, details_if_live
 from bot.memory.hygiene.choosing import Item
@@ -30,7 +31,7 @@ class Additions:
     """By memory id."""
     news: Sequence[str] = ()
     """Sentences. They are stored, so they must not quote a memory."""
-    proposals: Sequence[proposals.Proposal] = ()
+    proposals: Sequence[Proposal] = ()
 
 
 class _StoredItem(BaseModel):
@@ -67,7 +68,7 @@ class PostedItem:
 class PostedDigest:
     items: Sequence[PostedItem]
     news: Sequence[str]
-    proposals: Sequence[proposals.Proposal]
+    proposals: Sequence[Proposal]
     """Those that still wait."""
 
 

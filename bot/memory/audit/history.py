@@ -1,7 +1,8 @@
 """What a clone's commits show of names and paths that its files no longer have."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +12,7 @@ from bot.repos.git import Git, RepositoryUnavailable
 from bot.repos.tree import CommitTree, Tree
 
 _DIFFED_COMMITS = 200
-# What comes before a name where it is defined, in a form that Python and git both read.
+# What comes before a name where it is defined.
 _DEFINES = (
     r"\b(?:def|defp|defmodule|class|function\*?|func|fun|fn|type|struct|interface|enum|trait|record|module|mod"
     r"|object|macro_rules!|define) +(?:self\.|\([^()]*\) *)?"
@@ -23,7 +24,8 @@ _DEFINES = (
     r"|^(?:\w+[ *]+)+(?=\w+\([^;]*\) *\{?$)"
     r"|^[ \t]*(?=\w+\([^()]*\)(?:: [^={]+)? \{$)"
 )
-_FILES_TRIED = 10
+_DEFINITION = re.compile(rf"(?:{_DEFINES})(\w+)")
+_LONGEST_LINE = 400
 
 
 def is_code(path: str) -> bool:
@@ -31,24 +33,34 @@ def is_code(path: str) -> bool:
     return language is not None and is_source(language)
 
 
-def defined_in(tree: Tree, words: Collection[str], within: Sequence[str] = ()) -> set[str]:
-    """The words that this tree's own code defines, and does not merely use."""
-    suffixes = sorted({path[path.rfind(".") :] for path in tree.paths() if "." in path and is_code(path)})
-    if not (words and suffixes):
-        return set()
-    surroundings = dict.fromkeys(words, (_DEFINES, ""))
-    found = tree.search(words, suffixes=suffixes, within=within, surroundings=surroundings)
-    # A git without PCRE has found every use.
-    likely = {path for paths in found.values() for path in [*filter(is_code, paths)][:_FILES_TRIED]}
-    texts = (data.decode(errors="replace") for _, data in tree.read_raw(sorted(likely)))
-    return _defined_by((line for text in texts for line in text.splitlines()), words)
+def defined_in(tree: Tree, places: Mapping[str, Sequence[str]]) -> set[str]:
+    """The words that this tree's own code defines, and does not merely use. `places` has each one's files."""
+    words_in = defaultdict(list)
+    for word, paths in places.items():
+        for path in filter(is_code, paths):
+            words_in[path].append(word)
+    found: set[str] = set()
+    for path, data in tree.read_raw(words_in):
+        found |= _defined_by(data.decode(errors="replace"), set(words_in[path]) - found)
+    return found
 
 
-def _defined_by(lines: Iterable[str], words: Collection[str]) -> set[str]:
-    names = "|".join(map(re.escape, words))
-    mention, definition = re.compile(rf"\b(?:{names})\b"), re.compile(rf"(?:{_DEFINES})({names})\b")
-    likely = (line for line in lines if len(line) < 400 and mention.search(line))
-    return {word for line in likely for word in definition.findall(line)}
+def _defined_by(text: str, words: Iterable[str]) -> set[str]:
+    return {
+        word for word in words if any(word in _DEFINITION.findall(line) for line in _lines_with(word, text))
+    }
+
+
+def _lines_with(word: str, text: str) -> Iterator[str]:
+    end = 0
+    while (at := text.find(word, end)) >= 0:
+        start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) % (len(text) + 1)
+        if end - start < _LONGEST_LINE:
+            yield text[start:end].rstrip()
+
+
+def code_suffixes(paths: Iterable[str]) -> list[str]:
+    return sorted({path[path.rfind(".") :] for path in paths if "." in path and is_code(path)})
 
 
 class History:
@@ -84,21 +96,21 @@ class History:
         backs = [0, *(_DIFFED_COMMITS * 2**step for step in range(1, 6))]
         for sha in (self._commits[back] for back in backs if back < len(self._commits)):
             with suppress(RepositoryUnavailable):
-                found |= defined_in(CommitTree(self._git, sha), set(words) - found)
+                tree = CommitTree(self._git, sha)
+                if (rest := set(words) - found) and (suffixes := code_suffixes(tree.paths())):
+                    found |= defined_in(tree, tree.search(rest, suffixes=suffixes))
         return found
 
-    def _removed_lines(self) -> Iterable[str]:
+    def _removed_lines(self) -> str:
         recent = self._commits[: _DIFFED_COMMITS + 1]
         pairs = "".join(f"{sha} {parent}\n" for sha, parent in pairwise(recent))
         options = ("--no-ext-diff", "--no-textconv", "--no-renames", "--diff-filter=MD", "--no-prefix")
         changed = self._text("diff-tree", "--stdin", "-r", "--name-only", "-z", *options, stdin=pairs)
-        suffixes = {
-            f"*{path[path.rfind('.') :]}" for path in changed.split("\0") if "." in path and is_code(path)
-        }
+        suffixes = [f"*{suffix}" for suffix in code_suffixes(changed.split("\0"))]
         if not suffixes:
-            return []
+            return ""
         patch = self._text("diff-tree", "--stdin", "-r", "-p", "-U0", *options, "--", *suffixes, stdin=pairs)
-        return (line[1:] for line in patch.splitlines() if line.startswith("-"))
+        return "\n".join(line[1:] for line in patch.splitlines() if line.startswith("-"))
 
     def _text(self, *arguments: str, stdin: str = "") -> str:
         with suppress(RepositoryUnavailable):

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from bot.checks.vocabulary import is_in_python_library, is_library
 from bot.diffs.languages import language_of
-from bot.memory.audit.history import History, defined_in, is_code
+from bot.memory.audit.history import History, code_suffixes, defined_in, is_code
 from bot.memory.audit.marks import Marks
 from bot.memory.audit.references import Named, named_in
 from bot.memory.audit.sources import Codebase, matches_any
@@ -71,14 +71,17 @@ class Departures:
         changed = [path for path in self.code.paths if path not in self.unchanged]
         # What no file had can only have come in a changed one.
         nowhere = {word for word, path in last.items() if path is None and len(changed) <= _FEW_FILES}
-        places = self.code.tree.search(words - found.keys() - nowhere)
+        sought = words - found.keys() - nowhere
+        # Code first: data files are often most of a repository, and seldom the only place of a name.
+        places = self.code.tree.search(sought, suffixes=code_suffixes(self.code.paths)) if sought else {}
+        places |= self.code.tree.search(word for word in sought if not places[word])
         places |= self.code.tree.search(nowhere, within=changed) if changed else {}
         for word, paths in places.items():
             if path := next((path for path in paths if path not in sources and _is_evidence(path)), None):
                 found[word] = path
         own = {word for word in words if mark[word] in self.earlier.own}
         foreign = {word for word in words if mark[word] in self.earlier.foreign}
-        own |= defined_in(self.code.tree, (found.keys() & places.keys()) - own)
+        own |= defined_in(self.code.tree, {word: places[word] for word in places.keys() - own})
         untraced = {word for word in words - found.keys() - own if last.get(word, "") is not None}
         own |= self._history.once_defined(untraced)
         foreign |= found.keys() | (untraced if untraced and self._history.is_whole else set())

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import groupby
 
 from sqlmodel import Session, col, delete, func, select
 
@@ -36,7 +37,8 @@ class Trend:
     rows: Sequence[EvidenceRow]
 
     def counts(self, check: str | None) -> list[Count]:
-        return [Count(row.at, row.violations) for row in self.rows if check and row.check == check]
+        counts = (Count(row.at, row.violations) for row in self.rows if check and row.check == check)
+        return [next(same) for _, same in groupby(counts, lambda each: each.violations)]
 
     def missing(self, at: datetime | None = None) -> set[str]:
         audited = [row for row in self.rows if not row.is_preview and (at is None or row.at <= at)]
