@@ -53,8 +53,13 @@ def named_in(rule_text: str) -> tuple[Named, ...]:
         place = re.search(rf"(?<![\w/]){re.escape(name)}(?!\w)", text)
         before, after = (text[: place.start()], text[place.end() :]) if place else ("", "")
         if not (name in banned or _is_negated(before, name in paths) or _RETIRED.match(after)):
-            found.append(Named(name, name in paths, bool(_EXAMPLE.search(before))))
+            found.append(Named(name, name in paths, _is_example(before, after)))
     return tuple(found)
+
+
+def _is_example(before: str, after: str) -> bool:
+    ends_in_etc = re.match(r"[`()]*(?:, `[^`]*`)*,? etc\b", after)
+    return bool(ends_in_etc or _EXAMPLE.search(re.sub(r"`[^`]*`", "", before)))
 
 
 def _is_foreign(name: str) -> bool:

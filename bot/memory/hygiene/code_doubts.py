@@ -16,16 +16,16 @@ _GROWTH = 1.25
 _NAMES_SHOWN = 3
 
 
-def from_audits(details: MemoryDetails, trends: Mapping[str, Trend], marks: Marks) -> Iterator[Doubt]:
+def from_audits(
+    details: MemoryDetails, trends: Mapping[str, Trend], marks: Marks, *, in_file: bool
+) -> Iterator[Doubt]:
     """`trends` are by repository. Keep settles the evidence as it stood, so only what came later counts."""
     memory, kept = details.memory, last_kept(details)
     for repo, trend in trends.items():
         gone = trend.missing() - (trend.missing(kept) if kept else set())
-        if (
-            names := [each.text for each in named_in(memory.text) if marks.of(each.text) in gone]
-            if gone
-            else []
-        ):
+        # A guideline still holds when the code that it gave as an example has gone.
+        relied_on = (each for each in named_in(memory.text) if not (in_file and each.is_example))
+        if names := [each.text for each in relied_on if marks.of(each.text) in gone]:
             listed = ", ".join(f"`{name}`" for name in names[:_NAMES_SHOWN])
             listed += f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
             evidence = (

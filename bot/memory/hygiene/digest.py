@@ -108,7 +108,7 @@ class Hygiene:
             }
             doubts = [*from_record(details, self.ageing, request.now, in_file=key in stored.files)]
             if not has_ended(memory, request.now):
-                doubts += code_doubts.from_audits(details, audited, stored.marks)
+                doubts += code_doubts.from_audits(details, audited, stored.marks, in_file=key in stored.files)
             counts = (code_doubts.counts_of(memory, trend, stored.marks) for trend in audited.values())
             is_violated = any(each and each[-1].violations for each in counts)
             found += [(key, doubt) for doubt in doubts if not (is_violated and doubt.code == "check_quiet")]
