@@ -139,20 +139,30 @@ async def _run(services: Services, code: Codebase) -> auditing.Outcome:
     return outcome
 
 
+async def learned(services: Services, viewer: Viewer) -> list[str]:
+    scopes = await services.ledger.read(learned_repositories)
+    return [scope.repo for scope in scopes if scope.repo and viewer.reaches(scope.repo, scope.conversation)]
+
+
+async def _is_the_teams(services: Services, repo: str) -> bool:
+    """A digest that is run in someone else's project must not bring evidence from it."""
+    named = any(memory.scope.repo == repo for memory in (await services.catalog.memories()).values())
+    return named or await services.ledger.read(trends.last_audit, repo) is not None
+
+
 async def refresh(
     services: Services, viewer: Viewer, further: Iterable[str] = (), local: Codebase | None = None
 ) -> list[str]:
-    """Audits the learned repositories and `further` ones for a digest. Returns what could not be audited."""
-    learned, mirrored = await services.ledger.read(lambda db: (learned_repositories(db), trends.mirrored(db)))
-    scopes = (scope for scope in learned if viewer.reaches(scope.repo, scope.conversation))
-    repos = [scope.repo for scope in scopes if scope.repo and await is_on_a_forge(services, scope.repo)]
+    """Before a digest: audits what was learned, mirrored before or is `further`. Returns the failures."""
+    repos = [repo for repo in await learned(services, viewer) if await is_on_a_forge(services, repo)]
+    repos += [*await services.ledger.read(trends.mirrored), *further]
+    repos += [local.name] if local and await _is_the_teams(services, local.name) else []
     problems = []
-    for repo in dict.fromkeys([*repos, *mirrored, *further, *([local.name] if local else [])]):
+    for repo in filter(viewer.may_use, dict.fromkeys(repos)):
         try:
-            if local and repo == local.name:
-                await _run(services, local)
-            elif viewer.may_use(repo):
-                await _run(services, await from_mirror(services, viewer, repo))
+            await _run(
+                services, local if local and repo == local.name else await from_mirror(services, viewer, repo)
+            )
         except PrecedentError as error:
             _log.warning("%s was not audited: %s", repo, error)
             problems.append(f"{repo} was not audited. {error}")

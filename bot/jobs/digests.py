@@ -44,7 +44,11 @@ class DigestJobs:
 
     async def run(self, job: Job) -> None:
         further = await self.further_repositories() if self.further_repositories else ()
-        await audits.refresh(self.services, Viewer(all_private=True), further)
+        everyone = Viewer(all_private=True)
+        # A learned repository may be public, and so readable with no forge set up.
+        await audits.refresh(
+            self.services, everyone, [*await audits.learned(self.services, everyone), *further]
+        )
         team = await self.services.ledger.read(policy.team)
         main = team.digest_goes_to
         memories = await self.services.catalog.memories()

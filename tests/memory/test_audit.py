@@ -4,10 +4,12 @@ from pathlib import Path
 import pytest
 
 from bot.app import audits, digests, memories
+from bot.app.caller import Job
 from bot.checks import whole_files
 from bot.checks.derive import derive_check
 from bot.cli.demo_audit import play_audit
 from bot.cli.terminal import Terminal
+from bot.jobs.digests import DigestJobs
 from bot.memory import editing
 from bot.memory.audit.references import named_in
 from bot.memory.audit.sources import Codebase, plain_folder
@@ -132,6 +134,25 @@ async def test_an_audit_and_its_digest_keep_no_word_of_a_forgotten_memory(office
     assert not any(
         b"queue_letter" in file.read_bytes() for file in Path(env["PRECEDENT_HOME"]).glob("ledger*")
     )
+
+
+async def test_a_further_repository_is_audited_before_the_scheduled_digest(forge, office):
+    async def watched():
+        return [REPO]
+
+    await enforce(office)
+    for number, files in enumerate(({"a.py": "x = 1\n"}, {"a.py": STAMP * 3})):
+        forge.set_files(REPO, files)
+        await DigestJobs(office.services, None, watched).run(Job(f"digest:{number}", "digest", "digest"))
+    assert await reasons(office) == ["M1 had 0 violations when it was taught, and has 3 in acme/pay."]
+
+
+async def test_a_guidelines_example_that_left_is_audited_but_kept_out_of_the_digest(office, cli, tmp_path):
+    guide = "- Always keep helpers short (e.g., `queue_letter()`).\n"
+    Scratch(tmp_path / "code", {"mail.py": MAIL}).commit({"mail.py": "", "AGENTS.md": guide})
+    await cli("memory", "import", "code/AGENTS.md", "--repo", REPO, "--yes")
+    assert (await cli("audit", "code", "--repo", REPO, "--json")).one["missing"] == ["queue_letter"]
+    assert (await cli("digest", "--json")).lines == []
 
 
 async def test_several_processes_find_what_one_does(office, tmp_path, monkeypatch):

@@ -41,7 +41,8 @@ def choose(waiting: Sequence[Item]) -> list[Item]:
     """`waiting` is in order of turn, and so is the result."""
     items = _grouped(waiting)
     taken: Counter[str] = Counter()
-    within_share, beyond = [], []
+    within_share: list[int] = []
+    beyond: list[int] = []
     for place, item in enumerate(items):
         taken[item.doubts[0].code] += 1
         (within_share if taken[item.doubts[0].code] <= MOST_ITEMS // 2 else beyond).append(place)

@@ -19,8 +19,8 @@ _NAMES_SHOWN = 3
 def from_audits(
     details: MemoryDetails, trends: Mapping[str, Trend], marks: Marks, *, in_file: bool
 ) -> Iterator[Doubt]:
-    """`trends` are by repository. Keep settles the evidence as it stood, so only what came later counts."""
-    memory, kept = details.memory, last_kept(details)
+    """`trends` are by repository. Keep and Edit settle the evidence as it stood then."""
+    memory, kept = details.memory, last_kept(details, "edited")
     for repo, trend in trends.items():
         gone = trend.missing() - (trend.missing(kept) if kept else set())
         # A guideline still holds when the code that it gave as an example has gone.

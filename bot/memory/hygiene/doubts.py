@@ -38,8 +38,10 @@ def growing(amount: float, threshold: float) -> float:
     return amount / (amount + max(threshold, 1))
 
 
-def last_kept(details: MemoryDetails) -> datetime | None:
-    return max((event.at for event in details.history if event.action == "confirmed"), default=None)
+def last_kept(details: MemoryDetails, *or_actions: str) -> datetime | None:
+    return max(
+        (event.at for event in details.history if event.action in ("confirmed", *or_actions)), default=None
+    )
 
 
 def has_ended(memory: Memory, now: datetime) -> bool:

@@ -53,7 +53,7 @@ class _Stance:
 
 def _stance(text: str) -> _Stance:
     wanted: set[str] = set()
-    banned = []
+    banned: list[frozenset[str]] = []
     for clause in _CLAUSE_END.split(text.lower()):
         chosen, *others = _CONTRAST.split(
             clause.replace(" over ", " rather than ") if "prefer" in clause else clause
