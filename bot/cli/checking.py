@@ -30,6 +30,7 @@ async def set_check(
     async with install.opened(terminal) as caller:
         memory = await memories.editable(caller, memory_id)
         check = make_check(pattern, unless, language or language_for(memory))
+        preview: Preview | None
         if pattern is None:
             offer = await _show_offer(terminal, caller, memory, language)
             check, preview = offer.draft.check, offer.preview

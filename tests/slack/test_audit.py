@@ -1,5 +1,8 @@
 import json
 
+from bot.checks.types import Check
+from bot.slack.memories.checks import check_in
+
 STAMP = "from datetime import datetime\nat = datetime.utcnow()\n"
 
 
@@ -26,6 +29,10 @@ async def test_a_taught_rule_becomes_a_check_and_the_code_reaches_the_digest(sla
     digest = await slack.message("2 memories to look at")
     assert "M2 names `queue_letter`, which is no longer in acme/pay" in digest.text
     assert "and has 4 in acme/pay" in digest.text
+
+
+def test_a_confirm_button_from_the_last_release_still_works():
+    assert check_in('M1|checked:M1|["f($A | $B)", "safe", "python"]') == Check("python", "f($A | $B)", "safe")
 
 
 async def test_duplicates_are_merged_and_similar_items_kept_in_one_click(slack, bot, cli):

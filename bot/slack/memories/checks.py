@@ -68,12 +68,15 @@ def _offered(memory: Memory, offer: Offer) -> list[Block]:
     return blocks + ([context(offer.record)] if offer.record else [])
 
 
+def check_in(button_value: str) -> Check | None:
+    parts = json.loads(button_value.split("|", 2)[2])
+    # Buttons from release 0.1 hold the pattern, its excuse and the language.
+    return make_check(*parts) if len(parts) == 3 else clean_check(Check(*parts))
+
+
 @routes.on("confirm_check")
 async def confirm(ctx: Interaction) -> None:
-    parts = json.loads(ctx.request.value.split("|", 2)[2])
-    # Buttons from release 0.1 hold the pattern, its excuse and the language.
-    check = make_check(*parts) if len(parts) == 3 else clean_check(Check(*parts))
-    await memories.set_check(ctx.caller, ctx.request.part(0), check)
+    await memories.set_check(ctx.caller, ctx.request.part(0), check_in(ctx.request.value))
     await ctx.repaint()
 
 
