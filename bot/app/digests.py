@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot.app import audits, proposals
+from bot.app import audits, learning, proposals
 from bot.app.proposals import Proposal
 from bot.memory.audit.references import named_in
 from bot.memory.details import MemoryDetails, details_if_live
@@ -19,6 +19,8 @@ from bot.memory.hygiene.relations import Relation
 from bot.memory.records import Memory, Viewer
 from bot.services import Services
 from bot.store import state
+
+_LAST_POSTED = "digest posted"
 
 LocalPaths = Callable[[str], Sequence[str] | None]
 
@@ -73,14 +75,25 @@ class PostedDigest:
 
 
 async def additions(services: Services, viewer: Viewer, *, only_private: bool = False) -> Additions:
-    return Additions(proposals=[] if only_private else await proposals.waiting(services, viewer))
+    if only_private:
+        return Additions()
+    last = (await services.ledger.read(state.get, _LAST_POSTED)).get("at")
+    since = datetime.fromisoformat(last) if last else services.clock.now() - timedelta(days=30)
+    return Additions({}, await learning.news(services, viewer, since), await proposals.waiting(services, viewer))
+
+
+async def note_posted(services: Services) -> None:
+    """The next digest's news starts here."""
+    await services.ledger.write(state.put, _LAST_POSTED, {"at": services.clock.now().isoformat()})
 
 
 async def items(
     services: Services,
     viewer: Viewer,
     now: datetime,
-    local: LocalPaths = lambda _: None,
+    local: _LAST_POSTED = "digest posted"
+
+LocalPaths = lambda _: None,
     *,
     only_private: bool = False,
     more_doubts: Mapping[str, Sequence[Doubt]] | None = None,

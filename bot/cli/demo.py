@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bot.app import digests, memories, questions, reviews, verdicts
 from bot.app.caller import Caller, operator
+from bot.cli.demo_audit import play_audit
 from bot.cli.digest import show_items
 from bot.cli.questions import show_answer
 from bot.cli.reviews import TerminalOutlet
@@ -66,6 +67,8 @@ async def play(terminal: Terminal) -> None:
                 _step(terminal, 5, "91 days later, the digest asks whether it still holds")
                 clock.ahead = timedelta(days=91)
                 await _forget(terminal, caller, memory)
+                _step(terminal, 6, "A plain rule becomes a check, and an audit holds memory against the code")
+                await play_audit(terminal, caller, settings.home / "shop")
         finally:
             await server.destroy()
     terminal.say("\nThe throwaway memory is gone, and nothing is left running.", bold=True)

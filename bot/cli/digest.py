@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
 
-from bot.app import audits, digests, operations
+from bot.app import audits, digests, learning, operations
 from bot.cli import install
 from bot.cli.auditing import clone_here
 from bot.cli.display import show_memory
@@ -58,7 +58,7 @@ async def show_digest(terminal: Terminal, as_of: datetime | None, include_privat
     async with install.opened(terminal, include_private) as caller:
         services, viewer = caller.services, caller.viewer
         await operations.ready_to_search(services)
-        for problem in await audits.refresh(services, viewer, local=here):
+        for problem in await learning.follow(services) + await audits.refresh(services, viewer, local=here):
             terminal.note(problem)
         now = datetime.combine(as_of, time.max, UTC) if as_of else caller.now
         added = await digests.additions(services, viewer)
@@ -68,4 +68,6 @@ async def show_digest(terminal: Terminal, as_of: datetime | None, include_privat
         for sentence in added.news:
             terminal.say(sentence)
         if added.proposals:
-            terminal.say(f"Waiting for a decision: {count(len(added.proposals), 'proposed rule')}.")
+            terminal.say(
+                f"Waiting for a decision: {count(len(added.proposals), 'proposed rule')}. See `precedent proposals`."
+            )

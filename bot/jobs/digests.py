@@ -9,7 +9,7 @@ from typing import Protocol
 from apscheduler.triggers.cron import CronTrigger
 from sqlmodel import Session
 
-from bot.app import audits
+from bot.app import audits, digests, learning
 from bot.errors import Refused
 from bot.jobs.schedule import latest_period
 from bot.memory import policy
@@ -44,6 +44,7 @@ class DigestJobs:
 
     async def run(self, job: Job) -> None:
         further = await self.further_repositories() if self.further_repositories else ()
+        await learning.follow(self.services)
         everyone = Viewer(all_private=True)
         # A learned repository may be public, and so readable with no forge set up.
         await audits.refresh(
@@ -60,6 +61,8 @@ class DigestJobs:
                 await self.poster.post(job.key, channel, only_private=channel != main)
             except Refused as error:
                 _log.warning("no digest in %s: %s", channel, error)
+        if main:
+            await digests.note_posted(self.services)
 
     async def abandon(self, job: Job) -> None:
         _log.error("%s was not posted; /review digest shows it now", job.key)

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.app import audits, config, digests, memories
+from bot.app import audits, config, digests, learning, memories
 from bot.app.digests import PostedDigest, PostedItem
-from bot.app.proposals import Proposal
 from bot.memory.actors import name_of
 from bot.memory.details import MemoryDetails
 from bot.memory.merging import obstacle
@@ -16,6 +15,7 @@ from bot.review.findings import short_hash
 from bot.slack.blocks import Block, Message, actions, button, confirming, context, divider, plain, section
 from bot.slack.connection.interaction import Interaction, Routes, Workspace
 from bot.slack.markup import clip
+from bot.slack.memories import proposals
 from bot.slack.memories.audits import answer_later, in_background
 from bot.slack.memories.memory_blocks import act, entry, forget_button
 
@@ -49,16 +49,8 @@ def _draw(name: str, part: int, digest: PostedDigest) -> Message:
             divider(),
             section(f"*Waiting for a decision: {count(len(digest.proposals), 'proposed rule')}*"),
         ]
-        blocks += [block for each in digest.proposals[:_PROPOSALS_SHOWN] for block in _proposal(each)]
+        blocks += proposals.blocks(digest.proposals, surface, _PROPOSALS_SHOWN)
     return Message(heading, blocks)
-
-
-def _proposal(proposal: Proposal) -> list[Block]:
-    return [
-        section(
-            plain(f"{proposal.id}, from {name_of(proposal.proposer)}: {proposal.suggestion.draft.text}", 300)
-        )
-    ]
 
 
 def _outcome(details: MemoryDetails, posted: datetime) -> str | None:
@@ -174,6 +166,7 @@ async def show_now(ctx: Interaction) -> None:
 @routes.on("run_digest")
 async def run_digest(ctx: Interaction) -> None:
     request, channel = ctx.request, ctx.channel
+    await learning.follow(ctx.services)
     if problems := await audits.refresh(ctx.services, ctx.actor.viewer):
         await ctx.tell("\n".join(problems))
     if not await Digests(ctx.workspace).post(

@@ -1,10 +1,10 @@
 """A finding's message: place, problem, fix and source, then what people decided."""
 
 from bot.app.verdicts import FindingView
-from bot.feedback.check_proposals import can_become_check
 from bot.feedback.verdicts import REASON_WORDS, STILL_RAISED, Standing
 from bot.forges.client import Forges
 from bot.memory.actors import id_of, name_of
+from bot.memory.check_drafts import can_become_check
 from bot.memory.words import citation, count, scope_words, type_words
 from bot.review.findings import Finding
 from bot.review.mutes import is_serious
