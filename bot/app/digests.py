@@ -79,7 +79,9 @@ async def additions(services: Services, viewer: Viewer, *, only_private: bool = 
         return Additions()
     last = (await services.ledger.read(state.get, _LAST_POSTED)).get("at")
     since = datetime.fromisoformat(last) if last else services.clock.now() - timedelta(days=30)
-    return Additions({}, await learning.news(services, viewer, since), await proposals.waiting(services, viewer))
+    return Additions(
+        {}, await learning.news(services, viewer, since), await proposals.waiting(services, viewer)
+    )
 
 
 async def note_posted(services: Services) -> None:
@@ -91,9 +93,7 @@ async def items(
     services: Services,
     viewer: Viewer,
     now: datetime,
-    local: _LAST_POSTED = "digest posted"
-
-LocalPaths = lambda _: None,
+    local: LocalPaths = lambda _: None,
     *,
     only_private: bool = False,
     more_doubts: Mapping[str, Sequence[Doubt]] | None = None,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bot.app import digests, memories, questions, reviews, verdicts
 from bot.app.caller import Caller, operator
+from bot.app.talk.sample import conversation
 from bot.cli.demo_audit import play_audit
 from bot.cli.digest import show_items
 from bot.cli.questions import show_answer
@@ -67,12 +68,18 @@ async def play(terminal: Terminal) -> None:
                 _step(terminal, 5, "91 days later, the digest asks whether it still holds")
                 clock.ahead = timedelta(days=91)
                 await _forget(terminal, caller, memory)
-                _step(terminal, 6, "A plain rule becomes a check, and an audit holds memory against the code")
+                _step(terminal, 6, "Say a rule in your own words")
+                async for said, reply in conversation(caller):
+                    terminal.say(f"> {said}", fg="green")
+                    terminal.say(f"{reply}\n")
+                _step(terminal, 7, "A plain rule becomes a check, and an audit holds memory against the code")
                 await play_audit(terminal, caller, settings.home / "shop")
         finally:
             await server.destroy()
     terminal.say("\nThe throwaway memory is gone, and nothing is left running.", bold=True)
-    terminal.say("Now try your own code: `git diff | precedent review -`")
+    terminal.say(
+        "Now try it in a clone of your own: `precedent learn .`, then `precedent review HEAD~1..HEAD`"
+    )
 
 
 def _step(terminal: Terminal, number: int, title: str) -> None:
