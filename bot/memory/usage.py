@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, or_, select
 
 from bot.store.tables import MemoryRow
 
@@ -22,6 +22,6 @@ Tallies = Mapping[str, Tally]
 
 def tallies(db: Session) -> Tallies:
     counts = [getattr(MemoryRow, f"times_{name}") for name in Tally._fields]
-    used = select(MemoryRow.id).add_columns(*counts).where(sum(counts) > 0)
+    used = select(MemoryRow.id).add_columns(*counts).where(or_(*(count > 0 for count in counts)))
     rows = db.connection().execute(used.where(col(MemoryRow.forgotten_by).is_(None)))
     return {f"M{number}": Tally(*times) for number, *times in rows}

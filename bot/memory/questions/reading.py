@@ -85,7 +85,7 @@ def _take_order(filters: Filters, opening: list[str]) -> tuple[Filters, list[str
     """Only if nothing else is said: "which rule says never use print?" is not about use."""
     said = set(opening)
     uses = {word: phrasing.USES[stem(word)] for word in opening if stem(word) in phrasing.USES}
-    use = next((order for order in uses.values() if order != "cited"), "cited" if uses else None)
+    use = min(uses.values(), key=lambda order: order == "cited", default=None)
     of_rules = bool(said & phrasing.RULES)
     order = next((phrasing.AGES[word] for word in opening if word in phrasing.AGES), None)
     if said & phrasing.LITTLE and of_rules and (use in ("cited", "recalled") or "unused" in said):
