@@ -1,53 +1,159 @@
-"""Building every part from the settings."""
+"""Building every part from the settings. A part is imported and built when it is first used."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from bot.clock import Clock
 from bot.errors import Unavailable
-from bot.forges.client import Forges
 from bot.memory.catalog import Catalog
-from bot.memory.hindsight.embedded.server import EmbeddedServer
-from bot.memory.hindsight.index import Index
-from bot.memory.hindsight.indexer import Indexer
-from bot.memory.hygiene import Ageing, Hygiene
-from bot.memory.search.questions import Questions
-from bot.memory.search.recall import Recaller
-from bot.memory.search.twins import Twins
-from bot.model.client import Model
-from bot.model.pacer import Pacer
-from bot.repos.mirrors import Mirrors
 from bot.settings import Settings, reveal
 from bot.store import state
-from bot.store.ledger import Ledger, postgres_url
+from bot.store.ledger import IN_MEMORY, Ledger, postgres_url
 from bot.store.opening import open_sqlite
+
+if TYPE_CHECKING:
+    from bot.forges.client import Forges
+    from bot.memory.hindsight.embedded.server import EmbeddedServer
+    from bot.memory.hindsight.index import Index
+    from bot.memory.hindsight.indexer import Indexer
+    from bot.memory.hygiene import Hygiene
+    from bot.memory.search.questions import Questions
+    from bot.memory.search.recall import Recaller
+    from bot.memory.search.twins import Twins
+    from bot.model.client import Model
+    from bot.repos.mirrors import Mirrors
 
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Services:
     settings: Settings
     clock: Clock
     announce: Callable[[str], None]
     """Tells the operator of slow work, such as starting the search server."""
     ledger: Ledger
-    catalog: Catalog
-    server: EmbeddedServer | None
-    index: Index
-    indexer: Indexer
-    questions: Questions
-    twins: Twins
-    hygiene: Hygiene
-    forges: Forges
-    model: Model | None
-    recaller: Recaller
-    mirrors: Mirrors
+    _closing: AsyncExitStack
+    _beside: Services | None = None
+    _words_alone: bool = False
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.ledger, self.clock)
+
+    @property
+    def words_alone(self) -> bool:
+        """Whether reviews do without Hindsight: by choice, or because this install has none."""
+        return self._words_alone or bool(self.server and not self.server.installed())
+
+    @cached_property
+    def server(self) -> EmbeddedServer | None:
+        if self._beside:
+            return self._beside.server
+        if self.settings.hindsight_url or self._words_alone:
+            return None
+        from bot.memory.hindsight.embedded.server import EmbeddedServer
+
+        return EmbeddedServer(self.settings.home, self.announce)
+
+    @cached_property
+    def index(self) -> Index:
+        from bot.memory.hindsight.index import Index
+
+        url, key = self.settings.hindsight_url, reveal(self.settings.hindsight_api_key)
+        index = Index(self.ledger, url=url, api_key=key, server=self.server)
+        self._closing.push_async_callback(index.aclose)
+        return index
+
+    @cached_property
+    def indexer(self) -> Indexer:
+        from bot.memory.hindsight.indexer import Indexer
+
+        indexer = Indexer(self.ledger, self.index, self.clock)
+        self.ledger.listeners["memory"] = indexer.wake
+        return indexer
+
+    @cached_property
+    def recaller(self) -> Recaller:
+        from bot.memory.search.recall import Recaller
+
+        return Recaller(self.catalog, None if self.words_alone else self.index)
+
+    @cached_property
+    def questions(self) -> Questions:
+        from bot.memory.search.questions import Questions
+
+        return Questions(self.catalog, self.index, self.settings.answer_similarity)
+
+    @cached_property
+    def twins(self) -> Twins:
+        from bot.memory.search.twins import Twins
+
+        return Twins(self.catalog, self.index, self.settings.twin_similarity)
+
+    @cached_property
+    def hygiene(self) -> Hygiene:
+        from bot.memory.hygiene import Ageing, Hygiene
+
+        return Hygiene(self.ledger, self.twins, Ageing(self.settings.stale_days, self.settings.age_incidents))
+
+    @cached_property
+    def forges(self) -> Forges:
+        from bot.forges.client import Forges
+
+        settings = self.settings
+        forges = Forges(
+            github_api_url=settings.github_api_url,
+            github_token=reveal(settings.github_token),
+            github_app_id=settings.github_app_id,
+            github_app_key=reveal(settings.github_app_key),
+            gitlab_url=settings.gitlab_url,
+            gitlab_token=reveal(settings.gitlab_token),
+            clock=self.clock,
+        )
+        self._closing.push_async_callback(forges.aclose)
+        return forges
+
+    @cached_property
+    def model(self) -> Model | None:
+        if self._beside:
+            return self._beside.model
+        settings = self.settings
+        if not (key := reveal(settings.groq_api_key)):
+            return None
+        from bot.model.client import Model
+        from bot.model.pacer import Pacer
+
+        model = Model(
+            api_key=key,
+            base_url=settings.groq_base_url,
+            name=settings.model,
+            pacer=Pacer(_SharedBudget(self.ledger), self.clock, settings.tokens_per_minute),
+            clock=self.clock,
+            reasoning_effort=settings.reasoning_effort,
+        )
+        self._closing.push_async_callback(model.aclose)
+        return model
+
+    @property
+    def mirror_folder(self) -> Path:
+        return self.settings.home / "mirrors"
+
+    @cached_property
+    def mirrors(self) -> Mirrors:
+        from bot.repos.mirrors import Mirrors
+
+        settings = self.settings
+        most, kept = settings.mirror_mb * 2**20, timedelta(days=settings.mirror_days)
+        return Mirrors(self.mirror_folder, most, kept, settings.mirrors, self.clock)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,71 +195,21 @@ def open_ledger(settings: Settings) -> Ledger:
     return Ledger(postgres_url(address)) if address else open_sqlite(settings.home / "ledger.db")
 
 
-def _model(settings: Settings, ledger: Ledger, clock: Clock) -> Model | None:
-    if not (key := reveal(settings.groq_api_key)):
-        return None
-    pacer = Pacer(_SharedBudget(ledger), clock, settings.tokens_per_minute)
-    return Model(
-        api_key=key,
-        base_url=settings.groq_base_url,
-        name=settings.model,
-        pacer=pacer,
-        clock=clock,
-        reasoning_effort=settings.reasoning_effort,
-    )
-
-
 @asynccontextmanager
 async def open_services(
-    settings: Settings, clock: Clock, announce: Callable[[str], None], *, beside: Services | None = None
+    settings: Settings,
+    clock: Clock,
+    announce: Callable[[str], None],
+    *,
+    beside: Services | None = None,
+    words_alone: bool = False,
+    transient: bool = False,
 ) -> AsyncIterator[Services]:
-    """With `beside`, a memory of its own that borrows that install's model and search server."""
+    """With `beside`, a memory of its own that borrows that install's model and search server.
+
+    With `words_alone`, no search server is started. With `transient`, the ledger is new and never on disk.
+    """
     async with AsyncExitStack() as stack:
-        ledger = open_ledger(settings)
+        ledger = Ledger(IN_MEMORY) if transient else open_ledger(settings)
         stack.callback(ledger.close)
-        if beside:
-            server, model = beside.server, beside.model
-        else:
-            server = None if settings.hindsight_url else EmbeddedServer(settings.home, announce)
-            if model := _model(settings, ledger, clock):
-                stack.push_async_callback(model.aclose)
-        index = Index(
-            ledger, url=settings.hindsight_url, api_key=reveal(settings.hindsight_api_key), server=server
-        )
-        stack.push_async_callback(index.aclose)
-        forges = Forges(
-            github_api_url=settings.github_api_url,
-            github_token=reveal(settings.github_token),
-            github_app_id=settings.github_app_id,
-            github_app_key=reveal(settings.github_app_key),
-            gitlab_url=settings.gitlab_url,
-            gitlab_token=reveal(settings.gitlab_token),
-            clock=clock,
-        )
-        stack.push_async_callback(forges.aclose)
-        catalog, indexer = Catalog(ledger, clock), Indexer(ledger, index, clock)
-        twins = Twins(catalog, index, settings.twin_similarity)
-        ledger.listeners["memory"] = indexer.wake
-        yield Services(
-            settings=settings,
-            clock=clock,
-            announce=announce,
-            ledger=ledger,
-            catalog=catalog,
-            server=server,
-            index=index,
-            indexer=indexer,
-            questions=Questions(catalog, index, settings.answer_similarity),
-            twins=twins,
-            hygiene=Hygiene(ledger, twins, Ageing(settings.stale_days, settings.age_incidents)),
-            forges=forges,
-            model=model,
-            mirrors=Mirrors(
-                settings.home / "mirrors",
-                settings.mirror_mb * 2**20,
-                timedelta(days=settings.mirror_days),
-                settings.mirrors,
-                clock,
-            ),
-            recaller=Recaller(catalog, index),
-        )
+        yield Services(settings, clock, announce, ledger, stack, beside, words_alone)

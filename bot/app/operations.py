@@ -6,13 +6,15 @@ import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bot.errors import Refused, Unavailable
-from bot.memory.hindsight.indexer import IndexProgress
 from bot.services import Services, open_ledger, prepare_home
 from bot.settings import Settings
 from bot.store import copying, retention
+
+if TYPE_CHECKING:
+    from bot.memory.hindsight.indexer import IndexProgress
 
 _TIDY_SECONDS = 10
 
@@ -40,10 +42,11 @@ def restore(settings: Settings, file: Path) -> Path | None:
 
 async def expire(services: Services) -> None:
     await services.ledger.write(retention.expire, services.clock.now(), services.settings.diff_days)
-    await asyncio.to_thread(services.mirrors.prune)
+    if services.mirror_folder.exists():
+        await asyncio.to_thread(services.mirrors.prune)
 
 
-def _progress(services: Services) -> IndexProgress:
+def _progress(services: Services) -> "IndexProgress":
     last = time.monotonic()
 
     def report(done: int, total: int) -> None:
@@ -57,7 +60,7 @@ def _progress(services: Services) -> IndexProgress:
 
 async def ready_to_search(services: Services) -> None:
     """Start the embedded server if there is something to search. Without it the command still works."""
-    server = services.server
+    server = None if services.words_alone else services.server
     # After a crash the command goes on degraded, and `tidy_up` has the server restarted.
     if server and not (server.endpoint() or server.has_crashed()) and await services.catalog.memories():
         await index_changes(services)
@@ -73,6 +76,8 @@ async def index_changes(services: Services) -> None:
 
 async def tidy_up(services: Services, *, degraded: bool) -> None:
     """After the result is out, mend what a search found wrong. `serve` does this by itself."""
+    if services.words_alone:
+        return
     waiting = any(
         not memory.indexed and not memory.disabled for memory in (await services.catalog.memories()).values()
     )

@@ -19,8 +19,14 @@ def show_memory(terminal: Terminal, memory: Memory, lead: str | None = None) -> 
 
 
 def show_review(
-    terminal: Terminal, review: Review, memories: Mapping[str, Memory], show_memories: bool = False
+    terminal: Terminal,
+    review: Review,
+    memories: Mapping[str, Memory],
+    show_memories: bool = False,
+    *,
+    recorded: bool = True,
 ) -> None:
+    """A review that is not `recorded` can be neither continued nor answered, so it offers neither."""
     terminal.emit(review.as_json())
     if review.status == "refused":
         terminal.complain(f"{review.label}: {review.error}")
@@ -35,11 +41,13 @@ def show_review(
     for reason, paths in skipped_by_reason(review).items():
         label, colour = ("Not fully read", "yellow") if reason in unread else ("Skipped", None)
         terminal.say(f"{label}: {', '.join(paths)} ({reason.rstrip('.')})", fg=colour)
-    if review.report.can_continue:
+    if review.report.can_continue and not recorded:
+        terminal.say("To read the rest, run it again with --wait or a higher PRECEDENT_REVIEW_TOKENS.")
+    elif review.report.can_continue:
         when = f" after {review.resume_at.astimezone():%d %b %H:%M}" if review.resume_at else ""
         terminal.say(f"Read the rest{when} with `precedent continue {review.id}`.")
     for group in review.groups():
-        _show_group(terminal, group, memories)
+        _show_group(terminal, group, memories, recorded)
     hidden = [finding for finding in review.findings if finding.state != "open"]
     if hidden:
         terminal.say()
@@ -68,7 +76,9 @@ def _why_hidden(finding: Finding) -> str:
     return f"Muted by {finding.muted_by}" if finding.muted_by else f"Dismissed by {finding.dismissed_by}"
 
 
-def _show_group(terminal: Terminal, group: Sequence[Finding], memories: Mapping[str, Memory]) -> None:
+def _show_group(
+    terminal: Terminal, group: Sequence[Finding], memories: Mapping[str, Memory], recorded: bool
+) -> None:
     first, *others = group
     terminal.say()
     heading = [
@@ -85,7 +95,7 @@ def _show_group(terminal: Terminal, group: Sequence[Finding], memories: Mapping[
     if others:
         lines.append("Also at " + ", ".join(f"{other.where} ({other.id})" for other in others))
     lines += [citation(memories[key], first.message) for key in first.memory_ids if key in memories]
-    if first.lesson and not first.memory_ids:
+    if recorded and first.lesson and not first.memory_ids:
         lines.append(f'Accept remembers: "{first.lesson}"')
     lines.append(first.history_words and f"History: {first.history_words}")
     terminal.say(indent("\n".join(filter(None, lines)), "    "))

@@ -11,8 +11,10 @@ from typer import Argument, Option, Typer
 from bot.cli.commands import agent, learning, memory, pull, question, upkeep
 from bot.cli.options import (
     SETUP,
+    Format,
     Json,
     Language,
+    MemoryFile,
     Paths,
     Repo,
     ReviewOptions,
@@ -56,8 +58,17 @@ def review(
     show_memory: Annotated[
         bool, Option("--show-memory", help="List the memories that were recalled.")
     ] = False,
+    memory_file: MemoryFile = None,
+    memory_from: Annotated[
+        str | None,
+        Option(metavar="COMMIT", help="Read --memory-file from this commit, and ignore .env. For CI."),
+    ] = None,
     fail_on: FailOn = None,
+    allow_partial: Annotated[
+        bool, Option("--allow-partial", help="Exit with 0, not 3, when some code was not read.")
+    ] = False,
     wait: Wait = False,
+    format_: Annotated[Format, Option("--format", help="Write a report for another tool.")] = "text",
     as_json: Json = False,
 ) -> None:
     """Review diffs, snippets, commits or links."""
@@ -71,6 +82,10 @@ def review(
         show_memory=show_memory,
         fail_on=fail_on,
         wait=wait,
+        allow_partial=allow_partial,
+        format=format_,
+        memory_file=memory_file,
+        memory_from=memory_from,
     )
     run(review_sources, as_json, sources or (), options)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Concatenate, ParamSpec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, ParamSpec
 
 from typer import Exit, Option
 
@@ -33,6 +34,13 @@ Voice = Annotated[kinds.Voice | None, Option(help="The model's tone and prioriti
 IncludePrivate = Annotated[
     bool, Option("--include-private", help="Include what belongs to private channels and DMs.")
 ]
+MemoryFile = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE", readable=False, help="Use this export as the memory, with no ledger and no server."
+    ),
+]
+Format = Literal["text", "sarif", "rdjson", "gitlab", "github"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,6 +52,10 @@ class ReviewOptions:
     show_memory: bool = False
     fail_on: kinds.Severity | None = None
     wait: bool = False
+    allow_partial: bool = False
+    format: Format = "text"
+    memory_file: Path | None = None
+    memory_from: str | None = None
 
 
 def run(

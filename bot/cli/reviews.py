@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bot.app import memories, operations, reviews
+from bot.app import operations, reports, reviews
 from bot.app.caller import Caller
 from bot.cli import install
 from bot.cli.display import show_review
+from bot.cli.documents import Document
 from bot.cli.options import ReviewOptions
 from bot.cli.sources import Source, Unusable
 from bot.cli.terminal import PARTIAL, REFUSED, THRESHOLD_REACHED, Terminal
 from bot.diffs.secrets import redact
+from bot.diffs.stored import dump_diff
+from bot.diffs.types import Diff
 from bot.errors import Refused
-from bot.kinds import Severity, rank
-from bot.memory.records import Viewer
+from bot.kinds import rank
+from bot.memory.records import Memory, Viewer
 from bot.repos.clone import Clone
 from bot.review.report import Review, ReviewRequest
+from bot.review.sources import Paste
+from bot.settings import Settings, reveal
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +39,9 @@ class TerminalOutlet:
         show_review(
             self.terminal,
             review,
-            {} if self.terminal.as_json else await memories.visible(self.caller),
+            {} if self.terminal.as_json else await _visible(self.caller),
             self.options.show_memory,
+            recorded=not self.options.memory_file,
         )
 
     async def run(self, review: Review) -> Review:
@@ -54,23 +60,62 @@ class TerminalOutlet:
 
 
 async def review_all(
-    terminal: Terminal, sources: Sequence[Source], request: ReviewRequest, options: ReviewOptions
+    terminal: Terminal,
+    sources: Sequence[Source],
+    request: ReviewRequest,
+    options: ReviewOptions,
+    settings: Settings,
+    document: Document,
 ) -> int:
-    async with install.opened(terminal) as caller:
+    if options.memory_file:
+        opened = install.from_file(terminal, options.memory_file, options.memory_from, settings)
+    else:
+        # With no model or no code, the order of memories decides nothing, so a commit does not wait.
+        hook = options.staged and len(sources) == 1
+        idle = not reveal(settings.groq_api_key) or _is_empty(sources[0])
+        opened = install.opened(terminal, words_alone=hook and idle)
+    async with opened as caller:
+        if options.memory_file:
+            await _warn_of_other_repos(terminal, caller, sources, request.repo)
         done: list[Review] = []
         for source in sources:
             if done:
                 terminal.say()
-            try:
-                read = caller.services.forges.parse_link(source) if isinstance(source, str) else source
-            except Refused as error:
-                read = Unusable(redact(str(source)), str(error))
-            if isinstance(read, Unusable):
-                done.append(read.report(terminal, request))
-            else:
-                review = await reviews.open_review(caller, read, request)
-                done.append(await TerminalOutlet(terminal, caller, options).run(review))
-        return await _finish(terminal, caller, done, options.fail_on)
+            done.append(await _review_one(TerminalOutlet(terminal, caller, options), source, request))
+            if options.format != "text":
+                document.reviews.append(await reports.with_diff(caller, done[-1]))
+                document.memories = await _visible(caller)
+        return await _finish(terminal, caller, done, options)
+
+
+def _is_empty(source: Source) -> bool:
+    return isinstance(source, Paste) and source.content == dump_diff(Diff(()))
+
+
+async def _visible(caller: Caller) -> dict[str, Memory]:
+    return {key: m for key, m in (await caller.services.catalog.memories()).items() if caller.viewer.sees(m)}
+
+
+async def _warn_of_other_repos(
+    terminal: Terminal, caller: Caller, sources: Sequence[Source], repo: str | None
+) -> None:
+    """A fork or a renamed repository would otherwise lose its rules in silence."""
+    named = {memory.scope.repo for memory in (await _visible(caller)).values() if memory.scope.repo}
+    if repo and named and repo not in named and not any(isinstance(source, str) for source in sources):
+        terminal.warn(
+            f"The memory file has rules for {', '.join(sorted(named)[:3])}, and none for {repo}. "
+            "If this is a fork, name the original with --repo."
+        )
+
+
+async def _review_one(outlet: TerminalOutlet, source: Source, request: ReviewRequest) -> Review:
+    try:
+        read = outlet.caller.services.forges.parse_link(source) if isinstance(source, str) else source
+    except Refused as error:
+        read = Unusable(redact(str(source)), str(error))
+    if isinstance(read, Unusable):
+        return read.report(outlet.terminal, request)
+    return await outlet.run(await reviews.open_review(outlet.caller, read, request))
 
 
 async def continue_review(terminal: Terminal, review_id: str, options: ReviewOptions) -> int:
@@ -78,15 +123,13 @@ async def continue_review(terminal: Terminal, review_id: str, options: ReviewOpt
         review = await reviews.get(caller, review_id)
         await reviews.reopen(caller, review)
         return await _finish(
-            terminal, caller, [await TerminalOutlet(terminal, caller, options).run(review)], options.fail_on
+            terminal, caller, [await TerminalOutlet(terminal, caller, options).run(review)], options
         )
 
 
-async def _finish(
-    terminal: Terminal, caller: Caller, done: Sequence[Review], fail_on: Severity | None
-) -> int:
+async def _finish(terminal: Terminal, caller: Caller, done: Sequence[Review], options: ReviewOptions) -> int:
     findings = [finding for review in done for finding in review.having("open")]
-    if findings:
+    if findings and not options.memory_file:
         hint = f"\nDecide with `precedent feedback {findings[0].id} accept`, `reject` or `not-relevant`."
         terminal.say(hint, dim=True)
     await operations.expire(caller.services)
@@ -97,6 +140,6 @@ async def _finish(
     statuses = {review.status for review in done}
     if "refused" in statuses:
         return REFUSED
-    if fail_on and any(rank(finding.severity) >= rank(fail_on) for finding in findings):
+    if options.fail_on and any(rank(finding.severity) >= rank(options.fail_on) for finding in findings):
         return THRESHOLD_REACHED
-    return PARTIAL if "partial" in statuses else 0
+    return PARTIAL if "partial" in statuses and not options.allow_partial else 0

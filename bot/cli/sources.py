@@ -27,9 +27,9 @@ class Unusable:
     label: str
     reason: str
 
-    def report(self, terminal: Terminal, request: ReviewRequest) -> Review:
+    def refusal(self, request: ReviewRequest) -> Review:
         report = Report(memory="on" if request.use_memory else "off")
-        review = Review(
+        return Review(
             number=0,
             request=request,
             label=self.label,
@@ -38,6 +38,9 @@ class Unusable:
             status="refused",
             error=self.reason,
         )
+
+    def report(self, terminal: Terminal, request: ReviewRequest) -> Review:
+        review = self.refusal(request)
         show_review(terminal, review, {})
         return review
 

@@ -18,6 +18,7 @@ from bot.errors import PrecedentError, Refused
 THRESHOLD_REACHED, REFUSED, PARTIAL, FAILED, INTERRUPTED = 1, 2, 3, 4, 130
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WORKFLOW_COMMAND = re.compile(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)")
 
 
 def tame(text: str) -> str:
@@ -37,23 +38,39 @@ class Terminal:
         self.interactive = (
             sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty() and not as_json
         )
+        self.keep_stdout_clear = False
+        """Standard output is for a report, so what people read goes to standard error."""
+        self.warnings: list[str] = []
 
     def say(self, text: str = "", **style: Any) -> None:
         """For people only."""
         if not self.as_json:
-            typer.secho(tame(text), **style)
+            typer.secho(self._safe(text), err=self.keep_stdout_clear, **style)
 
     def emit(self, record: object) -> None:
         """For scripts only."""
         if self.as_json:
             typer.echo(json.dumps(record))
 
+    def write(self, document: str) -> None:
+        """In UTF-8, whatever the locale."""
+        typer.echo(document.encode(errors="replace"))
+
     def note(self, text: str) -> None:
         """Progress and warnings, which stay out of standard output."""
-        typer.secho(tame(text), err=True, dim=True)
+        typer.secho(self._safe(text), err=True, dim=True)
+
+    def warn(self, text: str) -> None:
+        """What a report must repeat, since few read the log beside it."""
+        self.warnings.append(text)
+        typer.secho(self._safe(text), err=True, fg="yellow")
 
     def complain(self, text: str) -> None:
-        typer.secho(tame(text), err=True, fg="red")
+        typer.secho(self._safe(text), err=True, fg="red")
+
+    def _safe(self, text: str) -> str:
+        # GitHub Actions obeys commands in a job's log, on either stream.
+        return _WORKFLOW_COMMAND.sub(r"\g<0> ", tame(text)) if self.keep_stdout_clear else tame(text)
 
     def confirm(self, question: str) -> bool:
         return self.choose(f"{question} [y/N]", "yn", "n") == "y"

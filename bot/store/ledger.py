@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, ProgrammingError
 from sqlmodel import Session, SQLModel
 
@@ -56,6 +56,10 @@ def sqlite_url(path: Path) -> URL:
     return URL.create("sqlite", database=str(path))
 
 
+IN_MEMORY = URL.create("sqlite")
+"""A ledger that starts empty, touches no disk and is gone when it is closed."""
+
+
 def postgres_url(address: str) -> URL:
     try:
         url = make_url(address)
@@ -71,6 +75,9 @@ def _engine(url: URL) -> Engine:
         return create_engine(
             url, pool_pre_ping=True, hide_parameters=True, connect_args={"connect_timeout": 5}
         )
+    if url == IN_MEMORY:
+        options = {"check_same_thread": False, "isolation_level": None}
+        return create_engine(url, hide_parameters=True, poolclass=StaticPool, connect_args=options)
     engine = create_engine(url, hide_parameters=True, connect_args={"timeout": _LOCK_SECONDS})
 
     @event.listens_for(engine, "connect")
@@ -96,7 +103,8 @@ class Ledger:
         self.listeners: dict[Signal, Callable[[], None]] = {}
         self._engine = _engine(url)
         self._writer = ThreadPoolExecutor(1, "ledger-write")
-        self._readers = ThreadPoolExecutor(3, "ledger-read")
+        # In memory there is one connection, so reads take their turn with writes.
+        self._readers = self._writer if url == IN_MEMORY else ThreadPoolExecutor(3, "ledger-read")
         try:
             self._open(create)
         except BaseException:
@@ -202,7 +210,7 @@ class Ledger:
 
     def _migrate(self) -> None:
         with self.transaction(write=True) as connection, Session(connection) as db:
-            schema.upgrade(connection)
+            (schema.create if self.url == IN_MEMORY else schema.upgrade)(connection)
             if not state.get(db, "ledger"):
                 state.put(db, "ledger", {"identity": secrets.token_hex(8), "salt": secrets.token_hex(16)})
                 db.flush()

@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from bot.errors import Refused
+from bot.store.tables import StateRow
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -27,6 +28,11 @@ def is_current(connection: Connection) -> bool:
             "Upgrade Precedent to open it."
         )
     return bool(found == known[-1])
+
+
+def create(connection: Connection) -> None:
+    """Today's tables, without the migrations' cost, for a ledger that will never be opened again."""
+    StateRow.metadata.create_all(connection, checkfirst=False)
 
 
 def upgrade(connection: Connection) -> None:

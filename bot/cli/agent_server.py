@@ -1,0 +1,20 @@
+"""`precedent mcp`."""
+
+from pathlib import Path
+
+from bot.app import agents
+from bot.cli import install
+from bot.cli.terminal import Terminal, login_name
+from bot.errors import Refused
+from bot.mcp.server import Tools, serve_stdio
+
+
+async def serve_agent(terminal: Terminal, folder: Path, repo: str | None, memory_file: Path | None) -> None:
+    if not folder.is_dir():
+        raise Refused(f"There is no folder {folder}. Give the path of a git clone.")
+    opened = install.from_file(terminal, folder / memory_file) if memory_file else install.opened(terminal)
+    async with opened as operator:
+        caller = agents.agent(operator.services, login_name())
+        if terminal.interactive:
+            terminal.note("Waiting for an MCP client on standard input. Press Ctrl-D to stop.")
+        await serve_stdio(Tools(caller, folder, repo, keeps_proposals=memory_file is None))
