@@ -1,8 +1,18 @@
 # Two bots that share PostgreSQL and Hindsight. Besides the Slack and Groq settings, .env needs a random
-# POSTGRES_PASSWORD and HINDSIGHT_API_KEY. No port is published.
+# POSTGRES_PASSWORD and HINDSIGHT_API_KEY. Make each with `openssl rand -hex 24`: the password goes into
+# URLs as it is, where a `/` or an `@` would break it. No port is published.
 services:
   postgres:
     image: pgvector/pgvector:pg17
+    # Refuse such a password before the volume is set up with it.
+    entrypoint:
+      - sh
+      - -c
+      - |
+        case "$$POSTGRES_PASSWORD" in *[/@?#]*)
+          echo "POSTGRES_PASSWORD would break a URL. Make one with: openssl rand -hex 24" >&2; exit 1;;
+        esac
+        exec docker-entrypoint.sh postgres
     restart: unless-stopped
     environment:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}

@@ -1,6 +1,5 @@
 """The `precedent` command. Each command imports what it needs only when it runs, so that help is instant."""
 
-import gc
 import io
 import sys
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
+from bot.cli import startup
 from bot.cli.commands import agent, learning, memory, pull, question, upkeep
 from bot.cli.options import (
     SETUP,
@@ -217,9 +217,13 @@ def restore(file: Path, as_json: Json = False) -> None:
 
 
 def main() -> None:
-    # Imports and large diffs make many objects and no cycles. Collecting them is wasted time.
-    gc.set_threshold(50_000)
+    startup.tune()
+    if sys.argv[1:2] == ["review"]:
+        startup.tune_for_review()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    app(prog_name="precedent")
+    try:
+        app(prog_name="precedent")
+    finally:
+        startup.skip_last_collection()
