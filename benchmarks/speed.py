@@ -6,6 +6,7 @@ python -m benchmarks.speed
 import argparse
 import asyncio
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -26,6 +27,7 @@ from tests.fakes.slack import FakeSlack
 from tests.harness.changes import added, claim, saying
 from tests.harness.office import REPO, open_office
 from tests.harness.processes import COMMAND, Bot, environment
+from tests.repos.scratch import Scratch
 
 ROUNDS = 21
 
@@ -36,15 +38,20 @@ async def seconds(work):
     return perf_counter() - began
 
 
-async def whole_process(env, *arguments, statuses=(0,)):
-    """Seconds, and peak megabytes."""
+def children_cpu():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+async def whole_process(env, *arguments, statuses=(0,), cwd=None):
+    """Seconds, peak megabytes, and seconds of processor time, which a busy machine distorts less."""
 
     def run():
-        began, quiet = perf_counter(), subprocess.DEVNULL
+        began, used, quiet = perf_counter(), children_cpu(), subprocess.DEVNULL
         child = subprocess.Popen(
             [*COMMAND, *arguments],
-            env=environment(env),
-            cwd=Path(env["PRECEDENT_HOME"]).parent,
+            env=environment(env) | {"PYTHONDONTWRITEBYTECODE": ""},
+            cwd=cwd or Path(env["PRECEDENT_HOME"]).parent,
             stdout=quiet,
             stderr=quiet,
         )
@@ -54,7 +61,7 @@ async def whole_process(env, *arguments, statuses=(0,)):
                 peak = max(peak, psutil.Process(child.pid).memory_info().rss)
             time.sleep(0.005)
         assert child.returncode in statuses, child.returncode
-        return perf_counter() - began, peak / 1e6
+        return perf_counter() - began, peak / 1e6, children_cpu() - used
 
     return await asyncio.to_thread(run)
 
@@ -86,7 +93,7 @@ async def first_finding(env):
 
 
 async def cost_of_memory(office, groq):
-    for files in (1, 4):
+    for files in (1, 10):
         times, calls = {True: [], False: []}, {True: 0, False: 0}
         for seed in range(ROUNDS):
             for on in (True, False):
@@ -124,6 +131,13 @@ async def verdicts(office, groq):
     show("and searchable", f"{median(searchable) * 1000:.0f} ms", "1 s", median(searchable) < 1)
 
 
+async def start_up(name, target, env, *arguments, **options):
+    """The first run, which compiles bytecode, does not count."""
+    _, *runs = [await whole_process(env, *arguments, **options) for _ in range(6)]
+    took, _, cpu = map(median, zip(*runs, strict=True))
+    show(name, f"{took:.2f} s ({cpu:.2f} s of processor time)", f"{target} s", took < target)
+
+
 async def commands(env):
     folder = Path(env["PRECEDENT_HOME"]).parent
     for name, text in {
@@ -133,12 +147,14 @@ async def commands(env):
         "huge": "+" * 99 + "\n",
     }.items():
         (folder / name).write_text(text * (500_000 if name == "huge" else 1))
-    took = median([(await whole_process(env, "--help"))[0] for _ in range(5)])
-    show("precedent --help", f"{took:.2f} s", "0.4 s", took < 0.4)
-    took = median([(await whole_process(env, "review", "small", "--repo", REPO))[0] for _ in range(5)])
-    show("precedent review, whole process", f"{took:.2f} s", "3 s", took < 3)
+    await start_up("precedent --help", 0.4, env, "--help")
+    await start_up("precedent review, whole process", 1.0, env, "review", "small", "--repo", REPO)
+    clone = Scratch(folder / "clone", {"README.md": "A clone.\n"})
+    clone.git("apply", "--index", folder / "small")
+    hook = (env | {"GROQ_API_KEY": ""}, "review", "--staged", "--repo", REPO)
+    await start_up("precedent review --staged, no model", 0.6, *hook, cwd=clone.folder)
     for name, shape in (("1mb", "40 files"), ("1mb-file", "one file")):
-        took, peak = await whole_process(env | {"GROQ_API_KEY": ""}, "review", name, "--repo", REPO)
+        took, peak, _ = await whole_process(env | {"GROQ_API_KEY": ""}, "review", name, "--repo", REPO)
         size = (folder / name).stat().st_size / 1e6
         show(
             f"{size:.2f} MB diff in {shape}, whole process",
@@ -146,7 +162,7 @@ async def commands(env):
             "5 s, 400 MB",
             took < 5 and peak < 400,
         )
-    took, _ = await whole_process(env, "review", "huge", statuses=(2,))
+    took, *_ = await whole_process(env, "review", "huge", statuses=(2,))
     show("50 MB refused, whole process", f"{took:.2f} s", "1 s", took < 1)
 
 
@@ -194,11 +210,12 @@ async def main(options):
         env = plain | instant_model(groq)
         async with open_office(env, Clock()) as office:
             await stock(office, 1000)
-            await first_finding(env)
+            if not options.terminal:
+                await first_finding(env)
+                await verdicts(office, groq)
             await cost_of_memory(office, groq)
-            await verdicts(office, groq)
         await commands(env)
-        if not options.quick:
+        if not (options.quick or options.terminal):
             async with open_office(
                 plain | {"PRECEDENT_HOME": plain["PRECEDENT_HOME"] + "2"}, Clock()
             ) as office:
@@ -211,5 +228,6 @@ if __name__ == "__main__":
     parser.add_argument(
         "--quick", action="store_true", help="leave out the growth figures, which take minutes"
     )
+    parser.add_argument("--terminal", action="store_true", help="only commands, and the cost of memory")
     add_server_options(parser)
     asyncio.run(main(parser.parse_args()))

@@ -35,11 +35,11 @@ class Quoted(BaseModel):
     left_out: int
 
     @classmethod
-    def of(cls, answer: Answer) -> Self:
-        found = answer.memories
-        heading = answer_heading(
-            len(found), listing=answer.listing, narrowed=answer.narrowed, degraded=answer.degraded
-        )
+    def of(cls, answer: Answer, words_alone: bool) -> Self:
+        found, down = answer.memories, answer.degraded and not words_alone
+        heading = answer_heading(len(found), listing=answer.listing, narrowed=answer.narrowed, degraded=down)
+        if answer.degraded and words_alone:
+            heading += " Only words were matched, so other words may find more."
         return cls(summary=heading, **_first(found))
 
 

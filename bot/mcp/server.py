@@ -65,7 +65,8 @@ class Tools:
             if not question.strip():
                 raise Refused("Ask a question, such as: How do we store money?")
             await operations.ready_to_search(self._caller.services)
-            return Quoted.of(await memories.ask(self._caller, question, repo or self._repo))
+            answer = await memories.ask(self._caller, question, repo or self._repo)
+            return Quoted.of(answer, self._caller.services.words_alone)
 
     async def review(
         self,
