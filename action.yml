@@ -28,7 +28,11 @@ inputs:
     default: ${{ github.repository }}
   base:
     description: The commit that the change is compared with, and that memory is read from.
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+    # The commit before a push to another branch is part of the change, so its rules do not count.
+    default: >-
+      ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha
+      || (github.ref_name == github.event.repository.default_branch && github.event.before)
+      || format('origin/{0}', github.event.repository.default_branch) }}
   head:
     description: The last commit of the change.
     default: ${{ github.event.pull_request.head.sha || github.sha }}
@@ -56,7 +60,7 @@ runs:
         BASE: ${{ inputs.base }}
         HEAD: ${{ inputs.head }}
       run: |
-        # A new branch has no commit before it, and some events have none at all.
+        # The first push to a repository has no commit before it.
         if [[ "$BASE" =~ ^0*$ ]]; then
           echo "::error title=Precedent::This event has no base commit. Set the input base, such as origin/main."
           exit 2

@@ -37,6 +37,8 @@ async def from_file(
             f"{file} is over {_LARGEST_FILE // 2**20} MB. Export one repository, with --for-commit."
         )
     entries = memory_files.read_entries(data, str(file))
+    if data.strip() and not entries:
+        terminal.warn(f"{file} holds no memories, so none apply. Is it what `precedent memory export` wrote?")
     async with memory_files.open_with(
         entries, settings or load_settings(), Clock(), terminal.note
     ) as services:
