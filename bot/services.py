@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from bot.memory.hindsight.index import Index
     from bot.memory.hindsight.indexer import Indexer
     from bot.memory.hygiene import Hygiene
-    from bot.memory.search.questions import Questions
+    from bot.memory.questions.answering import Questions
     from bot.memory.search.recall import Recaller
     from bot.memory.search.twins import Twins
     from bot.model.client import Model
@@ -89,7 +89,7 @@ class Services:
 
     @cached_property
     def questions(self) -> Questions:
-        from bot.memory.search.questions import Questions
+        from bot.memory.questions.answering import Questions
 
         return Questions(self.catalog, self.index, self.settings.answer_similarity)
 

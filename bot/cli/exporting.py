@@ -7,7 +7,7 @@ from bot.cli import install
 from bot.cli.checkout import origin_repo
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
-from bot.memory.listing import as_markdown
+from bot.memory.markdown_export import as_markdown
 
 
 async def export(

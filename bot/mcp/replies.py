@@ -1,14 +1,15 @@
 """What the tools return. The SDK publishes these as their output schemas."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
 from bot.app.proposals import Proposal
+from bot.memory.questions.answers import Answer, answer_heading
 from bot.memory.records import Memory
-from bot.memory.search.questions import Answer
-from bot.memory.words import answer_heading, byline, count
+from bot.memory.words import byline, count
 from bot.review.report import Review, memory_words, notes, outcome_words
 
 _MOST_RULES = 60
@@ -36,11 +37,11 @@ class Quoted(BaseModel):
 
     @classmethod
     def of(cls, answer: Answer, words_alone: bool) -> Self:
-        found, down = answer.memories, answer.degraded and not words_alone
-        heading = answer_heading(len(found), listing=answer.listing, narrowed=answer.narrowed, degraded=down)
+        # Search that was never meant to run is not down.
+        heading = answer_heading(replace(answer, degraded=answer.degraded and not words_alone, overview=None))
         if answer.degraded and words_alone:
             heading += " Only words were matched, so other words may find more."
-        return cls(summary=heading, **_first(found))
+        return cls(summary=heading, **_first(answer.memories))
 
 
 class Conventions(BaseModel):

@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from bot.app import agents, memories, operations, proposals
+from bot.app import agents, memories, operations, proposals, questions
 from bot.app.caller import Caller
 from bot.errors import PrecedentError, Refused
 from bot.forges.links import repo_of_remote
@@ -62,10 +62,8 @@ class Tools:
     async def ask(self, question: str, repo: Repo = None) -> Quoted:
         """Ask what the team has decided about something. The answer quotes stored memories, or has none."""
         with _explained():
-            if not question.strip():
-                raise Refused("Ask a question, such as: How do we store money?")
             await operations.ready_to_search(self._caller.services)
-            answer = await memories.ask(self._caller, question, repo or self._repo)
+            answer = await questions.ask(self._caller, question, repo or self._repo)
             return Quoted.of(answer, self._caller.services.words_alone)
 
     async def review(
