@@ -1,5 +1,6 @@
 """`precedent mcp`."""
 
+import signal
 from pathlib import Path
 
 from bot.app import agents
@@ -17,4 +18,7 @@ async def serve_agent(terminal: Terminal, folder: Path, repo: str | None, memory
         caller = agents.agent(operator.services, login_name())
         if terminal.interactive:
             terminal.note("Waiting for an MCP client on standard input. Press Ctrl-D to stop.")
+        # The SDK's read of standard input cannot be cancelled, so a signal ends the process outright.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
         await serve_stdio(Tools(caller, folder, repo, keeps_proposals=memory_file is None))

@@ -1,6 +1,8 @@
 """`precedent mcp`, through the SDK's own client."""
 
 import json
+import signal
+import subprocess
 from contextlib import asynccontextmanager
 
 import pytest
@@ -109,3 +111,13 @@ async def test_an_agent_has_no_right_to_teach_or_to_approve_its_own_proposal(off
         with pytest.raises(NotAllowed):
             await attempt
     assert not await office.memories()
+
+
+@pytest.mark.slow
+def test_the_server_stops_when_it_is_told_to_though_its_input_is_open(env):
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([*COMMAND, "mcp"], env=environment(env), text=True, **pipes) as server:
+        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}), file=server.stdin, flush=True)
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.terminate()
+        assert server.wait(60) == -signal.SIGTERM
