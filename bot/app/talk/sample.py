@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 
 from bot.app import questions
@@ -18,7 +19,9 @@ _THREAD = "sample"
 
 async def conversation(caller: Caller, said: Sequence[str] = SAMPLE) -> AsyncIterator[tuple[str, str]]:
     """Each thing that the person says, with the reply. It saves what they confirm, and uses no model."""
-    caller = replace(caller, services=replace(caller.services, model=None))
+    services = copy(caller.services)
+    services.model = None
+    caller = replace(caller, services=services)
     for text in said:
         situation = await context.situation(caller, _THREAD)
         yield text, await _reply(caller, await interpret(caller, text, situation), situation.pending)
