@@ -62,6 +62,9 @@ class Settings(BaseSettings):
     github_app_id: str | None = _named("GITHUB_APP_ID")
     github_app_key: SecretStr | None = _named("GITHUB_APP_KEY")
 
+    watch_seconds: float = Field(default=60, ge=0.1, le=86_400)
+    watch_tokens: int = Field(default=500_000, ge=0)
+
     mirrors: bool = True
     mirror_mb: int = Field(default=500, ge=1)
     mirror_days: int = Field(default=14, ge=0)

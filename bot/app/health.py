@@ -9,6 +9,7 @@ from bot.memory.words import count
 from bot.review.report import Report
 from bot.services import Services
 from bot.store import inbox, state
+from bot.store.pull_tables import WatchRow
 from bot.store.tables import ReviewRow
 
 
@@ -41,7 +42,17 @@ def _from_ledger(db: Session, model: str | None) -> list[Health]:
             not failed,
             "the last link failed" if failed else "working" if fetched else "not used yet",
         ),
+        *_watching(db),
     ]
+
+
+def _watching(db: Session) -> list[Health]:
+    """It names no repository, since App Home shows it to everyone."""
+    errors = db.exec(select(WatchRow.error)).all()
+    failing = sum(map(bool, errors))
+    trouble = f", {failing} failing: see `precedent watch list`" if failing else ""
+    words = count(len(errors), "repository", "repositories") + trouble
+    return [Health("watching", not failing, words)] if errors else []
 
 
 async def check(services: Services) -> list[Health]:

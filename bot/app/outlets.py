@@ -21,6 +21,11 @@ class Outlet(Protocol):
         """Must be safe to repeat."""
 
 
+class ThreadOutlet(Outlet, Protocol):
+    async def redraw(self, review: Review, findings: Sequence[int]) -> None:
+        """Show the verdicts that were given on these findings elsewhere."""
+
+
 async def posted(services: Services, keys: Sequence[str]) -> dict[str, tuple[str, str]]:
     """The place and the id of each of these messages that was posted."""
     query = select(PostRow).where(col(PostRow.key).in_(keys))

@@ -8,6 +8,7 @@ from sqlmodel import Session
 
 from bot.app.caller import Caller
 from bot.app.outlets import Outlet
+from bot.app.pulls import tracking
 from bot.app.repositories import tree_of
 from bot.errors import PrecedentError, Refused
 from bot.forges.links import Link
@@ -170,6 +171,8 @@ class ReviewView:
     memories: dict[str, Memory]
     gone: list[Finding]
     successor: int | None
+    posts_by_hand: bool = True
+    """False where a watch posts every finding, or none."""
 
 
 async def view(services: Services, number: int, outlet: Outlet) -> ReviewView:
@@ -183,8 +186,9 @@ async def view(services: Services, number: int, outlet: Outlet) -> ReviewView:
     memories = {
         key: memory for key, memory in (await services.catalog.memories()).items() if viewer.sees(memory)
     }
-    return await services.ledger.read(
-        lambda db: ReviewView(
-            review, viewer, memories, records.latest_sightings(db, gone), records.successor(db, review)
-        )
-    )
+
+    def load(db: Session) -> ReviewView:
+        earlier, successor = records.latest_sightings(db, gone), records.successor(db, review)
+        return ReviewView(review, viewer, memories, earlier, successor, tracking.posts_by_hand(db, review))
+
+    return await services.ledger.read(load)

@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement
 from sqlalchemy import select as core_select
 from sqlmodel import Session, SQLModel, col, func, select
 
+from bot.feedback.outcome_stats import Outcomes, collect_outcomes, share, week_of
 from bot.memory.records import Viewer
 from bot.memory.words import table
 from bot.review.records import to_review
@@ -32,6 +33,7 @@ class Tally:
 
 @dataclass(slots=True)
 class Stats:
+    outcomes: Outcomes = field(default_factory=Outcomes)
     reviews: int = 0
     tokens: int = 0
     average_risk: int = 0
@@ -65,6 +67,8 @@ class Stats:
 
     def as_json(self) -> dict[str, Any]:
         overall = {
+            "acted_on": share(self.outcomes.total),
+            "outcomes": self.outcomes.as_json(),
             "reviews": self.reviews,
             **asdict(self.total),
             "open": self.total.open,
@@ -89,7 +93,7 @@ class Stats:
             ]
             for rows in groups
         )
-        return [table(rows) for rows in short if rows]
+        return [*self.outcomes.tables(last_weeks), *(table(rows) for rows in short if rows)]
 
     def summary(self) -> str:
         total, judged = self.total, self.total.accepted + self.total.rejected
@@ -102,15 +106,11 @@ class Stats:
             f"\nAccepted: {total.accepted:,} of {judged:,} with "
             f"a verdict ({total.accepted / max(judged, 1):.0%})."
         )
-        return counts + rate if judged else counts
-
-
-def _week(moment: datetime) -> str:
-    return (moment.date() - timedelta(days=moment.weekday())).isoformat()
+        return "\n".join(filter(None, [self.outcomes.summary(), counts + rate if judged else counts]))
 
 
 def collect(db: Session, viewer: Viewer, repo: str | None = None, since: datetime | None = None) -> Stats:
-    stats, weeks, risks = Stats(), {}, 0
+    stats, weeks, risks = Stats(collect_outcomes(db, viewer, repo, since)), {}, 0
     columns = SQLModel.metadata.tables["review"].c[
         "id", "repo", "conversation", "created_at", "tokens", "risk"
     ]
@@ -119,7 +119,7 @@ def collect(db: Session, viewer: Viewer, repo: str | None = None, since: datetim
         done = done & (col(ReviewRow.created_at) >= since)
     for review in db.connection().execute(core_select(*columns).where(done)):
         if viewer.reaches(review.repo, review.conversation) and repo in (None, review.repo):
-            weeks[review.id] = week = _week(review.created_at)
+            weeks[review.id] = week = week_of(review.created_at)
             stats.week_reviews[week] += 1
             stats.week_tokens[week] += review.tokens
             risks += review.risk

@@ -43,9 +43,6 @@ def escape(text: str) -> str:
     return _LINE_START.sub(r"\1\\\2", indented)
 
 
-github_text = escape
-
-
 def code_block(code: str, info: str = "") -> str:
     """A fence that its code cannot close."""
     code = _NEWLINE.sub("\n", code)

@@ -10,12 +10,14 @@ from bot.errors import Refused
 from bot.services import Services
 
 
-async def open_health_port(services: Services, connected: Callable[[], Awaitable[bool]]) -> None:
+async def open_health_port(services: Services, connected: Callable[[], Awaitable[bool]] | None) -> None:
     """503 only when this process can do nothing: reviews go on without search or a model."""
 
     async def answer(_: web.Request) -> web.Response:
-        online = await connected()
-        parts = [Health("slack", online, "connected" if online else "reconnecting"), *await check(services)]
+        parts = await check(services)
+        if connected:
+            online = await connected()
+            parts.insert(0, Health("slack", online, "connected" if online else "reconnecting"))
         working = all(part.ok for part in parts if part.name in ("slack", "ledger"))
         body = {"ok": working, "services": [asdict(part) for part in parts]}
         return web.json_response(body, status=200 if working else 503)

@@ -16,9 +16,11 @@ _log = logging.getLogger(__name__)
 
 
 async def start_timers(
-    services: Services, prune: Callable[[datetime], Awaitable[None]], trigger: CronTrigger
+    services: Services, prune: Callable[[datetime], Awaitable[None]], trigger: CronTrigger, *, digests: bool
 ) -> AsyncIOScheduler:
     async def digest() -> None:
+        if not digests:
+            return
         try:
             await services.ledger.write(queue_if_due, trigger, services.clock.now())
         except Unavailable as error:

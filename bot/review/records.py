@@ -69,6 +69,15 @@ def _follow_earlier(db: Session, row: ReviewRow) -> None:
         row.thread = here.thread if here else None
 
 
+def join_earlier_thread(db: Session, number: int) -> None:
+    """For a review that was opened before an earlier one of its pull request had a thread."""
+    row = db.get_one(ReviewRow, number)
+    earlier = select(ReviewRow.thread).where(
+        ReviewRow.subject == row.subject, ReviewRow.channel == row.channel, col(ReviewRow.thread).is_not(None)
+    )
+    row.thread = row.thread or db.exec(earlier.order_by(col(ReviewRow.id).desc()).limit(1)).first()
+
+
 def move_to_thread(db: Session, number: int, thread: str | None, url: str | None) -> None:
     row = db.get_one(ReviewRow, number)
     row.thread, row.url = thread, url

@@ -110,8 +110,8 @@ class Review:
 
     @property
     def can_publish(self) -> bool:
-        link = self.link
-        return bool(link and link.forge == "github" and link.kind == "pull" and not self.published_url)
+        is_waiting = any(not finding.published for finding in self.having("open"))
+        return bool(self.link and self.link.kind == "pull" and is_waiting)
 
     def having(self, state: State) -> list[Finding]:
         return [finding for finding in self.findings if finding.state == state]

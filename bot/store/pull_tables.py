@@ -1,1 +1,85 @@
 """Watched pull requests in the ledger. Change these tables only together with a migration."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+from bot.store.tables import Moment
+
+
+class WatchRow(SQLModel, table=True):
+    __tablename__ = "watch"
+
+    repo: str = Field(primary_key=True)
+    forge: str
+    post: str
+    """none, accepted or all"""
+    channel: str | None = None
+    conversation: str | None = None
+    status: str = "off"
+    """Whether to set a commit status: off, on, or the severity at which it fails."""
+    daily_tokens: int | None = None
+    added_by: str
+    created_at: datetime = Field(sa_type=Moment)
+    pulls_cursor: str
+    comments_cursor: str
+    error: str | None = None
+    """Why the last poll failed."""
+
+
+class PullRow(SQLModel, table=True):
+    __tablename__ = "pull"
+
+    key: str = Field(primary_key=True)
+    repo: str = Field(index=True)
+    link: dict[str, Any] = Field(sa_type=JSON)
+    state: str = Field(default="open", index=True)
+    head: str | None = None
+    """The last commit that a review was queued for, or that was there before the watch."""
+    pushes: int = 0
+    """Counts the reviews queued, so that a waiting one can tell that it is superseded."""
+    review_id: int | None = None
+    subject: str = ""
+    summary_id: str | None = None
+    summary_hash: str = ""
+    status_hash: str = ""
+    threads: list[str] = Field(default_factory=list, sa_type=JSON)
+    """Those that the bot has written in, other than a finding's."""
+    gone: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
+    """By number, each finding whose code has changed: `fixed`, or `replaced` by a like finding."""
+    verdicts: dict[str, int] = Field(default_factory=dict, sa_type=JSON)
+    """By a finding's number, the last verdict that was passed on to the other surfaces."""
+
+
+class PullCommentRow(SQLModel, table=True):
+    """A group of findings that was posted on a watched pull request."""
+
+    __tablename__ = "pull_comment"
+
+    lead: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    pull: str = Field(index=True)
+    url: str
+    thread: str | None = None
+    """None if it is only listed in a review's body."""
+    shown: str = "open"
+    """What its thread last said of it."""
+    updates: int = 0
+    resolved_by: str | None = None
+    """Who dismissed it by resolving the thread."""
+
+
+class OutcomeRow(SQLModel, table=True):
+    """What had become of a finding when its pull request was merged."""
+
+    __tablename__ = "outcome"
+
+    finding: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    outcome: str
+    """fixed, dismissed or ignored"""
+    repo: str | None = None
+    conversation: str | None = None
+    kind: str
+    memory_ids: list[str] = Field(default_factory=list, sa_type=JSON)
+    at: datetime = Field(sa_type=Moment)

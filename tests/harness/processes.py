@@ -8,7 +8,16 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-OURS = ("PRECEDENT_", "SLACK_", "GROQ_", "HINDSIGHT_", "GITHUB_TOKEN", "GITHUB_API_URL", "GITLAB_")
+OURS = (
+    "PRECEDENT_",
+    "SLACK_",
+    "GROQ_",
+    "HINDSIGHT_",
+    "GITHUB_TOKEN",
+    "GITHUB_API_URL",
+    "GITHUB_APP_",
+    "GITLAB_",
+)
 COMMAND = (sys.executable, "-m", "bot")
 
 
@@ -44,10 +53,11 @@ async def run_command(env, *arguments, stdin=b"", cwd=None):
 
 
 class Bot:
-    """A `precedent serve` process connected to a fake Slack."""
+    """A `precedent serve` process, connected to a fake Slack unless `slack` is None."""
 
     def __init__(self, slack, env):
-        self.slack, self.env = slack, env | slack.env
+        self.slack, self.env = slack, env | (slack.env if slack else {})
+        self._ready = '"connected to' if slack else '"running without Slack'
         self.home = Path(env["PRECEDENT_HOME"])
         self._log = self.home.with_suffix(".log")
         self.process = None
@@ -66,12 +76,12 @@ class Bot:
     async def start(self, **env):
         self.env |= env
         with self._log.open("a") as log:
-            already = self.log.count('"connected to')
+            already = self.log.count(self._ready)
             self.process = await asyncio.create_subprocess_exec(
                 *COMMAND, "serve", env=environment(self.env), cwd=self.home.parent, stdout=log, stderr=log
             )
         async with asyncio.timeout(120):
-            while self.log.count('"connected to') == already:
+            while self.log.count(self._ready) == already:
                 assert self.process.returncode is None, self.log
                 await asyncio.sleep(0.05)
 

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.app.publishing import without_memory
 from bot.kinds import KINDS, MUTABLE_KINDS, PROTECTED_KINDS, SEVERITIES
 from bot.memory.records import Memory, Scope
 from bot.review.findings import Finding
@@ -64,11 +63,3 @@ def test_risk_stays_in_range_ignores_order_and_never_falls_with_another_finding(
 
 def test_many_nits_never_outweigh_one_real_problem():
     assert risk(["low"] * 500) < risk(["medium"])
-
-
-def test_a_comment_for_github_loses_memory_ids_and_quotations():
-    incident = replace(MEMORY, text="Retries without a stable key charged customers twice in May.")
-    comment = without_memory(
-        'See M1: "retries without a stable key charged customers twice". Reuse the key.', [incident]
-    )
-    assert comment == 'See a team rule: "…". Reuse the key.'

@@ -5,7 +5,7 @@ from datetime import datetime
 from bot.app.reviews import ReviewView
 from bot.memory.actors import name_of
 from bot.memory.words import count, tag
-from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
+from bot.review.report import WATCHER, Review, memory_words, notes, outcome_words, skipped_by_reason
 from bot.slack.blocks import Block, Message, actions, button, context, plain, section
 from bot.slack.forms import select
 from bot.slack.markup import code, escape, link, listed
@@ -22,7 +22,7 @@ def _title(review: Review) -> str:
 def _credit(review: Review) -> Block:
     parts = [
         review.id,
-        f"asked by {name_of(review.request.requester)}",
+        "watched" if review.request.requester == WATCHER else f"asked by {name_of(review.request.requester)}",
         not review.link and review.request.repo,
         review.model,
     ]
@@ -64,7 +64,7 @@ def finished(view: ReviewView, unshown: int, now: datetime) -> Message:
         else None,
         again,
         button("Post to PR", "publish", review.id)
-        if review.can_publish and review.having("open") and again
+        if review.can_publish and view.posts_by_hand and again
         else None,
     )
     repos = sorted(

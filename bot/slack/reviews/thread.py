@@ -1,6 +1,7 @@
 """Keeping a review's thread in step with the ledger."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -78,11 +79,26 @@ class Threads:
                 await self._carry_over(review)
         except Refused as error:
             _log.warning("the review could not be posted: %s", error)
+            if ":" in id_of(review.request.requester):
+                return  # Nobody in Slack asked for it.
             with suppress(SlackRefused):
                 notice = Message(f"I could not post {review.id} where you asked for it. {error}")
                 await self.workspace.gateway.send(
                     "chat_postMessage", notice, channel=id_of(review.request.requester)
                 )
+
+    async def redraw(self, review: Review, findings: Sequence[int]) -> None:
+        viewer, posts = await self.audience(review), self.workspace.posts
+        with suppress(Refused):
+            await self.workspace.access.is_private(review.request.channel)
+            views = [await verdicts.view(self.workspace.services, f"F{n}", viewer) for n in findings]
+            for lead, view in {view.finding.lead: view for view in views}.items():
+                key = _finding_key(review, lead)
+                # The lock that a press on this message takes.
+                async with posts.turn(f"{review.request.channel}:{await posts.timestamp(key)}"):
+                    is_there = await posts.update(key, await self.finding(view.finding.id, viewer))
+                if not is_there and view.verdicts:
+                    await self.show(review.number, lead=lead)
 
     async def show(self, number: int, *, more: int | None = None, lead: int | None = None) -> None:
         """Redraw the summary and post the findings that are due.

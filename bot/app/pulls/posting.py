@@ -1,0 +1,95 @@
+"""Writing on a pull request exactly once: each comment has a marker, which is looked for first."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session, update
+
+from bot.app.pulls import wording
+from bot.app.pulls.audience import Audience
+from bot.forges.links import Link
+from bot.forges.markdown import marker
+from bot.forges.types import PostedComment
+from bot.memory.words import count
+from bot.review.findings import Finding, short_hash
+from bot.review.report import Review
+from bot.services import Services
+from bot.store.pull_tables import PullCommentRow
+from bot.store.queries import among
+from bot.store.tables import FindingRow, ReviewRow
+
+_MOST_INLINE = 5
+_MOST_LISTED = 50
+_Group = Sequence[Finding]
+
+
+class Poster:
+    """For one job. It lists the bot's earlier comments once, and only if there is something to post."""
+
+    def __init__(self, services: Services, link: Link) -> None:
+        self._services, self._link, self._forge = services, link, services.forges[link.forge]
+        self._own: list[PostedComment] | None = None
+
+    def marker(self, name: str) -> str:
+        return marker(short_hash(self._services.ledger.identity, name))
+
+    async def find(self, name: str) -> PostedComment | None:
+        if self._own is None:
+            self._own = await self._forge.own_comments(self._link)
+        wanted = self.marker(name)
+        return next((comment for comment in self._own if wanted in comment.body), None)
+
+    async def reply(self, name: str, thread: str | None, body: str) -> PostedComment:
+        """`name` must be the same when a job runs again."""
+        signed = f"{body}\n\n{self.marker(name)}"
+        return await self.find(name) or await self._forge.reply(self._link, thread, signed)
+
+    async def findings(
+        self,
+        review: Review,
+        groups: Sequence[_Group],
+        audience: Audience,
+        *,
+        pull: str | None,
+        intro: str = "",
+    ) -> str:
+        """Post these as one review, and return its address. `pull` is the key to follow them under."""
+        name = f"review:{sorted(group[0].lead for group in groups)}"
+        there = {g[0].lead: comment for g in groups if (comment := await self.find(f"F{g[0].lead}"))}
+        # The body goes last, so with it everything is there.
+        body = await self.find(name)
+        url = next((comment.url for comment in (body, *there.values()) if comment), self._link.url)
+        if not body and (fresh := [group for group in groups if group[0].lead not in there]):
+            # GitLab takes comments one by one, so an earlier try may have used some of the room.
+            room = max(_MOST_INLINE - sum(bool(comment.path) for comment in there.values()), 0)
+            comments = [wording.inline(g, review, audience, self._mark(g)) for g in fresh[:room]]
+            text = "\n\n".join(filter(None, [intro, self._listing(fresh[room:], review, audience)]))
+            signed = text and f"{text}\n\n{self.marker(name)}"
+            posted = await self._forge.submit_review(self._link, review.sha, signed, comments)
+            there |= {
+                g[0].lead: comment for g, comment in zip(fresh, posted.comments, strict=False) if comment
+            }
+            url = posted.url
+
+        def record(db: Session) -> None:
+            db.get_one(ReviewRow, review.number).published_url = url
+            numbers = [finding.number for group in groups for finding in group]
+            db.exec(update(FindingRow).where(among(FindingRow.number, numbers)).values(published=True))
+            if pull is None:
+                return
+            for lead in (group[0].lead for group in groups):
+                row = PullCommentRow(lead=lead, pull=pull, url=url, shown="accepted" if intro else "open")
+                if (comment := there.get(lead)) and comment.path:
+                    row.url, row.thread = comment.url, comment.thread
+                db.merge(row)
+
+        await self._services.ledger.write(record)
+        return url
+
+    def _mark(self, group: _Group) -> str:
+        return self.marker(f"F{group[0].lead}")
+
+    def _listing(self, groups: Sequence[_Group], review: Review, audience: Audience) -> str:
+        lines = [wording.listed(g, review, audience, self._mark(g)) for g in groups[:_MOST_LISTED]]
+        if rest := len(groups[_MOST_LISTED:]):
+            lines.append(f"- And {rest:,} more, no worse than these. `precedent review` shows them all.")
+        return "\n".join([f"{count(len(groups), 'more finding')}:\n", *lines]) if groups else ""

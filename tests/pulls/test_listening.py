@@ -1,0 +1,156 @@
+import pytest
+
+from bot.app import outcomes, verdicts
+from bot.memory import editing
+from bot.memory.records import Scope
+from tests.harness.changes import flagging
+from tests.harness.office import inside
+from tests.pulls.site import EVAL, LOGGED, PRINT, REPO
+
+pytestmark = pytest.mark.slow
+
+
+async def test_remember_acts_at_once_for_this_repository_and_can_be_undone(host, watch):
+    site = await watch("all", channel="G1", private=True)
+    await site.open(PRINT)
+    answer = await site.say("> @precedent forget M1\n\n@precedent remember: store money as cents.")
+    [memory] = (await site.office.memories()).values()
+    assert (memory.scope, memory.author) == (Scope(REPO), f"grace <{host.name}:grace>")
+    assert "Remembered as M1" in answer and "store money as cents" in answer and "`undo M1`" in answer
+    assert "store money as cents" in await site.say("@precedent how do we store money?")
+    assert "gone" in await site.say("@precedent undo M1")
+    assert await site.office.memories() == {}
+
+
+async def test_reject_under_a_finding_holds_on_the_next_push_until_undone(watch):
+    site = await watch()
+    await site.open(PRINT)
+    [comment] = site.inline()
+    answer = await site.say("reject, printing is the point here", under=comment)
+    assert "Rejected F1" in answer and "exception M1" in answer and "`undo F1`" in answer
+    assert comment.resolved_by and "1 dismissed" in site.summary()
+    assert "undone" in await site.say("undo", under=comment)
+    assert "1 finding" in site.summary() and await site.office.memories() == {}
+
+    await site.say("reject", under=comment)
+    await site.push({"a.py": "a = 1\n"})
+    assert len(site.inline()) == 1 and "0 findings" in site.summary()
+
+
+async def test_anything_vaguer_waits_for_its_speakers_yes(watch):
+    site = await watch()
+    await site.open(PRINT)
+    [comment] = site.inline()
+    assert "Shall I reject F1" in await site.say("We print on purpose in this module.", under=comment)
+    assert "Shall I" in await site.say("@precedent we keep timestamps in UTC", author="ada")
+    await site.say("yes", author="mallory", under=comment)
+    assert await site.say("yes") == ""
+    assert await site.office.memories() == {}
+    assert "Nothing was stored" in await site.say("no", author="ada")
+    assert "Rejected F1" in await site.say("yes", under=comment)
+    assert [m.text for m in (await site.office.memories()).values()] == [
+        "We print on purpose in this module."
+    ]
+
+
+async def test_an_ok_later_in_the_conversation_confirms_nothing(watch):
+    site = await watch()
+    await site.open({"a.py": "a = 1\n"})
+    assert "Shall I remember" in await site.say("@precedent we keep all timestamps in UTC")
+    await site.say("Ada, could you rebase this before the release goes out?")
+    assert (await site.say("ok"), await site.office.memories()) == ("", {})
+
+
+async def test_a_yes_whose_answer_was_lost_stores_and_answers_once(host, watch):
+    site = await watch()
+    await site.open({"a.py": "a = 1\n"})
+    assert "Shall I remember" in await site.say("@precedent we keep all timestamps in UTC")
+    host.fail_next(502, method="POST")
+    host.fail_next(502, method="POST", handled=True)
+    assert (await site.say("yes")).count("Remembered as M1") == 1
+    assert list(await site.office.memories()) == ["M1"]
+
+
+async def test_only_write_permission_counts_and_bots_and_bystanders_get_no_answer(host, watch):
+    site = await watch()
+    await site.office.teach("Use UTC.")
+    await site.open(PRINT)
+    [comment] = site.inline()
+    host.set_role(REPO, "tess", "triage")
+    host.set_role(REPO, host.account("linter", bot=True).login, "write")
+    assert "write permission" in await site.say("reject", under=comment, author="tess")
+    assert await site.say("@precedent remember: be kind.", author="linter") == ""
+    for aside in ("LGTM", "review", "Try `@precedent review`", "cc @precedent-fans, remember: tabs."):
+        assert await site.say(aside) == ""
+    assert await site.say("@ada what do you think?", under=comment) == ""
+    assert "beyond this repository" in await site.say("@precedent forget M1")
+    assert (list(await site.office.memories()), len(await site.reviews())) == (["M1"], 1)
+
+
+async def test_a_verdict_from_elsewhere_shows_in_the_thread_without_its_note(watch):
+    site = await watch()
+    await site.open(PRINT)
+    [comment], [review] = site.inline(), await site.reviews()
+    await site.office.reject(review.findings[0], "false_positive", "Kestrel needs it.")
+    await site.settle()
+    await site.settle()
+    [reply] = site.replies(comment)
+    assert reply.startswith("Dismissed by Ada (false positive).") and comment.resolved_by
+    assert "Kestrel" not in site.written()
+    await verdicts.undo(site.office.caller(), "F1")
+    await site.settle()
+    assert "open again" in site.replies(comment)[-1]
+
+
+@pytest.mark.parametrize("host", ["github"], indirect=True)
+async def test_a_member_who_resolves_a_thread_as_invalid_dismisses_it(host, watch):
+    site = await watch()
+    await site.open(PRINT | EVAL)
+    evaluating, printing = site.inline()
+    host.resolve(printing, by="grace", reason="WONT_FIX")
+    host.resolve(evaluating, by="mallory", reason="INVALID")
+    await site.push({"a.py": "a = 1\n"})
+    assert "1 finding" in site.summary() and "1 dismissed" in site.summary()
+    assert site.replies(printing) == []
+    host.resolve(printing, by=None)
+    await site.push({"a.py": "a = 2\n"})
+    assert "2 findings" in site.summary()
+
+
+async def test_a_merge_records_outcomes_and_changes_no_memory(model, host, watch):
+    site, model.reply = await watch(), flagging("tmp")
+    await site.open(PRINT | EVAL | {"b.py": "exec(code)\n", "c.py": "tmp = 1\n"})
+    await site.say("reject", under=next(c for c in site.inline() if c.path == "c.py"))
+    await site.push(LOGGED)
+    before = await site.office.memories()
+    host.push(REPO, 7, {"b.py": "run(code)\n"})
+    host.merge(REPO, 7)
+    await site.settle()
+    await site.say("Thanks, all.")
+
+    figures = await site.stats()
+    counted = figures.as_json()["outcomes"]
+    assert [counted[name] for name in ("acted_on", "fixed", "dismissed", "ignored")] == [0.5, 2, 1, 1]
+    assert {"kind": "logging", "acted_on": 1.0, "fixed": 1, "dismissed": 0, "ignored": 0} in counted[
+        "by_kind"
+    ]
+    assert figures.summary().startswith("Acted on: 50%")
+    assert "2026-01-05  " + "█" * 10 + "░" * 10 in figures.tables()[0]
+    assert await site.office.memories() == before
+    assert (await verdicts.statistics(site.office.caller(inside(None)), "acme/web")).outcomes.total == {}
+
+
+@pytest.mark.parametrize("host", ["gitlab"], indirect=True)
+async def test_a_rule_whose_findings_are_mostly_ignored_is_named_until_someone_keeps_it(model, host, watch):
+    site, model.reply = await watch(), flagging("tmp", memory_ids=["M1"])
+    await site.office.teach("Never name a variable tmp.")
+    for number in range(1, 5):
+        assert await site.office.ledger.read(outcomes.ignored_rules) == {}
+        await site.open({f"m{number}.py": "tmp = 1\n"}, number)
+        host.merge(REPO, number)
+        await site.settle()
+    assert "4 of its 4 findings" in (await site.office.ledger.read(outcomes.ignored_rules))["M1"]
+    assert (await site.stats()).as_json()["outcomes"]["by_memory"][0]["ignored"] == 4
+    site.office.clock.advance(1)
+    await site.office.change(editing.keep, "M1")
+    assert await site.office.ledger.read(outcomes.ignored_rules) == {}
