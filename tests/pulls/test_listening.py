@@ -87,7 +87,7 @@ async def test_only_write_permission_counts_and_bots_and_bystanders_get_no_answe
     assert (list(await site.office.memories()), len(await site.reviews())) == (["M1"], 1)
 
 
-async def test_a_verdict_from_elsewhere_shows_in_the_thread_without_its_note(watch):
+async def test_a_verdict_from_elsewhere_shows_in_the_thread_without_its_note(either_database, watch):
     site = await watch()
     await site.open(PRINT)
     [comment], [review] = site.inline(), await site.reviews()
