@@ -13,6 +13,7 @@ from bot.app import watching
 from bot.errors import Refused
 from bot.jobs.digests import DigestJobs
 from bot.jobs.health import open_health_port
+from bot.jobs.learning import LearnJobs
 from bot.jobs.reviews import ReviewJobs
 from bot.jobs.schedule import digest_trigger
 from bot.jobs.timers import start_timers
@@ -92,6 +93,7 @@ def _handlers(
             "request": slack.requests,
             "talk": slack.requests,
             "review": ReviewJobs(services, slack.threads),
+            "learn": LearnJobs(services, slack.learning),
             "digest": DigestJobs(services, slack.digests),
         }
     if not handlers:
