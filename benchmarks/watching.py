@@ -60,24 +60,27 @@ async def idle(options):
     repos = [f"acme/service-{n}" for n in range(options.repos)]
     async with watched(options, repos, options.poll or 60) as (forge, office, bot):
         period = office.services.settings.watch_seconds
-        await asyncio.sleep(min(period, 15))
         process = psutil.Process(bot.process.pid)
-        cpu, quota, asked = sum(process.cpu_times()[:4]), forge.quota_used, len(forge.requests)
-        await asyncio.sleep(seconds := options.polls * period)
-        share, spent = (sum(process.cpu_times()[:4]) - cpu) / seconds, forge.quota_used - quota
-    requests = len(forge.requests) - asked
-    show(
-        f"quota, {len(repos)} idle repositories",
-        f"{spent} in {requests} requests",
-        "0",
-        requests and not spent,
-    )
-    show(
-        f"CPU of all of `serve`, polling every {period:g} s",
-        f"{share:.1%} of a core",
-        "under 2%",
-        share < 0.02,
-    )
+        # Imports go on for a while after the start.
+        for _ in range(30):
+            if await share_of_a_core(process, 4) < 0.04:
+                break
+        quota, asked = forge.quota_used, len(forge.requests)
+        busy = await share_of_a_core(process, options.polls * period)
+        spent, requests = forge.quota_used - quota, len(forge.requests) - asked
+        for repo in repos:
+            await watching.remove(office.caller(), repo)
+        polling = busy - await share_of_a_core(process, period)
+    figure = f"{spent} in {requests} requests"
+    show(f"quota, {len(repos)} idle repositories", figure, "0", bool(requests) and not spent)
+    figure = f"{polling:.1%} of a core, of {busy:.1%} for all of `serve`"
+    show(f"CPU of polling every {period:g} s", figure, "under 2%", polling < 0.02)
+
+
+async def share_of_a_core(process, seconds):
+    before = sum(process.cpu_times()[:4])
+    await asyncio.sleep(seconds)
+    return (sum(process.cpu_times()[:4]) - before) / seconds
 
 
 async def latency(options):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import aiohttp
 
 from bot.app import watching
-from bot.errors import Refused
+from bot.errors import PrecedentError, Refused
 from bot.jobs.digests import DigestJobs
 from bot.jobs.health import open_health_port
 from bot.jobs.learning import LearnJobs
@@ -41,7 +41,7 @@ async def serve(services: Services, leave: Callable[[int], None]) -> None:
         slack, pulls = await _slack(services, session), _pulls(services)
         worker = Worker(services, _handlers(services, slack, pulls))
         if settings.health_port:
-            await open_health_port(services, slack and slack.socket.is_connected)
+            await open_health_port(services, slack.socket.is_connected if slack else None)
         await worker.start()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
@@ -74,7 +74,11 @@ async def _slack(services: Services, session: aiohttp.ClientSession) -> "SlackSu
     from bot.slack.surface import SlackSurface
 
     slack = SlackSurface(services, session)
-    await slack.sign_in()
+    try:
+        await slack.sign_in()
+    except PrecedentError:
+        await slack.close()
+        raise
     return slack
 
 
