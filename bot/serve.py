@@ -37,6 +37,7 @@ async def serve(services: Services, leave: Callable[[int], None]) -> None:
     stopping = asyncio.Event()
     # While a thread checks a large diff, the loop waits this long after every socket call. Acks make many.
     sys.setswitchinterval(0.0005)
+    services.build_all()
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=60), trust_env=True) as session:
         slack, pulls = await _slack(services, session), _pulls(services)
         worker = Worker(services, _handlers(services, slack, pulls))

@@ -45,6 +45,12 @@ class Services:
     _beside: Services | None = None
     _words_alone: bool = False
 
+    def build_all(self) -> None:
+        """For `serve`, where an import on first use would hold up Slack's acknowledgements."""
+        for name, member in vars(Services).items():
+            if isinstance(member, cached_property):
+                getattr(self, name)
+
     @cached_property
     def catalog(self) -> Catalog:
         return Catalog(self.ledger, self.clock)

@@ -1,5 +1,6 @@
 """The memories that need a look, and a record of each digest that was posted."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +9,9 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot.app import audits, learning, proposals
+from bot.app import audits, learning, outcomes, proposals
 from bot.app.proposals import Proposal
+from bot.errors import PrecedentError
 from bot.memory.audit.references import named_in
 from bot.memory.details import MemoryDetails, details_if_live
 from bot.memory.hygiene.choosing import Item
@@ -20,6 +22,7 @@ from bot.memory.records import Memory, Viewer
 from bot.services import Services
 from bot.store import state
 
+_log = logging.getLogger(__name__)
 _LAST_POSTED = "digest posted"
 
 LocalPaths = Callable[[str], Sequence[str] | None]
@@ -74,13 +77,28 @@ class PostedDigest:
     """Those that still wait."""
 
 
+async def catch_up(services: Services) -> None:
+    """Before a scheduled digest: follow guideline files, read new review comments, and audit."""
+    everyone, watched = Viewer(all_private=True), await watching.watched(services)
+    await learning.follow(services)
+    for repo in watched:
+        try:
+            await learning.mine_new(services, repo)
+        except PrecedentError as error:
+            _log.warning("could not read the review comments of %s: %s", repo, error)
+    # A learned repository may be public, and so readable with no forge set up.
+    await audits.refresh(services, everyone, [*await audits.learned(services, everyone), *watched])
+
+
 async def additions(services: Services, viewer: Viewer, *, only_private: bool = False) -> Additions:
     if only_private:
         return Additions()
     last = (await services.ledger.read(state.get, _LAST_POSTED)).get("at")
     since = datetime.fromisoformat(last) if last else services.clock.now() - timedelta(days=30)
     return Additions(
-        {}, await learning.news(services, viewer, since), await proposals.waiting(services, viewer)
+        await services.ledger.read(outcomes.ignored_rules),
+        await learning.news(services, viewer, since),
+        await proposals.waiting(services, viewer),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 
 import aiohttp
 
+from bot.app import watching
 from bot.app.health import probe_ledger
 from bot.cli import install
 from bot.cli.terminal import Terminal
@@ -77,7 +78,7 @@ async def examine(terminal: Terminal) -> int:
             ("Digest", _digest),
         ):
             report(*await _tried(name, probe(services)))
-        for result in await services.forges.probe():
+        for result in await services.forges.probe(await watching.addresses(services)):
             report(*result)
         report(*await _tried("Memory search", _search(services)))
     return 1 if failures else 0

@@ -178,7 +178,7 @@ def replay(
 def serve(
     as_json: Annotated[bool, Option("--json", help="Write the log to standard output.")] = False,
 ) -> None:
-    """Run the Slack bot."""
+    """Run the bot: in Slack, on watched pull requests, or both."""
     from bot.cli.operating import run_server
 
     run(run_server, as_json)

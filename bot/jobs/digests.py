@@ -1,7 +1,6 @@
 """The scheduled digest: one job for each period, however many processes notice it."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -9,11 +8,10 @@ from typing import Protocol
 from apscheduler.triggers.cron import CronTrigger
 from sqlmodel import Session
 
-from bot.app import audits, digests, learning
+from bot.app import digests
 from bot.errors import Refused
 from bot.jobs.schedule import latest_period
 from bot.memory import policy
-from bot.memory.records import Viewer
 from bot.services import Services
 from bot.store import inbox, state
 from bot.store.inbox import Job
@@ -39,17 +37,9 @@ def queue_if_due(db: Session, trigger: CronTrigger, now: datetime) -> None:
 class DigestJobs:
     services: Services
     poster: DigestPoster
-    further_repositories: Callable[[], Awaitable[Iterable[str]]] | None = None
-    """Those to audit first besides the learned ones, such as the watched."""
 
     async def run(self, job: Job) -> None:
-        further = await self.further_repositories() if self.further_repositories else ()
-        await learning.follow(self.services)
-        everyone = Viewer(all_private=True)
-        # A learned repository may be public, and so readable with no forge set up.
-        await audits.refresh(
-            self.services, everyone, [*await audits.learned(self.services, everyone), *further]
-        )
+        await digests.catch_up(self.services)
         team = await self.services.ledger.read(policy.team)
         main = team.digest_goes_to
         memories = await self.services.catalog.memories()

@@ -29,7 +29,7 @@ QUEUES: Mapping[Kind, Queue] = {
     "request": Queue("actions", workers=8, retry_keeps_turn=False),
     "review": Queue("reviews", workers=16, per_lane=4),
     "talk": Queue("talk", workers=8),
-    "pull": Queue("pulls", workers=8),
+    "pull": Queue("pulls", workers=8, poll_seconds=2),
     "digest": Queue("digests", workers=1, poll_seconds=2),
     "learn": Queue("learning", workers=1, poll_seconds=2),
     "watch": Queue("watching", workers=2, poll_seconds=2),

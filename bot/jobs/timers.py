@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
+from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.cron import CronTrigger
 
-from bot.app import operations
+from bot.app import learning, operations
+from bot.app.digests import catch_up
 from bot.errors import Unavailable
 from bot.jobs.digests import queue_if_due
 from bot.services import Services
@@ -38,7 +40,9 @@ async def start_timers(
     # The first pass also catches a digest that fell due while the bot was down.
     await tidy()
     scheduler = AsyncIOScheduler(timezone=trigger.timezone, job_defaults={"misfire_grace_time": None})
-    scheduler.add_job(digest, trigger)
+    # With no Slack, `precedent digest` shows what catching up has found.
+    scheduler.add_job(digest if digests else partial(catch_up, services), trigger)
+    scheduler.add_job(partial(learning.follow, services), "interval", hours=1)
     scheduler.add_job(tidy, "interval", hours=1)
     scheduler.start()
     return scheduler

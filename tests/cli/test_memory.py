@@ -139,7 +139,7 @@ async def test_a_dry_run_previews_guidelines_and_saves_nothing(cli):
         (["teach", "Use " + "ghp_" + "aB3x" * 9], "credential"),
         (["feedback", "F9", "accept"], "no finding F9"),
         (["memory", "show", "M99999999999999999999"], "no memory"),
-        (["memory", "import"], "Name one file"),
+        (["memory", "import"], "Name the files"),
         (["memory", "import", "absent.md"], "cannot be read"),
         (["ask", ""], "no question"),
         (["digest", "--as-of", "soon"], "--as-of"),

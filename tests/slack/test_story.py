@@ -8,7 +8,7 @@ import yaml
 from jsonschema import validate
 
 from bot.clock import Clock
-from bot.slack.connection.gateway import SCOPES
+from bot.slack.connection.gateway import OPTIONAL_SCOPES, SCOPES
 from bot.store import state
 from tests.fakes.emulator import Emulator
 from tests.harness.changes import claim, evaluating, printing, saying
@@ -179,4 +179,4 @@ def test_the_manifest_is_valid():
 
 
 def test_doctor_asks_for_exactly_the_scopes_in_the_manifest():
-    assert set(manifest()["oauth_config"]["scopes"]["bot"]) == SCOPES
+    assert set(manifest()["oauth_config"]["scopes"]["bot"]) == SCOPES | OPTIONAL_SCOPES.keys()

@@ -47,8 +47,8 @@
     - session.exec(statement)
     - |
       def run():
-          code = "import this"
-          exec(code)
+          CODE = "import this"
+          exec(CODE)
 
 - id: python-print
   kind: logging

@@ -18,6 +18,7 @@ from bot.slack.connection import payloads
 from bot.slack.connection.dispatch import Dispatcher
 from bot.slack.connection.payloads import Request
 from bot.slack.markup import clip
+from bot.slack.reviews.watching import posted_links
 
 _log = logging.getLogger(__name__)
 _Body = dict[str, Any]
@@ -99,6 +100,9 @@ class Listeners:
         elif kind == "app_home_opened":
             request = payloads.from_home(body)
         try:
+            if kind == "message" and request is None:
+                async with asyncio.timeout(_LOOKUP_SECONDS):
+                    request = await posted_links(self._workspace, body)
             if request and request.overheard and not await self._is_ours(request):
                 return None
         except (Unavailable, TimeoutError):
