@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot.app import audits, learning, outcomes, proposals
+from bot.app import audits, learning, outcomes, proposals, watching
 from bot.app.proposals import Proposal
 from bot.errors import PrecedentError
 from bot.memory.audit.references import named_in
@@ -95,8 +95,9 @@ async def additions(services: Services, viewer: Viewer, *, only_private: bool = 
         return Additions()
     last = (await services.ledger.read(state.get, _LAST_POSTED)).get("at")
     since = datetime.fromisoformat(last) if last else services.clock.now() - timedelta(days=30)
+    ignored = await services.ledger.read(outcomes.ignored_rules)
     return Additions(
-        await services.ledger.read(outcomes.ignored_rules),
+        {key: [Doubt("ignored", evidence, 5.5)] for key, evidence in ignored.items()},
         await learning.news(services, viewer, since),
         await proposals.waiting(services, viewer),
     )

@@ -68,6 +68,4 @@ async def show_digest(terminal: Terminal, as_of: datetime | None, include_privat
         for sentence in added.news:
             terminal.say(sentence)
         if added.proposals:
-            terminal.say(
-                f"Waiting for a decision: {count(len(added.proposals), 'proposed rule')}. See `precedent proposals`."
-            )
+            terminal.say(f"Waiting in `precedent proposals`: {count(len(added.proposals), 'proposed rule')}.")

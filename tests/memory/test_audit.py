@@ -136,14 +136,13 @@ async def test_an_audit_and_its_digest_keep_no_word_of_a_forgotten_memory(office
     )
 
 
-async def test_a_further_repository_is_audited_before_the_scheduled_digest(forge, office):
-    async def watched():
-        return [REPO]
-
+async def test_a_watched_repository_is_audited_before_the_scheduled_digest(forge, office, cli):
     await enforce(office)
+    forge.set_files(REPO, {"a.py": ""})
+    await cli("watch", "add", REPO)
     for number, files in enumerate(({"a.py": "x = 1\n"}, {"a.py": STAMP * 3})):
         forge.set_files(REPO, files)
-        await DigestJobs(office.services, None, watched).run(Job(f"digest:{number}", "digest", "digest"))
+        await DigestJobs(office.services, None).run(Job(f"digest:{number}", "digest", "digest"))
     assert await reasons(office) == ["M1 had 0 violations when it was taught, and has 3 in acme/pay."]
 
 
