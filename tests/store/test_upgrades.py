@@ -5,7 +5,14 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import aiohttp
 import pytest
+from alembic import command
+from alembic.autogenerate import compare_metadata
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+from sqlmodel import SQLModel
 
 from bot.diffs.stored import load_diff
 from bot.feedback import deciding
@@ -14,9 +21,23 @@ from bot.memory.imports.files import read_import
 from bot.memory.records import Scope
 from bot.review import records
 from bot.slack.connection.payloads import Request
-from bot.store import inbox
+from bot.slack.surface import SlackSurface
+from bot.store import inbox, schema
+from bot.store.ledger import postgres_url
 from tests.harness.changes import added, printing
+from tests.harness.processes import Bot
 from tests.store.write_ledger import GUIDELINES, LEDGERS, contents
+
+# What 0.1.0 drew, which stays in Slack's history and in its waiting jobs.
+RELEASED_HANDLERS = """
+    accept not_relevant undo again pick_repo continue more publish publish_now why muted files why_page
+    muted_page files_page restore keep snooze pin unpin enable disable share forget withdraw twin draft_check
+    confirm_check import import_page import_cancel ask_page memory_page home home_page home_search home_type
+    home_repo command message shortcut review_form teach_form config_form reject_form edit_form scope_form
+    check_form
+"""
+RELEASED_OPENERS = "reject teach sheet edit scope write_check / /teach /config"
+RELEASED_PAINTERS = "finding card sheet digest muted checked home"
 
 
 def assert_holds(now, then):
@@ -31,17 +52,47 @@ def assert_holds(now, then):
         assert now == then
 
 
+def load_into_postgres(dump, address):
+    """The dump's rows, in the schema that its release had."""
+    engine = create_engine(postgres_url(address))
+    with closing(sqlite3.connect(":memory:")) as source, engine.begin() as target:
+        source.executescript(dump)
+        config = Config(attributes={"connection": target})
+        config.set_main_option("script_location", str(schema.MIGRATIONS))
+        command.upgrade(config, source.execute("SELECT version_num FROM alembic_version").fetchone()[0])
+        tables = {name for (name,) in source.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        for table in tables - {"alembic_version", "sqlite_sequence"}:
+            rows = source.execute(f'SELECT * FROM "{table}"')
+            columns = [column[0] for column in rows.description]
+            names, slots = ", ".join(f'"{name}"' for name in columns), ", ".join(["%s"] * len(columns))
+            for row in rows:
+                # Given text, PostgreSQL reads each value as its column's type.
+                values = tuple(None if value is None else str(value) for value in row)
+                target.exec_driver_sql(f'INSERT INTO "{table}" ({names}) VALUES ({slots})', values)
+            if "id" in columns:
+                sequence = f"pg_get_serial_sequence('{table}', 'id')"
+                target.exec_driver_sql(f'SELECT setval({sequence}, max(id)) FROM "{table}"')
+    engine.dispose()
+
+
 @pytest.fixture(params=sorted(path.stem for path in LEDGERS.glob("*.sql")))
-def release(request, env):
+def release(request, env, either_database):
     home = Path(env["PRECEDENT_HOME"])
     home.mkdir()
-    with closing(sqlite3.connect(home / "ledger.db")) as ledger:
-        ledger.executescript((LEDGERS / f"{request.param}.sql").read_text(encoding="utf-8"))
+    dump = (LEDGERS / f"{request.param}.sql").read_text(encoding="utf-8")
+    if address := env.get("PRECEDENT_DATABASE_URL"):
+        load_into_postgres(dump, address)
+    else:
+        with closing(sqlite3.connect(home / "ledger.db")) as ledger:
+            ledger.executescript(dump)
     return json.loads((LEDGERS / f"{request.param}.json").read_text())
 
 
-async def test_a_released_ledger_opens_whole_and_goes_on_working(release, office):
-    assert_holds(await office.ledger.read(contents, len(release["reviews"])), release)
+async def test_a_released_ledger_opens_whole_and_goes_on_working(release, opening):
+    office = await opening()
+    with office.ledger.transaction(write=False) as connection:
+        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+    assert_holds(await contents(office, len(release["reviews"])), release)
     assert (
         load_diff((await office.ledger.read(records.stored_diff, 1)).content).files[0].path == "app/users.py"
     )
@@ -59,3 +110,63 @@ async def test_a_released_ledger_opens_whole_and_goes_on_working(release, office
         assert (await office.change(plans.apply, file, restore=True)).changes == 0
     await office.change(deciding.undo, "F1")
     assert "M1" not in await office.memories()
+
+
+async def test_every_released_button_and_form_still_has_a_route(slack, opening):
+    office = await opening(**slack.env)
+    async with aiohttp.ClientSession() as session:
+        surface = SlackSurface(office.services, session)
+        await surface.close()
+    routes = surface.requests.workspace.routes
+    assert set(RELEASED_HANDLERS.split()) <= routes.handlers.keys()
+    assert set(RELEASED_OPENERS.split()) <= routes.openers.keys()
+    assert set(RELEASED_PAINTERS.split()) <= routes.painters.keys()
+
+
+async def press(slack, action_id, value):
+    """A button that an earlier release left on a message."""
+    label = {"type": "plain_text", "text": "Old"}
+    button = {"type": "button", "text": label, "action_id": action_id, "value": value}
+    message = slack.say("C1", {"text": "Old", "blocks": [{"type": "actions", "elements": [button]}]})
+    await slack.click(message, "Old")
+
+
+async def test_a_released_ledger_runs_its_waiting_job_and_answers_old_buttons(release, slack, forge, env):
+    guidelines = slack.add_file("STYLE.md", b"- Pin every image.\n- Keep views thin.\n", "U1")
+    upload = json.dumps([guidelines["id"], "acme/pay"])
+    async with Bot(slack, env) as bot:
+        await slack.message("I review code", to="U1")
+        for action_id, value, answer in (
+            ("accept", "F8", "Accepted by ada"),
+            ("undo", "F8|U1", "Accept remembers"),
+            ("not_relevant", "F8", "Rejected by ada (not relevant)"),
+            ("why", "R6", "Inject the clock"),
+            ("muted_page#back", "0|R6", "jobs/d.py:1"),
+            ("files", "R6", "R6"),
+            ("files_page#back", "0|R6", "R6"),
+            ("memory_page#back", "0|tests", "M5: Always write tests."),
+            ("confirm_check", 'M3|checked:M3|["wait($A | $B)", null, "python"]', "wait($A | $B)"),
+            ("pin", "M3|card:M3", "pinned"),
+            ("disable", "M5|card:M5", "disabled"),
+            ("enable", "M5|card:M5", "Always write tests."),
+            ("import_page#back", f"0|{upload}", "Keep views thin."),
+            ("import", upload, "imported STYLE.md: 2 new memories"),
+            ("twin#both", "M5|M1|both", "Remembered as M5"),
+            ("forget#twin", "M7|card:M7", "M7 is gone"),
+        ):
+            mark = slack.mark()
+            await press(slack, action_id, value)
+            await slack.message(answer, after=mark)
+        for action_id, value, title in (
+            ("reject", "F6", "Reject finding"),
+            ("teach", "F6", "Teach Precedent"),
+            ("sheet", "M3", "Memory M3"),
+            ("write_check", "M3|checked:M3", "Check for M3"),
+            ("scope", "M3|sheet:M3", "Scope of M3"),
+            ("edit", "M3|card:M3", "Edit M3"),
+        ):
+            await press(slack, action_id, value)
+            form = await slack.modal(text=title)
+        await slack.submit(form, {"text": "Pass the clock in."})
+        await slack.message("Pass the clock in.")
+    assert "Traceback" not in bot.log, bot.log
