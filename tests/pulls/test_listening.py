@@ -1,8 +1,8 @@
 import pytest
 
-from bot.app import outcomes, verdicts
+from bot.app import outcomes, proposals, verdicts, watching
 from bot.memory import editing
-from bot.memory.records import Scope
+from bot.memory.records import Scope, Viewer
 from tests.harness.changes import flagging
 from tests.harness.office import inside
 from tests.pulls.site import EVAL, LOGGED, PRINT, REPO
@@ -154,3 +154,14 @@ async def test_a_rule_whose_findings_are_mostly_ignored_is_named_until_someone_k
     site.office.clock.advance(1)
     await site.office.change(editing.keep, "M1")
     assert await site.office.ledger.read(outcomes.ignored_rules) == {}
+
+
+async def test_a_point_that_reviewers_keep_making_waits_as_a_proposal(host, watch):
+    site = await watch()
+    for number in (1, 2, 3):
+        host.open_pull(REPO, number, {"a.py": "requests.get(url)\n"})
+        host.comment(REPO, number, "Always pass a timeout to `requests.get`.", path="a.py", line=1)
+    assert await watching.mine_comments(site.services) == [REPO]
+    [proposal] = await proposals.waiting(site.services, Viewer())
+    assert "timeout" in proposal.suggestion.draft.text
+    assert await site.office.memories() == {}

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from bot.app import memories, publishing
+from bot.app import imports, publishing
 from bot.errors import Refused
 from bot.memory import editing
 from bot.memory.imports.local import read_path
@@ -115,7 +115,7 @@ async def test_a_public_repository_is_quoted_only_its_own_files_and_comments(mod
     host.set_files(REPO, {"AGENTS.md": text}, private=False)
     site = await watch()
     for name in ("AGENTS.md", "NOTES.md"):
-        await memories.save_import(site.office.caller(), read_path(tmp_path / name, REPO, False))
+        await imports.save(site.office.caller(), read_path(tmp_path / name, REPO, False))
     await site.office.change(
         editing.edit, "M2", text="Log each refund for Project Kestrel.", rationale=None, version=None
     )
