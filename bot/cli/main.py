@@ -1,6 +1,5 @@
 """The `precedent` command. Each command imports what it needs only when it runs, so that help is instant."""
 
-import gc
 import io
 import sys
 from pathlib import Path
@@ -8,11 +7,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
+from bot.cli import startup
 from bot.cli.commands import agent, learning, memory, pull, question, upkeep
 from bot.cli.options import (
     SETUP,
+    Format,
     Json,
     Language,
+    MemoryFile,
     Paths,
     Repo,
     ReviewOptions,
@@ -56,8 +58,17 @@ def review(
     show_memory: Annotated[
         bool, Option("--show-memory", help="List the memories that were recalled.")
     ] = False,
+    memory_file: MemoryFile = None,
+    memory_from: Annotated[
+        str | None,
+        Option(metavar="COMMIT", help="Read --memory-file from this commit, and ignore .env. For CI."),
+    ] = None,
     fail_on: FailOn = None,
+    allow_partial: Annotated[
+        bool, Option("--allow-partial", help="Exit with 0, not 3, when some code was not read.")
+    ] = False,
     wait: Wait = False,
+    format_: Annotated[Format, Option("--format", help="Write a report for another tool.")] = "text",
     as_json: Json = False,
 ) -> None:
     """Review diffs, snippets, commits or links."""
@@ -71,6 +82,10 @@ def review(
         show_memory=show_memory,
         fail_on=fail_on,
         wait=wait,
+        allow_partial=allow_partial,
+        format=format_,
+        memory_file=memory_file,
+        memory_from=memory_from,
     )
     run(review_sources, as_json, sources or (), options)
 
@@ -163,7 +178,7 @@ def replay(
 def serve(
     as_json: Annotated[bool, Option("--json", help="Write the log to standard output.")] = False,
 ) -> None:
-    """Run the Slack bot."""
+    """Run the bot: in Slack, on watched pull requests, or both."""
     from bot.cli.operating import run_server
 
     run(run_server, as_json)
@@ -202,9 +217,13 @@ def restore(file: Path, as_json: Json = False) -> None:
 
 
 def main() -> None:
-    # Imports and large diffs make many objects and no cycles. Collecting them is wasted time.
-    gc.set_threshold(50_000)
+    startup.tune()
+    if sys.argv[1:2] == ["review"]:
+        startup.tune_for_review()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    app(prog_name="precedent")
+    try:
+        app(prog_name="precedent")
+    finally:
+        startup.skip_last_collection()

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, inspect
 
 from bot.errors import Refused
 from bot.store import talk_tables as talk_tables  # Backups and copies take the tables that are imported.
+from bot.store.tables import StateRow
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -28,6 +29,11 @@ def is_current(connection: Connection) -> bool:
             "Upgrade Precedent to open it."
         )
     return bool(found == known[-1])
+
+
+def create(connection: Connection) -> None:
+    """Today's tables, without the migrations' cost, for a ledger that will never be opened again."""
+    StateRow.metadata.create_all(connection, checkfirst=False)
 
 
 def upgrade(connection: Connection) -> None:
