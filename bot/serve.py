@@ -5,7 +5,6 @@ import logging
 import signal
 import sys
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING
 
 import aiohttp
@@ -100,7 +99,7 @@ def _handlers(
             "talk": slack.requests,
             "review": ReviewJobs(services, slack.threads),
             "learn": LearnJobs(services, slack.learning),
-            "digest": DigestJobs(services, slack.digests, partial(watching.mine_comments, services)),
+            "digest": DigestJobs(services, slack.digests),
         }
     if not handlers:
         raise Refused(

@@ -1,22 +1,19 @@
 """Choosing the repositories whose pull requests are reviewed unasked, and the channels whose links are."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any
 
 from sqlmodel import Session, col, select
 
-from bot.app import learning
 from bot.app.caller import Caller
 from bot.app.pulls import tracking
-from bot.errors import NotAllowed, PrecedentError, Refused
+from bot.errors import NotAllowed, Refused
 from bot.kinds import SEVERITIES
 from bot.memory import policy
 from bot.services import Services
 from bot.store import state
 from bot.store.pull_tables import WatchRow
 
-_log = logging.getLogger(__name__)
 _POSTING = {
     "none": "posts nothing on them",
     "accepted": "posts the findings that someone accepts",
@@ -133,17 +130,6 @@ async def visible(caller: Caller) -> list[Watch]:
 
 async def watched(services: Services) -> list[str]:
     return [row.repo for row in await rows(services)]
-
-
-async def mine_comments(services: Services) -> list[str]:
-    """Before a digest, propose the points that reviewers keep making. Returns the watched repositories."""
-    watches = await rows(services)
-    for row in watches:
-        try:
-            await learning.mine_new(services, row.repo, row.forge)
-        except PrecedentError as error:
-            _log.warning("could not read the review comments of %s: %s", row.repo, error)
-    return [row.repo for row in watches]
 
 
 async def addresses(services: Services) -> list[str]:

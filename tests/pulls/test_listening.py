@@ -1,6 +1,6 @@
 import pytest
 
-from bot.app import outcomes, proposals, verdicts, watching
+from bot.app import digests, outcomes, proposals, verdicts
 from bot.memory import editing
 from bot.memory.records import Scope, Viewer
 from tests.harness.changes import flagging
@@ -161,7 +161,7 @@ async def test_a_point_that_reviewers_keep_making_waits_as_a_proposal(host, watc
     for number in (1, 2, 3):
         host.open_pull(REPO, number, {"a.py": "requests.get(url)\n"})
         host.comment(REPO, number, "Always pass a timeout to `requests.get`.", path="a.py", line=1)
-    assert await watching.mine_comments(site.services) == [REPO]
+    await digests.catch_up(site.services)
     [proposal] = await proposals.waiting(site.services, Viewer())
     assert "timeout" in proposal.suggestion.draft.text
     assert await site.office.memories() == {}
