@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from bot.clock import Clock
-from bot.errors import PrecedentError, Refused
+from bot.errors import PrecedentError, Refused, Unavailable
 from bot.forges.forge import Forge
 from bot.forges.github.client import GitHub
 from bot.forges.gitlab.client import GitLab
 from bot.forges.links import Link, Sites, forges_for
-from bot.forges.types import Change, Comment, HostedRepo
+from bot.forges.types import Change, HostedRepo
 
 
 class Forges:
@@ -47,29 +47,22 @@ class Forges:
     def line_url(self, link: Link, sha: str | None, path: str | None, line: int | None) -> str | None:
         return link.line_url(sha, path, line) if sha and path else None
 
-    async def post_review(self, link: Link, sha: str | None, body: str, comments: Sequence[Comment]) -> str:
-        """After `Unavailable` the review may exist all the same: ask `find_review` before trying again."""
-        if link.kind != "pull":
-            raise Refused(
-                "Only a pull request or a merge request can take a review. Copy the findings by hand."
-            )
-        return (await self[link.forge].submit_review(link, sha, body, comments)).url
-
-    async def find_review(self, link: Link, marker: str) -> str | None:
-        """Only our own comments count, since anyone can copy a marker."""
-        forge = self[link.forge]
-        ours = await forge.own_comments(link) if link.kind == "pull" and forge.api.credentials.are_set else []
-        return next((comment.url for comment in ours if marker in comment.body), None)
-
     async def locate(self, text: str) -> HostedRepo:
         """The repository with this name or web address."""
         repo, names = self._sites.repository(text)
-        found, refusals = [], []
+        found, refusals, outage = [], [], None
         for forge in self._in_use(names):
             try:
                 found.append(await forge.repository(repo))
             except Refused as error:
                 refusals.append(str(error))
+            except Unavailable as error:
+                # A forge that the team has no credentials for must not stand in the way of one that it uses.
+                if forge.api.credentials.are_set:
+                    raise
+                outage = error
+        if outage and not found:
+            raise outage
         if len(found) > 1:
             raise Refused(f"Both forges have {repo}. Give its address: {found[0].url} or {found[1].url}.")
         if not found:

@@ -22,6 +22,18 @@ class RecordingClock(Clock):
         self.slept.append(seconds)
 
 
+class PostingForges(Forges):
+    """Shorthand for posting by link, and for looking for a marker as the bot does before it posts again."""
+
+    async def post_review(self, link, sha, body, comments):
+        return (await self[link.forge].submit_review(link, sha, body, comments)).url
+
+    async def find_review(self, link, marker):
+        return next(
+            (each.url for each in await self[link.forge].own_comments(link) if marker in each.body), None
+        )
+
+
 @pytest.fixture
 def clock():
     return RecordingClock()
@@ -61,7 +73,7 @@ async def connect(github, gitlab, clock):
     def connect(**changes):
         settings = {"github_api_url": github.url, "github_token": github.token}
         settings |= {"gitlab_url": gitlab.url, "gitlab_token": gitlab.token}
-        made.append(Forges(**settings | changes, clock=clock))
+        made.append(PostingForges(**settings | changes, clock=clock))
         return made[-1]
 
     yield connect

@@ -172,3 +172,9 @@ def test_githubs_description_catches_what_github_would_not_take_or_send():
         description.faults, ["?page", "failed", "$.id", "invented", "nickname"], strict=True
     ):
         assert word in fault
+
+
+async def test_a_forge_with_no_credentials_that_is_down_does_not_hide_a_repository(github, gitlab, connect):
+    github.set_files(REPO, {"a.py": ""})
+    gitlab.fail_next(502, times=20)
+    assert (await connect(gitlab_token=None).locate(REPO)).forge == "github"

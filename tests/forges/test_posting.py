@@ -211,10 +211,6 @@ async def test_a_review_that_came_too_quickly_is_not_taken_for_an_invalid_one(gi
 async def test_posting_says_what_it_needs(forge, connect, forges, link):
     with pytest.raises(Refused, match=r"Set GIT\w+_TOKEN"):
         await connect(github_token=None, gitlab_token=None).post_review(link, None, "Fine.", [])
-    with pytest.raises(Refused, match="Only a pull request"):
-        await forges.post_review(
-            forges.parse_link(forge.set_commit(REPO, after={"a": ""})), None, "Fine.", []
-        )
     forge.update_pull(REPO, 7, locked=True)
     with pytest.raises(Refused, match="not locked"):
         await forges.post_review(link, None, "Fine.", [])

@@ -141,7 +141,9 @@ async def test_a_merge_records_outcomes_and_changes_no_memory(model, host, watch
 
 
 @pytest.mark.parametrize("host", ["gitlab"], indirect=True)
-async def test_a_rule_whose_findings_are_mostly_ignored_is_named_until_someone_keeps_it(model, host, watch):
+async def test_a_rule_whose_findings_are_mostly_ignored_is_named_until_someone_keeps_it(
+    model, host, watch, cli
+):
     site, model.reply = await watch(), flagging("tmp", memory_ids=["M1"])
     await site.office.teach("Never name a variable tmp.")
     for number in range(1, 5):
@@ -149,7 +151,7 @@ async def test_a_rule_whose_findings_are_mostly_ignored_is_named_until_someone_k
         await site.open({f"m{number}.py": "tmp = 1\n"}, number)
         host.merge(REPO, number)
         await site.settle()
-    assert "4 of its 4 findings" in (await site.office.ledger.read(outcomes.ignored_rules))["M1"]
+    assert "4 of its 4 findings" in (await cli("digest")).out
     assert (await site.stats()).as_json()["outcomes"]["by_memory"][0]["ignored"] == 4
     site.office.clock.advance(1)
     await site.office.change(editing.keep, "M1")
