@@ -103,10 +103,13 @@ async def _is_due(tracked: Tracked, job: Job) -> bool:
 
 async def _is_members(tracked: Tracked, pull: PullRequest) -> bool:
     try:
-        return await tracked.forge.can_write(tracked.watch.repo, pull.author)
+        may_write = await tracked.forge.can_write(tracked.watch.repo, pull.author)
     except Refused as error:
         _log.warning("taking only forks for outsiders: %s", error)
-        return not pull.from_fork
+        may_write = not pull.from_fork
+    if not may_write:
+        _log.info("%s is an outsider's, so it waits for a member to ask for a review", pull.link.label)
+    return may_write
 
 
 def _midnight(now: datetime) -> datetime:
