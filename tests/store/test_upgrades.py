@@ -142,6 +142,7 @@ async def test_a_released_ledger_runs_its_waiting_job_and_answers_old_buttons(re
             ("not_relevant", "F8", "Rejected by ada (not relevant)"),
             ("why", "R6", "Inject the clock"),
             ("muted_page#back", "0|R6", "jobs/d.py:1"),
+            ("disable", "M9|muted:R6:0", "muted in R6"),
             ("files", "R6", "R6"),
             ("files_page#back", "0|R6", "R6"),
             ("memory_page#back", "0|tests", "M5: Always write tests."),
@@ -157,16 +158,17 @@ async def test_a_released_ledger_runs_its_waiting_job_and_answers_old_buttons(re
             mark = slack.mark()
             await press(slack, action_id, value)
             await slack.message(answer, after=mark)
-        for action_id, value, title in (
+        for action_id, value, shown in (
             ("reject", "F6", "Reject finding"),
             ("teach", "F6", "Teach Precedent"),
             ("sheet", "M3", "Memory M3"),
+            ("sheet", "M9", "disabled"),
             ("write_check", "M3|checked:M3", "Check for M3"),
             ("scope", "M3|sheet:M3", "Scope of M3"),
             ("edit", "M3|card:M3", "Edit M3"),
         ):
             await press(slack, action_id, value)
-            form = await slack.modal(text=title)
+            form = await slack.modal(text=shown)
         await slack.submit(form, {"text": "Pass the clock in."})
         await slack.message("Pass the clock in.")
     assert "Traceback" not in bot.log, bot.log
