@@ -1,8 +1,8 @@
 """Pictures of what a real `serve` process sends to the test Slack, drawn by slack-blocks-to-jsx.
 
-    python -m benchmarks.screenshots OUTPUT_FOLDER
+    python -m benchmarks.screenshots OUTPUT_FOLDER [--last SCENE]
 
-It needs npm and Chromium. `thread.png` is the README's.
+It needs npm and Chromium. `conversation.png` and `thread.png` are the README's.
 """
 
 import argparse
@@ -15,23 +15,30 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from PIL import Image, ImageChops
+
 from benchmarks.rig import add_server_options, install
 from tests.fakes.forges import FakeGitHub
 from tests.fakes.slack import FakeSlack
+from tests.fakes.slack_surfaces import BOT_USER
 from tests.harness.changes import printing
 from tests.harness.processes import Bot, run_command
 
 _PACKAGES = ("slack-blocks-to-jsx@1.1.1", "react@18", "react-dom@18")
+_PEOPLE = {"U1": ("Author", "#2e7d5b"), "U2": ("Reviewer", "#a8552a")}
 _RENDER = """
 const { createElement } = require("react"), { renderToStaticMarkup } = require("react-dom/server");
 const { Message } = require("slack-blocks-to-jsx");
-const logo = "data:image/svg+xml," + encodeURIComponent(`<svg xmlns="http://www.w3.org/2000/svg"
-  viewBox="0 0 36 36"><rect width="36" height="36" rx="6" fill="#1f3a5f"/><text x="18" y="26"
-  font-size="22" font-family="sans-serif" fill="#fff" text-anchor="middle">P</text></svg>`);
+const logo = (name, fill) => "data:image/svg+xml," + encodeURIComponent(`<svg xmlns="http://www.w3.org/2000/svg"
+  viewBox="0 0 36 36"><rect width="36" height="36" rx="6" fill="${fill}"/><text x="18" y="26"
+  font-size="22" font-family="sans-serif" fill="#fff" text-anchor="middle">${name[0]}</text></svg>`);
 const input = require("fs").readFileSync(0, "utf8");
-for (const { blocks, reply } of JSON.parse(input, (key, value) => key === "verbatim" ? undefined : value)) {
-  const message = renderToStaticMarkup(createElement(Message, { blocks, logo, name: "Precedent" }));
-  console.log(`<div class="${reply ? "reply" : ""}" style="padding-top:12px">${message}</div>`);
+const messages = JSON.parse(input, (key, value) => key === "verbatim" ? undefined : value);
+for (const { blocks, reply, name, fill } of messages) {
+  const message = renderToStaticMarkup(createElement(Message, { blocks, name, logo: logo(name, fill) }));
+  // The renderer labels every sender as an app.
+  const shown = name === "Precedent" ? message : message.replace(/<(\\w+)[^<>]*>APP<\\/\\1>/i, "");
+  console.log(`<div class="${reply ? "reply" : ""}" style="padding-top:12px">${shown}</div>`);
 }
 """
 _PAGE = """<!doctype html><meta charset="utf-8">
@@ -50,10 +57,25 @@ def charge(order):
 """
 
 
-def draw(workshop, picture, surfaces, height):
-    data = [
-        {"blocks": surface.blocks, "reply": bool(getattr(surface, "thread_ts", None))} for surface in surfaces
-    ]
+def drawable(surface):
+    shown = {"blocks": surface.blocks, "reply": bool(getattr(surface, "thread_ts", None))}
+    if not hasattr(surface, "ts") or surface.user == BOT_USER:
+        return shown | {"name": "Precedent", "fill": "#1f3a5f"}
+    text = surface.raw_text.replace(f"<@{BOT_USER}>", "<https://slack.test|@Precedent>")
+    name, fill = _PEOPLE[surface.user]
+    blocks = [{"type": "section", "text": {"type": "mrkdwn", "text": text}}]
+    return shown | {"blocks": blocks, "name": name, "fill": fill}
+
+
+def crop(picture, margin=14):
+    image = Image.open(picture).convert("RGB")
+    left, top, right, bottom = ImageChops.invert(image).getbbox()
+    box = (max(0, left - margin), max(0, top - margin), min(image.width, right + margin), bottom + margin)
+    image.crop(box).quantize(128, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
+
+
+def draw(workshop, picture, surfaces):
+    data = [drawable(surface) for surface in surfaces]
     # The renderer, unlike Slack, breaks a link whose label has a colon, so give it a look-alike.
     data = re.sub(r"(\|[^<>|]*):(\d+>)", "\\1\ua789\\2", json.dumps(data))
     html = subprocess.run(
@@ -71,14 +93,30 @@ def draw(workshop, picture, surfaces, height):
     ]
     command += [
         f"--user-data-dir={workshop}/profile",
-        f"--window-size=860,{height}",
+        "--window-size=860,3000",
         f"--screenshot={picture}",
     ]
     subprocess.run([*command, (workshop / "page.html").as_uri()], capture_output=True, check=True)
+    crop(picture)
+
+
+async def conversation(slack):
+    """The offer is drawn twice, since Save turns it into the memory's card."""
+    said = await slack.mention("money is integer cents everywhere in billing/", user="U2")
+    offer = await slack.message(button="Save", thread=said)
+    unsaved = offer.snapshot()
+    await slack.click(offer, "Save", user="U2")
+    await slack.message("Remembered as", thread=said)
+    asked = await slack.mention("how do we store money?")
+    return [said, unsaved, offer, asked, await slack.message("integer cents", thread=asked)]
 
 
 async def scenes(slack, github, env):
-    """Yields a name, the surfaces to draw, and the picture's height."""
+    """Yields a name and the surfaces to draw."""
+    await slack.command("/review config repo acme/pay")
+    await slack.message("acme/pay")
+    yield "conversation", await conversation(slack)
+
     incident = "Retries without a stable idempotency key charged customers twice."
     check = ("--language", "python", "--check", "gateway.charge($$$)", "--unless", "idempotency_key")
     await run_command(
@@ -98,16 +136,16 @@ async def scenes(slack, github, env):
     )
     await slack.command(f"/review {url}")
     await slack.click(await slack.message("retry.py:6"), "Accept", user="U2")
-    await slack.message("Remembered as M2")
+    await slack.message("Remembered as M3")
     parent = await slack.message("2 findings")
-    yield "thread", [parent, *slack.thread(parent)], 770
+    yield "thread", [parent, *slack.thread(parent)]
 
     await slack.click(slack.thread(parent)[0], "Reject")
     forms = [await slack.modal()]
     await slack.click(slack.thread(parent)[0], "Teach")
     forms.append(await slack.modal())
     await slack.command("/review")
-    yield "forms", [*forms, await slack.modal()], 1700
+    yield "forms", [*forms, await slack.modal()]
 
     await run_command(env, "memory", "import", "--starter")
     await slack.command("/review teach Use a logger, not print(), in application code. --repo acme/pay")
@@ -117,21 +155,21 @@ async def scenes(slack, github, env):
     await slack.click(replies[-1], "Show memory")
     replies.append(await slack.message("Recalled for"))
     await slack.command("/review stats")
-    yield "replies", [*replies, await slack.message("repeated rejections")], 1900
+    yield "replies", [*replies, await slack.message("repeated rejections")]
 
     await slack.open_home()
     home = await slack.home()
-    yield "home", [home], 1500
+    yield "home", [home]
     await slack.click(home, "Open")
     sheet = await slack.modal()
     await slack.command("/review config", user="UADMIN")
-    yield "sheet", [sheet, await slack.modal("UADMIN")], 1300
+    yield "sheet", [sheet, await slack.modal("UADMIN")]
 
     await slack.command("/review digest")
     digest = await slack.message("Memory digest")
     await slack.click(digest, "Snooze", nth=1)
     await slack.until(lambda: "Snoozed" in digest.text)
-    yield "digest", [digest], 1000
+    yield "digest", [digest]
 
 
 async def main(options):
@@ -141,17 +179,20 @@ async def main(options):
             ["npm", "install", "--silent", "--ignore-scripts", "--prefix", scratch, *_PACKAGES], check=True
         )
         async with install(options.home) as env, FakeSlack() as slack, FakeGitHub() as github:
-            slack.add_user("U1", "Author")
-            slack.add_user("U2", "Reviewer")
+            for user, (role, _) in _PEOPLE.items():
+                slack.add_user(user, role)
             async with Bot(slack, env | {"GITHUB_API_URL": github.url, "PRECEDENT_STALE_DAYS": "0"}):
-                async for name, surfaces, height in scenes(slack, github, env):
+                async for name, surfaces in scenes(slack, github, env):
                     await asyncio.to_thread(
-                        draw, Path(scratch), options.folder.resolve() / f"{name}.png", surfaces, height
+                        draw, Path(scratch), options.folder.resolve() / f"{name}.png", surfaces
                     )
+                    if name == options.last:
+                        break
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--last", metavar="SCENE", help="stop after this scene")
     add_server_options(parser)
     asyncio.run(main(parser.parse_args()))

@@ -223,3 +223,51 @@ async def test_stored_words_are_redacted_expire_and_go_with_a_forgotten_memory(o
 async def test_the_demos_conversation_saves_a_rule_and_finds_it_again(office):
     offered, saved, answered = [reply async for _, reply in sample.conversation(office.caller())]
     assert "billing/" in offered and saved == "Remembered as M1." and answered.startswith("M1: FYI money")
+
+
+@pytest.mark.parametrize(
+    ("text", "action", "paths"),
+    [
+        ("can you ignore this for tests?", "reject", TEST_PATHS),
+        ("isn't this fine in scripts/?", "reject", ("scripts/",)),
+        ("test code may do this", "reject", TEST_PATHS),
+        ("it is on purpose in this file", "reject", ("app/users.py",)),
+        ("how would I avoid this in tests?", "explain", TEST_PATHS),
+    ],
+)
+async def test_an_objection_keeps_its_place_even_when_put_as_a_question(office, text, action, paths):
+    intent = await heard(office, text, await office.review(printing()))
+    assert (intent.action, intent.paths) == (action, paths)
+
+
+async def test_a_rule_can_be_forgotten_by_describing_it(office):
+    await office.teach("Money is integer cents.")
+    stripe = await office.teach("Every Stripe call needs a key.")
+    intent = await heard(office, "please forget the rule about Stripe")
+    assert (intent.actions, intent.memories) == (["forget", "rule", "question"], [stripe.id])
+
+
+async def test_saving_a_rule_again_confirms_it_unless_the_scope_differs(office):
+    caller, done = office.caller(), []
+    for text, repo in (
+        ("We page every list", None),
+        ("we page every list.", None),
+        ("We page every list", "a/b"),
+    ):
+        offer = await offers.make(caller, "t", await heard(office, text, repo=repo))
+        done.append(await offers.confirm(caller, offer.id))
+    assert [(each.action, each.target) for each in done] == [("rule", "M1"), ("keep", "M1"), ("rule", "M2")]
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("can you flag any use of lodash from now on?", "rule"),
+        ("list endpoints must be paginated", "rule"),
+        ("can you tell me about retries?", "question"),
+        ("could you look up our timeout rules?", "question"),
+        ("list what handlers must do", "question"),
+    ],
+)
+async def test_a_rule_shaped_like_a_request_or_a_search_is_offered_first(office, text, first):
+    assert (await heard(office, text)).action == first

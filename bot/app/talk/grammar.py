@@ -21,6 +21,7 @@ _COURTESY = re.compile(
     r"\A[\s,:;!-]*(?:(?:hey|hi|hello|ok|okay|so|please|pls|(?:can|could|would|will) you)(?:[\s,:!.]+|$))*",
     re.IGNORECASE,
 )
+_REQUEST = re.compile(r"\W*(?:\w+\W+)?(?:(?:can|could|would|will) you|please)\b", re.IGNORECASE)
 _POINTER = re.compile(r"\b(?:this|that|it|these|those|here)\b", re.IGNORECASE)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _REASON = re.compile(r"\b(?:because|so that|weil|parce que|porque|omdat|perché)\s+(\S.{3,})", re.I | re.S)
@@ -37,12 +38,23 @@ def is_question(text: str) -> bool:
     return bool(_QUESTION.match(without_courtesy(prose)))
 
 
+def is_open_question(text: str) -> bool:
+    """One that yes or no cannot answer."""
+    return bool(re.search(rf"\b(?:{_WH})\b", text, re.IGNORECASE))
+
+
 def may_be_rule(question: str) -> bool:
     """Such as "can you flag any use of moment?", or "Should it fail, never retry" with no question mark."""
-    is_request = re.match(r"\W*(?:\w+\W+)?(?:(?:can|could|would|will) you|please)\b", question, re.I)
-    return bool(is_request) or (
+    return bool(_REQUEST.match(question)) or (
         not re.search("[?？؟¿]", question) and ("," in question or length(question) > 6)
     )
+
+
+def is_order(question: str) -> bool:
+    """A polite request that asks for no information."""
+    asked = without_courtesy(question).rstrip("?？ ")
+    wants_answer = is_question(asked) or is_search(asked) or is_open_question(asked)
+    return bool(_REQUEST.match(question)) and not (wants_answer or re.search(r"\b(?:me|whether)\b", asked))
 
 
 def is_sentence(text: str) -> bool:
@@ -54,9 +66,13 @@ def is_sentence(text: str) -> bool:
 
 def is_search(text: str) -> bool:
     """A word or two, as in "timeouts", or an order to list. "List views are paged" looks the same."""
-    return length(text) <= 2 or bool(
-        re.match(r"(?:list|show|search|find|explain)\s", without_courtesy(text), re.I)
+    said = without_courtesy(text)
+    # A modal verb that no clause governs makes the first word part of the subject.
+    has_subject = re.match(
+        r"\w+ (?:(?!that|which|what|how|why|the|we)\S+ ){1,2}(?:must|should)\b", said, re.I
     )
+    is_listing = re.match(r"(?:list|show|search|find|explain)\s", said, re.IGNORECASE)
+    return length(text) <= 2 or bool(is_listing and not has_subject)
 
 
 def points_back(text: str) -> bool:

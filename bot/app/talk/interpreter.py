@@ -10,7 +10,7 @@ from bot.app.talk import dates, grammar, model_reading, referents
 from bot.app.talk.context import Situation
 from bot.app.talk.intents import ON_FINDINGS, Action, Intent
 from bot.app.talk.model_reading import ModelReading, quoted
-from bot.app.talk.places import places_in, rule_scopes
+from bot.app.talk.places import places_in, rule_scopes, usable_paths
 from bot.app.talk.verbs import ids_in, read_verb
 from bot.diffs.secrets import redact
 from bot.errors import Refused
@@ -121,8 +121,16 @@ def _by_structure(text: str, situation: Situation) -> Intent:
     if not (situation.addressed or is_named) and _is_peoples_talk(text, situation, is_related):
         return Intent(action="chat")
     actions: list[Action]
-    if is_question and findings and (is_named or grammar.points_back(text) or not _ABOUT_MEMORY.search(text)):
+    if not (memories or is_named) and (described := _to_withdraw(text, situation)):
+        actions, memories = ["forget", "rule", "question"], described
+    elif is_question and findings and grammar.points_back(text) and _asks_for_an_exception(text, situation):
+        actions = ["reject", "explain", "again", "question"]
+    elif (
+        is_question and findings and (is_named or grammar.points_back(text) or not _ABOUT_MEMORY.search(text))
+    ):
         actions = ["explain", "reject", "again", "question"]
+    elif is_question and grammar.is_order(text) and not _ABOUT_MEMORY.search(text):
+        actions = ["rule", "question"]
     elif is_question:
         actions = ["question", "rule"] if grammar.may_be_rule(text) else ["question"]
     elif findings and not set(memories) & set(ids_in(text, "M")):
@@ -142,6 +150,19 @@ def _by_structure(text: str, situation: Situation) -> Intent:
     )
 
 
+def _to_withdraw(text: str, situation: Situation) -> list[str]:
+    """What "forget the rule about Stripe" could mean. The verb is that of the bot's own button."""
+    verb, _, rest = grammar.without_courtesy(text).lower().partition(" ")
+    if verb != "forget" or (situation.findings and not _ABOUT_MEMORY.search(rest)):
+        return []
+    return [memory.id for memory in referents.described_memories(_ABOUT_MEMORY.sub("", rest), situation)]
+
+
+def _asks_for_an_exception(question: str, situation: Situation) -> bool:
+    """Such as "can you ignore this for tests?": it wants a yes, and names a place."""
+    return not grammar.is_open_question(question) and bool(places_in(question, situation).sure.paths)
+
+
 def _is_peoples_talk(text: str, situation: Situation, is_related: bool) -> bool:
     """With no model to ask, a reply is for the bot only while the bot is the one being talked to."""
     if (situation.turns and situation.turns[-1].aside) or not re.search(r"\w", re.sub(r":\S+:", "", text)):
@@ -156,6 +177,13 @@ def _reasons_in(text: str) -> list[Reason]:
     return [key for key, words in REASON_WORDS.items() if words in text.lower().replace("-", " ")]
 
 
+def _own_file(intent: Intent, situation: Situation) -> tuple[str, ...]:
+    """The finding's file, if the message says "this file" and one finding is meant."""
+    finding = situation.find(intent.findings[0]) if len(intent.findings) == 1 else None
+    is_said = re.search(r"\b(?:this|that) file\b", intent.text, re.IGNORECASE)
+    return usable_paths(finding.path) if is_said and finding and finding.path else ()
+
+
 def _with_details(
     caller: Caller, intent: Intent, situation: Situation, reading: ModelReading | None
 ) -> Intent:
@@ -167,7 +195,7 @@ def _with_details(
         places = reading.places(text, places, situation, finding)
     if {"reject", "explain"} & set(intent.actions):
         is_everywhere = places.sure.repo or places.sure.language or (reading and reading.paths == ["**"])
-        intent.paths = places.sure.paths or (() if is_everywhere else None)
+        intent.paths = places.sure.paths or _own_file(intent, situation) or (() if is_everywhere else None)
         said = _reasons_in(text)
         intent.reason = next(
             iter(said or [k for k in REASON_WORDS if reading and k == reading.reason]), "other"

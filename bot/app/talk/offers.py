@@ -144,7 +144,11 @@ async def _carry_out(caller: Caller, offer: Offer, pick: Pick, edited: Draft | N
             scope=replace(draft.scope, conversation=caller.viewer.conversation),
             said_by=None if id_of(speaker) == caller.actor.id else speaker,
         )
-        target = (await memories.teach(caller, draft)).id
+        if target := await _already_saved(caller, draft):
+            action = "keep"
+            await memories.mark(caller, target, "keep")
+        else:
+            target = (await memories.teach(caller, draft)).id
     elif action in WRITES:
         target = target or _only(intent.findings if action in ON_FINDINGS else intent.memories)
         if action in ON_FINDINGS:
@@ -154,6 +158,16 @@ async def _carry_out(caller: Caller, offer: Offer, pick: Pick, edited: Draft | N
         else:
             await memories.mark(caller, target, action)
     return Settlement(action=action, person=caller.actor.signature, target=target)
+
+
+async def _already_saved(caller: Caller, draft: Draft) -> str | None:
+    """A memory in force to which the draft would add nothing."""
+    said = (draft.text.casefold().rstrip("."), draft.type, draft.scope, draft.until)
+    for memory in (await memories.visible(caller)).values():
+        is_same = said == (memory.text.casefold().rstrip("."), memory.type, memory.scope, memory.until)
+        if is_same and memory.in_force and draft.rationale in (None, memory.rationale):
+            return memory.id
+    return None
 
 
 def _only(ids: list[str]) -> str:

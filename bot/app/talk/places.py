@@ -39,7 +39,7 @@ def places_in(text: str, situation: Situation) -> Places:
         if repo := _repo(word, within or before in _REPO_NOUNS, before, after, situation, folders):
             named, is_sure = Scope(repo), before not in _ELSEWHERE
         elif paths := _paths(token, within, after, folders):
-            is_folder = token.endswith("/") or "*" in token or after in _FOLDER_NOUNS
+            is_folder = token.endswith("/") or "*" in token or after in _FOLDER_NOUNS | _CODE_NOUNS
             named, is_sure = Scope(paths=paths), within or (is_folder and before not in _ELSEWHERE)
         elif language := language_named(token):
             marked = after in _CODE_NOUNS or (within and (word not in _EVERYDAY or token != word))
@@ -118,7 +118,7 @@ def _paths(token: str, within: bool, after: str, folders: set[str]) -> tuple[str
     if not re.search(r"[^\W\d]", path) or path.startswith("@"):
         return ()
     if "/" not in path and not path.startswith("*."):
-        if within and path.lower() in ("test", "tests", "specs"):
+        if (within or after in _CODE_NOUNS) and path.lower() in ("test", "tests", "specs"):
             return TEST_PATHS
         if within and (path in folders or after in _FOLDER_NOUNS) and path not in ("this", "that"):
             return usable_paths(f"**/{path}/**")

@@ -54,6 +54,14 @@ def pointed_memories(text: str, situation: Situation) -> list[Memory]:
     return [known[name] for name in situation.last_mentioned if name in known][:_MOST_MEMORIES]
 
 
+def described_memories(text: str, situation: Situation) -> list[Memory]:
+    """The rules that share most words with the text, if any do."""
+    said = set(terms(text))
+    overlap = [(len(said & set(terms(m.text))), m) for m in situation.memories.values() if m.guides]
+    most = max((shared for shared, _ in overlap), default=0)
+    return [memory for shared, memory in overlap if shared == most > 0][:_MOST_MEMORIES]
+
+
 def likely_memories(text: str, situation: Situation, findings: list[Finding]) -> list[Memory]:
     """For the model to choose from: what is pointed at, shown or cited, then what shares words."""
     known, said = situation.memories, set(terms(text))
