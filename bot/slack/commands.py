@@ -45,7 +45,9 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic")
 
 
 async def _help(ctx: Interaction, _: str = "") -> None:
-    lines = [f"• {each.help}" for each in ctx.workspace.routes.commands.values() if each.help]
+    # The everyday commands, which are this module's, come first.
+    commands = routes.commands | ctx.workspace.routes.commands
+    lines = [f"• {each.help}" for each in commands.values() if each.help]
     blocks = [section("\n".join([_INTRODUCTION, *lines])), section(_TALKING), section(_TERMS)]
     await ctx.answer(Message("How to use Precedent", blocks))
 

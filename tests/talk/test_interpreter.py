@@ -6,13 +6,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.app import memories
+from bot.app import memories, questions
 from bot.app.talk import context, dates, explaining, grammar, offers, sample
 from bot.app.talk.context import Situation, Turn
 from bot.app.talk.intents import Pick
 from bot.app.talk.interpreter import interpret
 from bot.app.talk.places import TEST_PATHS, places_in
 from bot.errors import Refused
+from bot.memory.questions.answers import answer_heading
 from bot.memory.records import Scope
 from bot.store.talk_erasing import erase_talk
 from tests.harness.changes import evaluating, printing, prompt_of
@@ -271,3 +272,31 @@ async def test_saving_a_rule_again_confirms_it_unless_the_scope_differs(office):
 )
 async def test_a_rule_shaped_like_a_request_or_a_search_is_offered_first(office, text, first):
     assert (await heard(office, text)).action == first
+
+
+async def test_in_a_thread_a_request_gets_buttons_and_a_question_about_memory_an_answer(office):
+    review = await office.review(printing())
+    request = await heard(office, "pushed a fix, can you take another look?", review)
+    assert request.action != "explain" and "again" in request.others
+    assert (await heard(office, "can you show me a fix?", review)).action == "explain"
+    assert (await heard(office, "what did Grace teach you?", review)).action == "question"
+
+
+async def test_a_rule_answers_a_question_the_moment_that_it_is_saved(office):
+    money = await office.teach("money is integer cents everywhere in billing/")
+    found = await questions.ask(office.caller(), "how do we store money?")
+    assert [memory.id for memory in found.memories] == [money.id]
+    assert not (await questions.ask(office.caller(), "how do we name branches?")).memories
+
+
+async def test_an_empty_ranking_does_not_say_that_memory_is_empty(office):
+    await office.teach("Money is integer cents.")
+    found = await questions.ask(office.caller(), "which rules get rejected most?")
+    assert answer_heading(found) == "No memory qualifies so far (most rejected)."
+
+
+@pytest.mark.slow
+async def test_help_starts_with_the_everyday_commands(slack, bot):
+    await slack.command("/review help")
+    text = (await slack.message("/review teach")).text
+    assert text.index("/review teach") < text.index("/review audit")

@@ -22,7 +22,9 @@ from bot.memory.records import GUIDING
 from bot.memory.rows import missing
 
 _NO_REVIEW = "There is no review in this thread. Ask me that in the thread of one, or send a diff or a link."
-_ABOUT_MEMORY = re.compile(r"\b(?:we|our|team|rules?|conventions?|memor(?:y|ies)|learn\w*|taught)\b", re.I)
+_ABOUT_MEMORY = re.compile(
+    r"\b(?:we|our|team|rules?|conventions?|memor(?:y|ies)|learn\w*|teach|taught)\b", re.I
+)
 
 
 async def interpret(caller: Caller, text: str, situation: Situation) -> Intent:
@@ -123,16 +125,9 @@ def _by_structure(text: str, situation: Situation) -> Intent:
     actions: list[Action]
     if not (memories or is_named) and (described := _to_withdraw(text, situation)):
         actions, memories = ["forget", "rule", "question"], described
-    elif is_question and findings and grammar.points_back(text) and _asks_for_an_exception(text, situation):
-        actions = ["reject", "explain", "again", "question"]
-    elif (
-        is_question and findings and (is_named or grammar.points_back(text) or not _ABOUT_MEMORY.search(text))
-    ):
-        actions = ["explain", "reject", "again", "question"]
-    elif is_question and grammar.is_order(text) and not _ABOUT_MEMORY.search(text):
-        actions = ["rule", "question"]
     elif is_question:
-        actions = ["question", "rule"] if grammar.may_be_rule(text) else ["question"]
+        is_on_finding = is_named or grammar.points_back(text) or not _ABOUT_MEMORY.search(text)
+        actions = _question_meanings(text, situation, bool(findings and is_on_finding))
     elif findings and not set(memories) & set(ids_in(text, "M")):
         actions = ["reject", "accept", "again", "explain", "rule", "question"]
     elif memories:
@@ -158,9 +153,16 @@ def _to_withdraw(text: str, situation: Situation) -> list[str]:
     return [memory.id for memory in referents.described_memories(_ABOUT_MEMORY.sub("", rest), situation)]
 
 
-def _asks_for_an_exception(question: str, situation: Situation) -> bool:
-    """Such as "can you ignore this for tests?": it wants a yes, and names a place."""
-    return not grammar.is_open_question(question) and bool(places_in(question, situation).sure.paths)
+def _question_meanings(text: str, situation: Situation, is_on_finding: bool) -> list[Action]:
+    if not is_on_finding:
+        if grammar.is_order(text) and not _ABOUT_MEMORY.search(text):
+            return ["rule", "question"]
+        return ["question", "rule"] if grammar.may_be_rule(text) else ["question"]
+    # "Isn't this fine in tests?" wants a yes, and names a place.
+    wants_exception = not grammar.is_open_question(text) and places_in(text, situation).sure.paths
+    if wants_exception or grammar.is_order(text.rpartition(", ")[2]):
+        return ["reject", "explain", "again", "rule", "question"]
+    return ["explain", "reject", "again", "question"]
 
 
 def _is_peoples_talk(text: str, situation: Situation, is_related: bool) -> bool:

@@ -63,6 +63,8 @@ def answer_heading(answer: Answer) -> str:
     if answer.degraded:
         unsure = f"I cannot tell what is stored on that{about}. Try again shortly."
         return f"Memory search is down. {f'These match your words{about}:' if found else unsure}"
+    if not found and answer.listing and answer.filters.by_use:
+        return f"No memory qualifies so far{about}."
     if not found:
         return f"I have nothing stored{'' if answer.listing else ' on that'}{about}."
     if answer.listing:

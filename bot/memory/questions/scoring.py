@@ -52,6 +52,8 @@ def rank(
     unknown = sum(weight for term, weight in rarity.items() if not holders[term]) / whole
     doubt = _UNKNOWN_WORDS * unknown + _CROWD * (_crowd(cosines or {}) - _USUAL_CROWD)
     exact = _identifiers(question)
+    # People ask about a rule the moment that they have saved it, which is before search has it.
+    just_saved = cosines is not None and sum(not memory.indexed for memory in memories) <= MOST_ANSWERS
 
     def score(memory: Memory) -> float:
         held = shared[memory.id]
@@ -59,7 +61,8 @@ def rank(
         if cosines and memory.id in cosines:
             length = min(max(len(term_counts(memory.text)), _SHORT), _LONG)
             return cosines[memory.id] + _SHARED_WORDS * cover - _LENGTH * math.log(length / _SHORT) - doubt
-        if (cosines is None or not memory.indexed) and _is_clear(len(held), len(wanted)):
+        is_clear = _is_clear(len(held), len(wanted)) or (just_saved and 2 * len(held) >= len(wanted) > 0)
+        if (cosines is None or not memory.indexed) and is_clear:
             return threshold + _SHARED_WORDS * cover
         return threshold * cover - _BEHIND_THE_BEST
 
