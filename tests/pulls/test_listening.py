@@ -1,8 +1,8 @@
 import pytest
 
-from bot.app import outcomes, verdicts
+from bot.app import digests, outcomes, proposals, verdicts
 from bot.memory import editing
-from bot.memory.records import Scope
+from bot.memory.records import Scope, Viewer
 from tests.harness.changes import flagging
 from tests.harness.office import inside
 from tests.pulls.site import EVAL, LOGGED, PRINT, REPO
@@ -141,7 +141,9 @@ async def test_a_merge_records_outcomes_and_changes_no_memory(model, host, watch
 
 
 @pytest.mark.parametrize("host", ["gitlab"], indirect=True)
-async def test_a_rule_whose_findings_are_mostly_ignored_is_named_until_someone_keeps_it(model, host, watch):
+async def test_a_rule_whose_findings_are_mostly_ignored_is_named_until_someone_keeps_it(
+    model, host, watch, cli
+):
     site, model.reply = await watch(), flagging("tmp", memory_ids=["M1"])
     await site.office.teach("Never name a variable tmp.")
     for number in range(1, 5):
@@ -149,8 +151,19 @@ async def test_a_rule_whose_findings_are_mostly_ignored_is_named_until_someone_k
         await site.open({f"m{number}.py": "tmp = 1\n"}, number)
         host.merge(REPO, number)
         await site.settle()
-    assert "4 of its 4 findings" in (await site.office.ledger.read(outcomes.ignored_rules))["M1"]
+    assert "4 of its 4 findings" in (await cli("digest")).out
     assert (await site.stats()).as_json()["outcomes"]["by_memory"][0]["ignored"] == 4
     site.office.clock.advance(1)
     await site.office.change(editing.keep, "M1")
     assert await site.office.ledger.read(outcomes.ignored_rules) == {}
+
+
+async def test_a_point_that_reviewers_keep_making_waits_as_a_proposal(host, watch):
+    site = await watch()
+    for number in (1, 2, 3):
+        host.open_pull(REPO, number, {"a.py": "requests.get(url)\n"})
+        host.comment(REPO, number, "Always pass a timeout to `requests.get`.", path="a.py", line=1)
+    await digests.catch_up(site.services)
+    [proposal] = await proposals.waiting(site.services, Viewer())
+    assert "timeout" in proposal.suggestion.draft.text
+    assert await site.office.memories() == {}
