@@ -151,7 +151,7 @@ async def scenes(slack, github, env):
     await slack.command("/review teach Use a logger, not print(), in application code. --repo acme/pay")
     replies = [await slack.message("close to")]
     await slack.command("/review " + printing())
-    replies.append(await slack.message("did not apply"))
+    replies.append(await slack.message("Pasted diff", button="Show memory"))
     await slack.click(replies[-1], "Show memory")
     replies.append(await slack.message("Recalled for"))
     await slack.command("/review stats")
