@@ -6,13 +6,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.app import memories
+from bot.app import memories, questions
 from bot.app.talk import context, dates, explaining, grammar, offers, sample
 from bot.app.talk.context import Situation, Turn
 from bot.app.talk.intents import Pick
 from bot.app.talk.interpreter import interpret
 from bot.app.talk.places import TEST_PATHS, places_in
 from bot.errors import Refused
+from bot.memory.questions.answers import answer_heading
 from bot.memory.records import Scope
 from bot.store.talk_erasing import erase_talk
 from tests.harness.changes import evaluating, printing, prompt_of
@@ -223,3 +224,79 @@ async def test_stored_words_are_redacted_expire_and_go_with_a_forgotten_memory(o
 async def test_the_demos_conversation_saves_a_rule_and_finds_it_again(office):
     offered, saved, answered = [reply async for _, reply in sample.conversation(office.caller())]
     assert "billing/" in offered and saved == "Remembered as M1." and answered.startswith("M1: FYI money")
+
+
+@pytest.mark.parametrize(
+    ("text", "action", "paths"),
+    [
+        ("can you ignore this for tests?", "reject", TEST_PATHS),
+        ("isn't this fine in scripts/?", "reject", ("scripts/",)),
+        ("test code may do this", "reject", TEST_PATHS),
+        ("it is on purpose in this file", "reject", ("app/users.py",)),
+        ("how would I avoid this in tests?", "explain", TEST_PATHS),
+    ],
+)
+async def test_an_objection_keeps_its_place_even_when_put_as_a_question(office, text, action, paths):
+    intent = await heard(office, text, await office.review(printing()))
+    assert (intent.action, intent.paths) == (action, paths)
+
+
+async def test_a_rule_can_be_forgotten_by_describing_it(office):
+    await office.teach("Money is integer cents.")
+    stripe = await office.teach("Every Stripe call needs a key.")
+    intent = await heard(office, "please forget the rule about Stripe")
+    assert (intent.actions, intent.memories) == (["forget", "rule", "question"], [stripe.id])
+
+
+async def test_saving_a_rule_again_confirms_it_unless_the_scope_differs(office):
+    caller, done = office.caller(), []
+    for text, repo in (
+        ("We page every list", None),
+        ("we page every list.", None),
+        ("We page every list", "a/b"),
+    ):
+        offer = await offers.make(caller, "t", await heard(office, text, repo=repo))
+        done.append(await offers.confirm(caller, offer.id))
+    assert [(each.action, each.target) for each in done] == [("rule", "M1"), ("keep", "M1"), ("rule", "M2")]
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("can you flag any use of lodash from now on?", "rule"),
+        ("list endpoints must be paginated", "rule"),
+        ("can you tell me about retries?", "question"),
+        ("could you look up our timeout rules?", "question"),
+        ("list what handlers must do", "question"),
+    ],
+)
+async def test_a_rule_shaped_like_a_request_or_a_search_is_offered_first(office, text, first):
+    assert (await heard(office, text)).action == first
+
+
+async def test_in_a_thread_a_request_gets_buttons_and_a_question_about_memory_an_answer(office):
+    review = await office.review(printing())
+    request = await heard(office, "pushed a fix, can you take another look?", review)
+    assert request.action != "explain" and "again" in request.others
+    assert (await heard(office, "can you show me a fix?", review)).action == "explain"
+    assert (await heard(office, "what did Grace teach you?", review)).action == "question"
+
+
+async def test_a_rule_answers_a_question_the_moment_that_it_is_saved(office):
+    money = await office.teach("money is integer cents everywhere in billing/")
+    found = await questions.ask(office.caller(), "how do we store money?")
+    assert [memory.id for memory in found.memories] == [money.id]
+    assert not (await questions.ask(office.caller(), "how do we name branches?")).memories
+
+
+async def test_an_empty_ranking_does_not_say_that_memory_is_empty(office):
+    await office.teach("Money is integer cents.")
+    found = await questions.ask(office.caller(), "which rules get rejected most?")
+    assert answer_heading(found) == "No memory qualifies so far (most rejected)."
+
+
+@pytest.mark.slow
+async def test_help_starts_with_the_everyday_commands(slack, bot):
+    await slack.command("/review help")
+    text = (await slack.message("/review teach")).text
+    assert text.index("/review teach") < text.index("/review audit")

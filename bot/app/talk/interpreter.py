@@ -10,7 +10,7 @@ from bot.app.talk import dates, grammar, model_reading, referents
 from bot.app.talk.context import Situation
 from bot.app.talk.intents import ON_FINDINGS, Action, Intent
 from bot.app.talk.model_reading import ModelReading, quoted
-from bot.app.talk.places import places_in, rule_scopes
+from bot.app.talk.places import places_in, rule_scopes, usable_paths
 from bot.app.talk.verbs import ids_in, read_verb
 from bot.diffs.secrets import redact
 from bot.errors import Refused
@@ -22,7 +22,9 @@ from bot.memory.records import GUIDING
 from bot.memory.rows import missing
 
 _NO_REVIEW = "There is no review in this thread. Ask me that in the thread of one, or send a diff or a link."
-_ABOUT_MEMORY = re.compile(r"\b(?:we|our|team|rules?|conventions?|memor(?:y|ies)|learn\w*|taught)\b", re.I)
+_ABOUT_MEMORY = re.compile(
+    r"\b(?:we|our|team|rules?|conventions?|memor(?:y|ies)|learn\w*|teach|taught)\b", re.I
+)
 
 
 async def interpret(caller: Caller, text: str, situation: Situation) -> Intent:
@@ -121,10 +123,11 @@ def _by_structure(text: str, situation: Situation) -> Intent:
     if not (situation.addressed or is_named) and _is_peoples_talk(text, situation, is_related):
         return Intent(action="chat")
     actions: list[Action]
-    if is_question and findings and (is_named or grammar.points_back(text) or not _ABOUT_MEMORY.search(text)):
-        actions = ["explain", "reject", "again", "question"]
+    if not (memories or is_named) and (described := _to_withdraw(text, situation)):
+        actions, memories = ["forget", "rule", "question"], described
     elif is_question:
-        actions = ["question", "rule"] if grammar.may_be_rule(text) else ["question"]
+        is_on_finding = is_named or grammar.points_back(text) or not _ABOUT_MEMORY.search(text)
+        actions = _question_meanings(text, situation, bool(findings and is_on_finding))
     elif findings and not set(memories) & set(ids_in(text, "M")):
         actions = ["reject", "accept", "again", "explain", "rule", "question"]
     elif memories:
@@ -142,6 +145,26 @@ def _by_structure(text: str, situation: Situation) -> Intent:
     )
 
 
+def _to_withdraw(text: str, situation: Situation) -> list[str]:
+    """What "forget the rule about Stripe" could mean. The verb is that of the bot's own button."""
+    verb, _, rest = grammar.without_courtesy(text).lower().partition(" ")
+    if verb != "forget" or (situation.findings and not _ABOUT_MEMORY.search(rest)):
+        return []
+    return [memory.id for memory in referents.described_memories(_ABOUT_MEMORY.sub("", rest), situation)]
+
+
+def _question_meanings(text: str, situation: Situation, is_on_finding: bool) -> list[Action]:
+    if not is_on_finding:
+        if grammar.is_order(text) and not _ABOUT_MEMORY.search(text):
+            return ["rule", "question"]
+        return ["question", "rule"] if grammar.may_be_rule(text) else ["question"]
+    # "Isn't this fine in tests?" wants a yes, and names a place.
+    wants_exception = not grammar.is_open_question(text) and places_in(text, situation).sure.paths
+    if wants_exception or grammar.is_order(text.rpartition(", ")[2]):
+        return ["reject", "explain", "again", "rule", "question"]
+    return ["explain", "reject", "again", "question"]
+
+
 def _is_peoples_talk(text: str, situation: Situation, is_related: bool) -> bool:
     """With no model to ask, a reply is for the bot only while the bot is the one being talked to."""
     if (situation.turns and situation.turns[-1].aside) or not re.search(r"\w", re.sub(r":\S+:", "", text)):
@@ -156,6 +179,13 @@ def _reasons_in(text: str) -> list[Reason]:
     return [key for key, words in REASON_WORDS.items() if words in text.lower().replace("-", " ")]
 
 
+def _own_file(intent: Intent, situation: Situation) -> tuple[str, ...]:
+    """The finding's file, if the message says "this file" and one finding is meant."""
+    finding = situation.find(intent.findings[0]) if len(intent.findings) == 1 else None
+    is_said = re.search(r"\b(?:this|that) file\b", intent.text, re.IGNORECASE)
+    return usable_paths(finding.path) if is_said and finding and finding.path else ()
+
+
 def _with_details(
     caller: Caller, intent: Intent, situation: Situation, reading: ModelReading | None
 ) -> Intent:
@@ -167,7 +197,7 @@ def _with_details(
         places = reading.places(text, places, situation, finding)
     if {"reject", "explain"} & set(intent.actions):
         is_everywhere = places.sure.repo or places.sure.language or (reading and reading.paths == ["**"])
-        intent.paths = places.sure.paths or (() if is_everywhere else None)
+        intent.paths = places.sure.paths or _own_file(intent, situation) or (() if is_everywhere else None)
         said = _reasons_in(text)
         intent.reason = next(
             iter(said or [k for k in REASON_WORDS if reading and k == reading.reason]), "other"
