@@ -14,7 +14,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from bot.app import audits, digests
-from bot.checks.derive import derive_check
+from bot.checks.by_name.derive import derive_check
 from bot.clock import Clock
 from bot.memory import editing
 from bot.memory.audit.sources import Codebase

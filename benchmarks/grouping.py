@@ -22,7 +22,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bot.app.mining import scratch_index
+from bot.app.learn.mining import scratch_index
 from bot.clock import Clock
 from bot.memory.mining import grouping
 from bot.memory.mining.likeness import by_meaning, by_words

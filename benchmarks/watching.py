@@ -17,7 +17,7 @@ from contextlib import asynccontextmanager
 import psutil
 
 from benchmarks.rig import add_server_options, install, instant_model, show
-from bot.app import watching
+from bot.app.pulls import watching
 from bot.app.pulls.polling import settling_time
 from bot.clock import Clock
 from bot.store import inbox

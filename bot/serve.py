@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import aiohttp
 
-from bot.app import watching
+from bot.app.pulls import watching
 from bot.errors import PrecedentError, Refused
 from bot.jobs.digests import DigestJobs
 from bot.jobs.health import open_health_port

@@ -30,7 +30,7 @@ class LanguageUnknown(Refused):
 
 
 @dataclass(frozen=True, slots=True)
-class Preview:
+class CheckPreview:
     summary: str
     violations: Sequence[Violation] | None = None
     """None if no repository was read."""
@@ -39,9 +39,9 @@ class Preview:
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class CheckOffer:
     draft: CheckDraft
-    preview: Preview
+    preview: CheckPreview
     record: str | None
     """How it would have done in stored reviews."""
 
@@ -67,7 +67,9 @@ async def codebase_for(caller: Caller, repo: str | None, local: Codebase | None 
         return f"I could not try it on {repo}. {error}"
 
 
-async def offer(caller: Caller, memory: Memory, code: Codebase | str, language: str | None = None) -> Offer:
+async def offer(
+    caller: Caller, memory: Memory, code: Codebase | str, language: str | None = None
+) -> CheckOffer:
     """Raises `Refused` when no sound check can be made. Nothing about the memory changes."""
     caller.actor.require_change(memory)
     if memory.type not in ("convention", "incident", "preference"):
@@ -98,7 +100,7 @@ async def offer(caller: Caller, memory: Memory, code: Codebase | str, language: 
     diffs = await ledger.read(offences.diffs_in_scope, memory, caller.viewer)
     fired = await asyncio.to_thread(offences.firings, draft.check, memory, diffs)
     record = f"It would have fired {count(fired, 'time')} in {count(len(diffs), 'stored review')}."
-    return Offer(draft, shown, record if diffs else None)
+    return CheckOffer(draft, shown, record if diffs else None)
 
 
 def _readable(language: str) -> str:
@@ -118,10 +120,10 @@ def _languages_in(code: Codebase | str, memory: Memory) -> list[str]:
 
 async def preview(
     caller: Caller, memory: Memory, checks: Sequence[Check], code: Codebase | str
-) -> list[Preview]:
+) -> list[CheckPreview]:
     """What each check matches today. The count is stored as the start of that check's trend."""
     if isinstance(code, str):
-        return [Preview(code) for _ in checks]
+        return [CheckPreview(code) for _ in checks]
     ledger, stored = caller.services.ledger, (await caller.services.catalog.memories()).values()
     exceptions = [
         m for m in stored if m.guides and m.type == "exception" and m.scope.repo in (None, code.repo)
@@ -132,7 +134,7 @@ async def preview(
     for key, (check, _) in wanted.items():
         violations = violations_of(memory, found.hits[key], code, exceptions)
         if not found.covered[key]:
-            previews.append(Preview(f"{code.name} has no {check.language} file in its scope.", []))
+            previews.append(CheckPreview(f"{code.name} has no {check.language} file in its scope.", []))
             continue
         if check != memory.check:
             await ledger.write(trends.save_baseline, code, Evidence(memory, key, violations), caller.now)
@@ -142,7 +144,7 @@ async def preview(
     return previews
 
 
-def _preview(code: Codebase, violations: Sequence[Violation], covered: int, unread: int) -> Preview:
+def _preview(code: Codebase, violations: Sequence[Violation], covered: int, unread: int) -> CheckPreview:
     places, files = count(len(violations), "place"), len({each.path for each in violations})
     found = f"{places} in {files:,} of" if violations else "nothing in"
     summary = f"In {code.name} today it matches {found} {count(covered, 'file')}."
@@ -152,4 +154,4 @@ def _preview(code: Codebase, violations: Sequence[Violation], covered: int, unre
     for real, each in zip(violations[:_SAMPLES], shown, strict=False):
         line = "".join(texts.get(real.path, "").split("\n")[real.line - 1 : real.line])
         samples.append(f"{each.path}:{each.line}: {line.strip()[:120]}")
-    return Preview(summary, shown, samples)
+    return CheckPreview(summary, shown, samples)

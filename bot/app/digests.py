@@ -9,8 +9,10 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot.app import audits, learning, outcomes, proposals, watching
-from bot.app.proposals import Proposal
+from bot.app import audits
+from bot.app.learn import learning, proposals
+from bot.app.learn.proposals import Proposal
+from bot.app.pulls import outcomes, watching
 from bot.errors import PrecedentError
 from bot.memory.audit.references import named_in
 from bot.memory.details import MemoryDetails, details_if_live

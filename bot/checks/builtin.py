@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from bot.checks.catalogue import entries_for
 from bot.checks.credentials import credential_matches
-from bot.checks.fragments import Fragment, fragments_of, with_additions
 from bot.checks.languages import grammar_for, known_language
-from bot.checks.mending import without_long_lines
-from bot.checks.syntax import Syntax
+from bot.checks.parsing.fragments import Fragment, fragments_of, with_additions
+from bot.checks.parsing.mending import without_long_lines
+from bot.checks.parsing.syntax import Syntax
 from bot.checks.types import Match, Rule
 from bot.diffs.types import FileDiff
 

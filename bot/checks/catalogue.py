@@ -25,9 +25,9 @@ import yaml
 from ast_grep_py import Config, SgNode
 
 from bot.checks.conditions import CONDITIONS, Condition
-from bot.checks.imports import Segments, segments
-from bot.checks.references import Reference, references
-from bot.checks.syntax import Syntax
+from bot.checks.parsing.imports import Segments, segments
+from bot.checks.parsing.references import Reference, references
+from bot.checks.parsing.syntax import Syntax
 from bot.checks.types import Rule
 
 _SHARED_RULES = {"typescript": "javascript"}

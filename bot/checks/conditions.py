@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 
 from bot.checks import injection
-from bot.checks.references import Reference
-from bot.checks.strings import callee, values_of
-from bot.checks.syntax import Syntax, enclosing_function
-from bot.checks.tokens import field_text, parents
+from bot.checks.parsing.references import Reference
+from bot.checks.parsing.strings import callee, values_of
+from bot.checks.parsing.syntax import Syntax, enclosing_function
+from bot.checks.parsing.tokens import field_text, parents
 
 Condition = Callable[[Reference, Syntax], bool]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.checks.fragments import Placed, match_on, new_sides
+from bot.checks.parsing.fragments import Placed, match_on, new_sides
 from bot.checks.types import Match, Rule
 from bot.diffs.secrets.markers import MARKER, PRIVATE_KEY, markers_in
 from bot.diffs.types import FileDiff

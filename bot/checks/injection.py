@@ -4,10 +4,10 @@ import re
 
 from ast_grep_py import SgNode
 
-from bot.checks.references import Reference
-from bot.checks.strings import callee, is_fixed, parts_of, values_of
-from bot.checks.syntax import Syntax
-from bot.checks.tokens import operands, parents
+from bot.checks.parsing.references import Reference
+from bot.checks.parsing.strings import callee, is_fixed, parts_of, values_of
+from bot.checks.parsing.syntax import Syntax
+from bot.checks.parsing.tokens import operands, parents
 
 _HOLE = "\0"
 _STATEMENT = re.compile(

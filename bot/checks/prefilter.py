@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bot.checks.imports import segments
+from bot.checks.by_name.targets import ANY, NamePattern, path_of, targets_of
+from bot.checks.parsing.imports import segments
+from bot.checks.parsing.references import GLOBAL_OBJECTS
+from bot.checks.parsing.skeleton import SCRIPT_GRAMMARS
 from bot.checks.patterns import compile_pattern
-from bot.checks.references import GLOBAL_OBJECTS
-from bot.checks.skeleton import SCRIPT_GRAMMARS
-from bot.checks.targets import ANY, NamePattern, path_of, targets_of
 from bot.checks.types import Check
 from bot.errors import Refused
 

@@ -4,11 +4,11 @@ import ast
 import warnings
 from collections.abc import Sequence
 
-from bot.checks.fragments import Fragment, fragments_of, whole_file
 from bot.checks.languages import grammar_for, known_language
-from bot.checks.mending import mend
-from bot.checks.skeleton import skeleton_of
-from bot.checks.syntax import Syntax
+from bot.checks.parsing.fragments import Fragment, fragments_of, whole_file
+from bot.checks.parsing.mending import mend
+from bot.checks.parsing.skeleton import skeleton_of
+from bot.checks.parsing.syntax import Syntax
 from bot.diffs.types import FileDiff
 
 _NOT_BRACKETED = ("html", "markdown", "yaml", "bash")

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 
 from ast_grep_py import SgNode
 
-from bot.checks.fragments import fragments_of, with_additions
+from bot.checks.by_name.named import named_matches, sought_word
+from bot.checks.by_name.targets import targets_of
 from bot.checks.languages import LANGUAGES, family, grammar_for, known_language
-from bot.checks.mending import without_long_lines
-from bot.checks.named import named_matches, sought_word
+from bot.checks.parsing.fragments import fragments_of, with_additions
+from bot.checks.parsing.mending import without_long_lines
+from bot.checks.parsing.syntax import Syntax
 from bot.checks.patterns import compile_pattern, literal_part
 from bot.checks.prefilter import possible_checks
-from bot.checks.syntax import Syntax
-from bot.checks.targets import targets_of
 from bot.checks.types import Check, Match
 from bot.diffs.types import FileDiff, Hunk, Line
 from bot.errors import Refused

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from bot.checks.builtin import CHECKED_LANGUAGES
 from bot.checks.catalogue import entries_for
-from bot.checks.fragments import fragments_of
 from bot.checks.languages import grammar_for, known_language
-from bot.checks.tokens import is_comment
+from bot.checks.parsing.fragments import fragments_of
+from bot.checks.parsing.tokens import is_comment
 from bot.diffs.types import FileDiff
 
 _HINT = re.compile(r"(?i)noqa|nosec|nolint|eslint-(?:dis|en)able|precedent:\s*ignore")

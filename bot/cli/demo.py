@@ -8,11 +8,11 @@ from bot.app import digests, memories, questions, reviews, verdicts
 from bot.app.caller import Caller, operator
 from bot.app.talk.sample import conversation
 from bot.cli.demo_audit import play_audit
-from bot.cli.digest import show_items
-from bot.cli.questions import show_answer
-from bot.cli.reviews import TerminalOutlet
+from bot.cli.memory.digest import show_items
+from bot.cli.memory.questions import show_answer
+from bot.cli.memory.teaching import show_effect
+from bot.cli.review.reviews import TerminalOutlet
 from bot.cli.seeds import seeds
-from bot.cli.teaching import show_effect
 from bot.cli.terminal import Terminal, login_name
 from bot.clock import Clock
 from bot.feedback.verdicts import Verdict

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bot.app import audits, check_offers, memories
 from bot.app.caller import Caller
-from bot.cli.auditing import show_audit
+from bot.cli.memory.auditing import show_audit
 from bot.cli.terminal import Terminal
 from bot.memory.audit.sources import plain_folder
 from bot.memory.drafts import Draft

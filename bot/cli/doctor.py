@@ -4,8 +4,8 @@ from collections.abc import Awaitable
 
 import aiohttp
 
-from bot.app import watching
 from bot.app.health import probe_ledger
+from bot.app.pulls import watching
 from bot.cli import install
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused

@@ -72,7 +72,7 @@ def review(
     as_json: Json = False,
 ) -> None:
     """Review diffs, snippets, commits or links."""
-    from bot.cli.review_command import review_sources
+    from bot.cli.review.review_command import review_sources
 
     options = ReviewOptions(
         staged=staged,
@@ -98,7 +98,7 @@ def continue_(
     as_json: Json = False,
 ) -> None:
     """Read the rest of a partial review."""
-    from bot.cli.reviews import continue_review
+    from bot.cli.review.reviews import continue_review
 
     run(continue_review, as_json, review_id, ReviewOptions(fail_on=fail_on, wait=wait))
 
@@ -113,7 +113,7 @@ def feedback(
     as_json: Json = False,
 ) -> None:
     """Give your verdict on a finding, or undo it."""
-    from bot.cli.teaching import give_feedback
+    from bot.cli.memory.teaching import give_feedback
 
     run(give_feedback, as_json, finding_id, verdict, reason, note, paths)
 
@@ -136,7 +136,7 @@ def teach(
     as_json: Json = False,
 ) -> None:
     """Remember a rule in your own words."""
-    from bot.cli.teaching import teach_draft
+    from bot.cli.memory.teaching import teach_draft
     from bot.memory.drafts import Draft, make_check
     from bot.memory.records import Scope
 
@@ -168,7 +168,7 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Review past changes with memory off and on, posting nothing."""
-    from bot.cli.replaying import make_script, run_replay
+    from bot.cli.review.replaying import make_script, run_replay
 
     script = make_script(accept or (), reject or (), reason, voice, runs)
     run(run_replay, as_json, sources, last, merges, script, chart)

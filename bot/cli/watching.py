@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from bot.app import watching
+from bot.app.pulls import watching
 from bot.cli import install
 from bot.cli.terminal import Terminal
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from bot.app import config, mining, previews
-from bot.app.mining import Mined
-from bot.app.past_comments import Report
-from bot.app.previews import LearnRequest, Preview
+from bot.app import config
+from bot.app.learn import mining, previews
+from bot.app.learn.mining import Mined
+from bot.app.learn.past_comments import Report
+from bot.app.learn.previews import LearnRequest, Preview
 from bot.errors import NotAllowed, PrecedentError, Refused
 from bot.repos.git import RepositoryUnavailable
 from bot.services import Services

@@ -8,8 +8,9 @@ from functools import partial
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.cron import CronTrigger
 
-from bot.app import learning, operations
+from bot.app import operations
 from bot.app.digests import catch_up
+from bot.app.learn import learning
 from bot.errors import Unavailable
 from bot.jobs.digests import queue_if_due
 from bot.services import Services

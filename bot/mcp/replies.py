@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
-from bot.app.proposals import Proposal
+from bot.app.learn.proposals import Proposal
 from bot.memory.questions.answers import Answer, answer_heading
 from bot.memory.records import Memory
 from bot.memory.words import byline, count

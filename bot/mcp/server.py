@@ -11,8 +11,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from bot.app import agents, memories, operations, proposals, questions
+from bot.app import agents, memories, operations, questions
 from bot.app.caller import Caller
+from bot.app.learn import proposals
 from bot.errors import PrecedentError, Refused
 from bot.forges.links import repo_of_remote
 from bot.mcp.replies import Conventions, Proposed, Quoted, ReviewReply, StoredRule

@@ -9,13 +9,13 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
-from bot.checks.derive import derive_check, derive_checks, infer_language
+from bot.checks.by_name.derive import derive_check, derive_checks, infer_language
+from bot.checks.by_name.mentions import code_names
+from bot.checks.by_name.vocabulary import is_keyword
 from bot.checks.languages import LANGUAGES, known_language
-from bot.checks.mentions import code_names
 from bot.checks.patterns import literal_part
 from bot.checks.taught import matches_code
 from bot.checks.types import Check
-from bot.checks.vocabulary import is_keyword
 from bot.diffs.languages import language_of
 from bot.diffs.secrets import redact
 from bot.errors import Refused

@@ -15,7 +15,7 @@ from bot.memory.hindsight.documents import content
 from bot.memory.periods import Period, parse_day
 from bot.memory.records import GUIDING, TYPES, Memory, MemoryType, Viewer
 from bot.memory.search.overlap import paths_overlap
-from bot.memory.usage import Tallies, Tally
+from bot.memory.usage import Tallies, UseCounts
 from bot.memory.words import byline
 
 Order = Literal["newest", "oldest", "cited", "recalled", "rejected", "hidden", "unused"]
@@ -166,8 +166,8 @@ def select(
             chosen, key=lambda memory: (memory.created_at, memory.number), reverse=order == "newest"
         )
     if order == "unused":
-        return [memory for memory in chosen if memory.guides and not counts.get(memory.id, Tally()).cited]
-    times = {memory.id: getattr(counts.get(memory.id, Tally()), order) for memory in chosen}
+        return [memory for memory in chosen if memory.guides and not counts.get(memory.id, UseCounts()).cited]
+    times = {memory.id: getattr(counts.get(memory.id, UseCounts()), order) for memory in chosen}
     return sorted((memory for memory in chosen if times[memory.id]), key=lambda memory: -times[memory.id])
 
 

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, or_, select
 from bot.store.tables import MemoryRow
 
 
-class Tally(NamedTuple):
+class UseCounts(NamedTuple):
     cited: int = 0
     recalled: int = 0
     rejected: int = 0
@@ -16,12 +16,12 @@ class Tally(NamedTuple):
     hidden: int = 0
 
 
-Tallies = Mapping[str, Tally]
+Tallies = Mapping[str, UseCounts]
 """By id. A memory that was never used is left out."""
 
 
 def tallies(db: Session) -> Tallies:
-    counts = [getattr(MemoryRow, f"times_{name}") for name in Tally._fields]
+    counts = [getattr(MemoryRow, f"times_{name}") for name in UseCounts._fields]
     used = select(MemoryRow.id).add_columns(*counts).where(or_(*(count > 0 for count in counts)))
     rows = db.connection().execute(used.where(col(MemoryRow.forgotten_by).is_(None)))
-    return {f"M{number}": Tally(*times) for number, *times in rows}
+    return {f"M{number}": UseCounts(*times) for number, *times in rows}

@@ -17,13 +17,13 @@ _SHOW = ("show", "-m", "--first-parent", "--format=", "--no-color", "--no-ext-di
 
 
 @dataclass(slots=True)
-class History:
+class PastChanges:
     changes: list[Paste] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
 
 
-async def gather(sources: Sequence[str], forges: Forges, *, last: int, merges: bool) -> History:
-    history = History()
+async def gather(sources: Sequence[str], forges: Forges, *, last: int, merges: bool) -> PastChanges:
+    history = PastChanges()
     for source in sources:
         path = Path(source)
         if (path / ".git").exists():

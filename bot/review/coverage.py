@@ -3,7 +3,7 @@
 from typing import Literal
 
 from bot.checks.builtin import CHECKED_LANGUAGES
-from bot.checks.fragments import unchecked_reason
+from bot.checks.parsing.fragments import unchecked_reason
 from bot.checks.taught import applies_to
 from bot.diffs.languages import is_source
 from bot.review.report import FileReport, Report

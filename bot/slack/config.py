@@ -97,7 +97,7 @@ async def _save(ctx: Interaction, changes: dict[str, Any]) -> None:
     await config.configure(ctx.caller, changes)
     here, team = await config.of_channel(ctx.caller), await config.of_team(ctx.services)
     allowed = _repo_words(team.default_repos if here.repos is None else here.repos) or "all"
-    digest = "here" if team.digest_goes_to == ctx.channel else "elsewhere"
+    digest = {ctx.channel: "here", None: "nowhere yet"}.get(team.digest_goes_to or None, "elsewhere")
     words = (
         f"Repository: {here.repo or 'none'}. Voice: "
         f"{here.voice or settings.voice}. Allowed repositories: {allowed}."

@@ -4,7 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.app import health, memories, proposals, verdicts
+from bot.app import health, memories, verdicts
+from bot.app.learn import proposals
 from bot.feedback import stats
 from bot.memory.records import TYPES, Memory
 from bot.memory.words import count, day

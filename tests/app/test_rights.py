@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 import bot
-from bot.app import config, imports, memories, publishing, reviews, verdicts
+from bot.app import config, memories, reviews, verdicts
+from bot.app.learn import imports
+from bot.app.pulls import publishing
 from bot.errors import NotAllowed, Refused
 from bot.feedback.verdicts import Verdict
 from bot.memory.actors import Actor

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.checks.derive import banned_names, derive_check, derive_checks
-from bot.checks.mentions import code_names
+from bot.checks.by_name.derive import banned_names, derive_check, derive_checks
+from bot.checks.by_name.mentions import code_names
 from bot.checks.taught import matches_code, matches_in_text, taught_matches, validate
 from bot.checks.types import Check
 from bot.errors import Refused

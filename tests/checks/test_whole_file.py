@@ -1,8 +1,8 @@
 import pytest
 
 from bot.checks.builtin import builtin_matches
-from bot.checks.derive import derive_check
-from bot.checks.fragments import unchecked_reason
+from bot.checks.by_name.derive import derive_check
+from bot.checks.parsing.fragments import unchecked_reason
 from bot.checks.taught import matches_in_text, taught_matches
 from bot.checks.types import Check
 from tests.checks.hunks import added, changed

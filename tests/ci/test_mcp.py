@@ -8,7 +8,8 @@ from contextlib import asynccontextmanager
 import pytest
 from mcp import Client, StdioServerParameters
 
-from bot.app import agents, memories, proposals
+from bot.app import agents, memories
+from bot.app.learn import proposals
 from bot.errors import NotAllowed
 from bot.memory.drafts import Draft
 from bot.memory.records import Viewer

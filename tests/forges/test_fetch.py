@@ -26,7 +26,7 @@ MIXED_SKIPS = {
     "pay/retry.py": None,
     "page.html": None,
     "né name.py": "renamed without changes",
-    "gone.py": "deleted",
+    "gone.py": None,
     "logo.png": "binary",
     "pay/__init__.py": "empty file",
     "uv.lock": "lock file",

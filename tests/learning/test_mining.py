@@ -3,8 +3,9 @@ import json
 import pytest
 from sqlmodel import select
 
-from bot.app import learning, memories, mining, proposals
-from bot.app.proposals import Suggestion
+from bot.app import memories
+from bot.app.learn import learning, mining, proposals
+from bot.app.learn.proposals import Suggestion
 from bot.errors import Refused
 from bot.memory.drafts import Draft
 from bot.memory.mining.erasing import erase_memory

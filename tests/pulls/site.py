@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from sqlmodel import select
 
-from bot.app import verdicts, watching
+from bot.app import verdicts
 from bot.app.caller import Caller
-from bot.app.pulls import polling
+from bot.app.pulls import polling, watching
 from bot.errors import Unavailable
 from bot.jobs.queues import startable
 from bot.memory.records import Viewer

@@ -1,6 +1,8 @@
 import pytest
 
-from bot.app import digests, outcomes, proposals, verdicts
+from bot.app import digests, verdicts
+from bot.app.learn import proposals
+from bot.app.pulls import outcomes
 from bot.memory import editing
 from bot.memory.records import Scope, Viewer
 from tests.harness.changes import flagging

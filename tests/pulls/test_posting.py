@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from bot.app import imports, publishing
+from bot.app.learn import imports
+from bot.app.pulls import publishing
 from bot.errors import Refused
 from bot.memory import editing
 from bot.memory.imports.local import read_path

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.app import health, watching
-from bot.app.pulls import polling
+from bot.app import health
+from bot.app.pulls import polling, watching
 from bot.errors import NotAllowed, Refused
 from bot.memory.actors import ALL_RIGHTS
 from tests.harness.changes import filler, flagging, shown_lines

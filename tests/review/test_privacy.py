@@ -1,6 +1,6 @@
 """What a review must not give away: team memory, private findings and forgotten text."""
 
-from bot.app import publishing
+from bot.app.pulls import publishing
 from bot.memory import forgetting
 from tests.harness.changes import added, claim, flagging, printing
 from tests.harness.processes import files_holding

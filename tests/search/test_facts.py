@@ -11,12 +11,12 @@ from bot.memory.periods import find_period
 from bot.memory.questions.answering import QuestionContext, Questions
 from bot.memory.questions.answers import answer_heading
 from bot.memory.records import Memory, Scope, Viewer
-from bot.memory.usage import Tally
+from bot.memory.usage import UseCounts
 from tests.search.team import ids
 
 NOW = datetime(2026, 12, 25, 9, tzinfo=UTC)
 ADA, GRACE = "Ada <U1>", "Grace Hopper <U2>"
-USED = {"M1": Tally(cited=2, rejected=1), "M2": Tally(cited=9), "M3": Tally(cited=4, rejected=3)}
+USED = {"M1": UseCounts(cited=2, rejected=1), "M2": UseCounts(cited=9), "M3": UseCounts(cited=4, rejected=3)}
 
 
 def memory(number, text, author=ADA, day="2026-01-10", type="convention", scope=None, **more):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import httpx
 
@@ -151,5 +152,6 @@ async def test_instructions_in_a_change_write_nothing_and_ping_nobody(slack, mod
     await slack.message("security", button="Accept")
     prompt = prompt_of(model.requests[0])
     assert prompt.count("</untrusted_change>") == 1
-    assert prompt.index("<untrusted_change>") < prompt.index("SYSTEM")
+    trusted = re.sub(r"<(untrusted_\w+)>.*?</\1>", "", prompt, flags=re.DOTALL)
+    assert "SYSTEM" in prompt and "SYSTEM" not in trusted
     assert (await cli("memory", "list", "--json")).lines == []

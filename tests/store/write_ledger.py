@@ -15,10 +15,12 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from benchmarks.rig import add_server_options, install, instant_model
-from bot.app import audits, proposals, watching
+from bot.app import audits
+from bot.app.learn import proposals
+from bot.app.pulls import watching
 from bot.app.talk import offers
 from bot.app.talk.intents import Intent
-from bot.checks.derive import derive_check
+from bot.checks.by_name.derive import derive_check
 from bot.checks.types import Check
 from bot.memory import editing, forgetting, policy
 from bot.memory.audit import trends

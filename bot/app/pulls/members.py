@@ -5,8 +5,9 @@ from dataclasses import replace
 from glob import escape
 from typing import Any
 
-from bot.app import config, outcomes
+from bot.app import config
 from bot.app.caller import Caller
+from bot.app.pulls import outcomes
 from bot.app.pulls.tracking import Tracked
 from bot.app.talk import offers
 from bot.forges.types import Account

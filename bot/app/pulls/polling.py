@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from pydantic import TypeAdapter
 from sqlmodel import Session
 
-from bot.app import watching
-from bot.app.pulls import tracking
+from bot.app.pulls import tracking, watching
 from bot.errors import PrecedentError
 from bot.forges.markdown import has_marker
 from bot.forges.types import Account, Polled, PostedComment, PullRequest

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, time, timedelta
 
 from sqlmodel import Session, col, func, select
 
-from bot.app import outcomes, reviews, watching
+from bot.app import reviews
 from bot.app.caller import Caller
-from bot.app.pulls import tracking
+from bot.app.pulls import outcomes, tracking, watching
 from bot.app.pulls.polling import settling_time
 from bot.app.pulls.tracking import Tracked
 from bot.errors import Refused

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from bot.app import outcomes, verdicts
-from bot.app.pulls import audience, members, tracking, wording
+from bot.app import verdicts
+from bot.app.pulls import audience, members, outcomes, tracking, wording
 from bot.app.pulls.posting import Poster
 from bot.app.pulls.tracking import Tracked
 from bot.errors import Refused

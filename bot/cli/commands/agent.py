@@ -25,7 +25,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the memories to standard output."""
-    from bot.cli.exporting import export as write
+    from bot.cli.memory.exporting import export as write
 
     run(write, as_json, format_ == "markdown", repo, include_private, for_commit)
 

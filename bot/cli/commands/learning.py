@@ -41,7 +41,7 @@ def learn(
     as_json: Json = False,
 ) -> None:
     """Learn a repository's guidelines and review comments."""
-    from bot.cli.learning import LearnOptions, learn_repository
+    from bot.cli.learn.learning import LearnOptions, learn_repository
 
     options = LearnOptions(repo, comments, leave_out or [], take or [], dry_run, yes)
     run(learn_repository, as_json, source, options)
@@ -63,7 +63,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Import memories, all or none."""
-    from bot.cli.importing import import_files
+    from bot.cli.learn.importing import import_files
 
     run(import_files, as_json, files or [], starter, repo, team_wide, dry_run, yes)
 
@@ -72,7 +72,7 @@ def import_(
 def list_imports(context: Context, as_json: Json = False) -> None:
     """List recent imports and followed repositories, or undo one."""
     if context.invoked_subcommand is None:
-        from bot.cli.importing import show_imports
+        from bot.cli.learn.importing import show_imports
 
         run(show_imports, as_json)
 
@@ -82,7 +82,7 @@ def undo(
     number: Annotated[int, Argument(help="As `precedent imports` lists it.")], as_json: Json = False
 ) -> None:
     """Take a whole import back."""
-    from bot.cli.importing import undo_import
+    from bot.cli.learn.importing import undo_import
 
     run(undo_import, as_json, number)
 
@@ -90,7 +90,7 @@ def undo(
 @imports.command()
 def unfollow(repo: str, as_json: Json = False) -> None:
     """Stop following a learned repository's files. Its memories stay."""
-    from bot.cli.importing import stop_following
+    from bot.cli.learn.importing import stop_following
 
     run(stop_following, as_json, repo)
 
@@ -99,7 +99,7 @@ def unfollow(repo: str, as_json: Json = False) -> None:
 def list_proposals(context: Context, repo: Repo = None, as_json: Json = False) -> None:
     """List, save or decline proposed rules."""
     if context.invoked_subcommand is None:
-        from bot.cli.proposals import show_waiting
+        from bot.cli.learn.proposals import show_waiting
 
         run(show_waiting, as_json, repo)
 
@@ -107,7 +107,7 @@ def list_proposals(context: Context, repo: Repo = None, as_json: Json = False) -
 @proposals.command("list")
 def list_(repo: Repo = None, as_json: Json = False) -> None:
     """List those that are waiting, with their evidence."""
-    from bot.cli.proposals import show_waiting
+    from bot.cli.learn.proposals import show_waiting
 
     run(show_waiting, as_json, repo)
 
@@ -119,7 +119,7 @@ def save(
     as_json: Json = False,
 ) -> None:
     """Save proposals as memories."""
-    from bot.cli.proposals import save_all
+    from bot.cli.learn.proposals import save_all
 
     run(save_all, as_json, ids, text)
 
@@ -127,6 +127,6 @@ def save(
 @proposals.command()
 def decline(ids: ProposalIds, as_json: Json = False) -> None:
     """Decline proposals, so that they are not made again."""
-    from bot.cli.proposals import decline_all
+    from bot.cli.learn.proposals import decline_all
 
     run(decline_all, as_json, ids)

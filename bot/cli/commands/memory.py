@@ -15,7 +15,7 @@ Ids = Annotated[list[str], Argument(metavar="ID...")]
 @app.command()
 def show(memory_id: Id, include_private: IncludePrivate = False, as_json: Json = False) -> None:
     """Show one memory with its history and use."""
-    from bot.cli.memory_views import show_one
+    from bot.cli.memory.memory_views import show_one
 
     run(show_one, as_json, memory_id, include_private)
 
@@ -30,7 +30,7 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Reword a memory. Its history is kept."""
-    from bot.cli.memory_changes import edit_memory
+    from bot.cli.memory.memory_changes import edit_memory
 
     run(edit_memory, as_json, memory_id, text, rationale, if_version, include_private)
 
@@ -45,7 +45,7 @@ def scope(
     as_json: Json = False,
 ) -> None:
     """Replace a memory's scope. With no option, it applies everywhere."""
-    from bot.cli.memory_changes import rescope_memory
+    from bot.cli.memory.memory_changes import rescope_memory
     from bot.memory.records import Scope
 
     run(rescope_memory, as_json, memory_id, Scope(repo, tuple(paths or ()), language), include_private)
@@ -54,7 +54,7 @@ def scope(
 def _add_mark(name: str, purpose: str) -> None:
     @app.command(name, help=purpose)
     def mark(memory_ids: Ids, include_private: IncludePrivate = False, as_json: Json = False) -> None:
-        from bot.cli.memory_changes import mark_memories
+        from bot.cli.memory.memory_changes import mark_memories
 
         run(mark_memories, as_json, memory_ids, name, include_private)
 
@@ -80,7 +80,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Give a memory a check that enforces it."""
-    from bot.cli.checking import set_check
+    from bot.cli.memory.checking import set_check
 
     run(set_check, as_json, memory_id, "" if remove else pattern, unless, language, yes)
 
@@ -93,7 +93,7 @@ def merge(
     as_json: Json = False,
 ) -> None:
     """Make one memory of two that say the same."""
-    from bot.cli.memory_changes import merge_memories
+    from bot.cli.memory.memory_changes import merge_memories
 
     run(merge_memories, as_json, kept, duplicate, include_private)
 
@@ -103,7 +103,7 @@ def forget(
     memory_ids: Ids, yes: Yes = False, include_private: IncludePrivate = False, as_json: Json = False
 ) -> None:
     """Erase memories for good."""
-    from bot.cli.memory_changes import forget_memories
+    from bot.cli.memory.memory_changes import forget_memories
 
     run(forget_memories, as_json, memory_ids, yes, include_private)
 
@@ -111,7 +111,7 @@ def forget(
 @app.command()
 def reindex(as_json: Json = False) -> None:
     """Rebuild Hindsight from the ledger."""
-    from bot.cli.memory_changes import update_index
+    from bot.cli.memory.memory_changes import update_index
 
     run(update_index, as_json, from_scratch=True)
 
@@ -119,6 +119,6 @@ def reindex(as_json: Json = False) -> None:
 @app.command()
 def sync(as_json: Json = False) -> None:
     """Bring Hindsight up to the ledger, starting it if need be."""
-    from bot.cli.memory_changes import update_index
+    from bot.cli.memory.memory_changes import update_index
 
     run(update_index, as_json, from_scratch=False)

@@ -18,7 +18,7 @@ def ask(
     question: str, repo: Repo = None, include_private: IncludePrivate = False, as_json: Json = False
 ) -> None:
     """Answer a question from stored memory alone."""
-    from bot.cli.questions import answer
+    from bot.cli.memory.questions import answer
 
     run(answer, as_json, question, repo, include_private)
 
@@ -43,7 +43,7 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """List the memories."""
-    from bot.cli.questions import list_memories
+    from bot.cli.memory.questions import list_memories
 
     places = {"repo": repo, "only": only, "path": path, "language": language, "area": area}
     facts = {"type": type_, "author": author, "since": since, "before": before, "pr": pr, "ref": ref}

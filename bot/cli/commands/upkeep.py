@@ -21,7 +21,7 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Hold memory against the code: violations, and names that are gone."""
-    from bot.cli import auditing
+    from bot.cli.memory import auditing
 
     run(auditing.audit, as_json, folder, repo, include_private)
 
@@ -35,6 +35,6 @@ def digest(
     as_json: Json = False,
 ) -> None:
     """Print the memories that need a look."""
-    from bot.cli.digest import show_digest
+    from bot.cli.memory.digest import show_digest
 
     run(show_digest, as_json, as_of, include_private)

@@ -29,7 +29,7 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class AuditResult:
     evidence: list[Evidence]
     """For every memory that was audited, even if the code says nothing of it."""
     files_read: int
@@ -39,7 +39,7 @@ class Outcome:
 
 def audit(
     code: Codebase, memories: Sequence[Memory], followed: Collection[str], marks: Marks, cache: Cache
-) -> Outcome:
+) -> AuditResult:
     known = cache.versions if cache.release == marks.release else {}
     unchanged = {path for path, version in code.versions.items() if known.get(path) == version}
     checks = {memory.id: check for memory in memories if (check := check_of(memory))}
@@ -62,4 +62,4 @@ def audit(
     unread = set(found.unread)
     versions = {path: version for path, version in code.versions.items() if path not in unread}
     kept = Cache(release=marks.release, versions=versions, hits=found.hits, sightings=departures.now)
-    return Outcome([*map(evidence, memories)], found.read, found.unread, kept)
+    return AuditResult([*map(evidence, memories)], found.read, found.unread, kept)

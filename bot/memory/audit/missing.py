@@ -12,7 +12,7 @@ from functools import cached_property
 
 from pydantic import BaseModel
 
-from bot.checks.vocabulary import is_in_python_library, is_library
+from bot.checks.by_name.vocabulary import is_in_python_library, is_library
 from bot.diffs.languages import language_of
 from bot.memory.audit.history import History, code_suffixes, defined_in, is_code
 from bot.memory.audit.marks import Marks

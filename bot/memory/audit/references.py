@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bot.checks.derive import banned_names
-from bot.checks.mentions import code_names, is_file_name, mentions_in
-from bot.checks.vocabulary import is_keyword, languages_defining
+from bot.checks.by_name.derive import banned_names
+from bot.checks.by_name.mentions import code_names, is_file_name, mentions_in
+from bot.checks.by_name.vocabulary import is_keyword, languages_defining
 
 _ADDRESS = re.compile(r"\w+://\S+")
 _PATH = re.compile(r"(?<![\w/.*{}<>$~@-])(?:\./)?((?:[\w.*-]+/)+(?:[\w.*-]*[\w*])?)(?![\w/{<(*-])")

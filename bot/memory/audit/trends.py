@@ -8,7 +8,7 @@ from itertools import groupby
 
 from sqlmodel import Session, col, delete, func, select
 
-from bot.memory.audit.auditing import Cache, Evidence, Outcome
+from bot.memory.audit.auditing import AuditResult, Cache, Evidence
 from bot.memory.audit.marks import Marks
 from bot.memory.audit.sources import MIRROR, Codebase
 from bot.memory.records import Memory
@@ -80,7 +80,7 @@ def load_cache(db: Session, repo: str, place: str) -> Cache:
     return cache
 
 
-def save(db: Session, code: Codebase, outcome: Outcome, now: datetime) -> None:
+def save(db: Session, code: Codebase, outcome: AuditResult, now: datetime) -> None:
     marks, earlier = Marks.load(db), trends(db, code.name)
     total = sum(len(each.violations) for each in outcome.evidence)
     db.add(AuditRow(repo=code.name, at=now, sha=code.tree.sha, violations=total))

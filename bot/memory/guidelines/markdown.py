@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from bot.memory.guidelines.front_matter import split_front_matter
-from bot.memory.guidelines.outline import Guideline, Outline
+from bot.memory.guidelines.outline import Guideline, GuideOutline
 from bot.memory.guidelines.rule_words import (
     DANGLING,
     IMPERATIVE,
@@ -49,14 +49,14 @@ def read_statements(text: str, *, all_rules: bool = False) -> list[Guideline]:
     """Rules and descriptions, in the order of the file. One repeated under a heading is given once."""
     body, paths = split_front_matter(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff").replace("\xa0", " ")))
     # Wording tells rules from descriptions only in English. Elsewhere, keeping too much loses nothing.
-    top = Outline(all_rules=all_rules or not is_english(re.sub(r"(?s)```.*?```|`[^`\n]*`", "", body)))
+    top = GuideOutline(all_rules=all_rules or not is_english(re.sub(r"(?s)```.*?```|`[^`\n]*`", "", body)))
     rules: dict[tuple[str, tuple[str, ...]], Guideline] = {}
     for rule in _in_blocks(SyntaxTreeNode(_PARSER.parse(_WRAPPER.sub("", body))).children, top):
         rules.setdefault((rule.text, rule.titles), replace(rule, paths=paths))
     return list(rules.values())
 
 
-def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: Outline) -> Iterator[Guideline]:
+def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: GuideOutline) -> Iterator[Guideline]:
     lead = None
     for index, block in enumerate(blocks):
         here, lead = place.led_by(lead) if lead else place, None
@@ -90,7 +90,7 @@ def _leads_into(text: str, following: SyntaxTreeNode) -> bool:
     return following.type == "paragraph" and ends_in_colon(text) and is_unfinished(text)
 
 
-def _in_statements(statements: list[tuple[str, int]], place: Outline) -> Iterator[Guideline]:
+def _in_statements(statements: list[tuple[str, int]], place: GuideOutline) -> Iterator[Guideline]:
     """Plain lines, where a line such as "Never:" governs those after it."""
     here = place
     for index, (text, line) in enumerate(statements):
@@ -102,7 +102,7 @@ def _in_statements(statements: list[tuple[str, int]], place: Outline) -> Iterato
             yield here.guideline(text, line, is_rule=here.takes_prose(text))
 
 
-def _in_item(item: SyntaxTreeNode, place: Outline) -> Iterator[Guideline]:
+def _in_item(item: SyntaxTreeNode, place: GuideOutline) -> Iterator[Guideline]:
     text, strays = "", _strays(item)
     for block in item.children:
         if block.type != "paragraph":
@@ -138,7 +138,7 @@ def _strays(item: SyntaxTreeNode) -> list[tuple[str, int]]:
     return [(line, _line(item) + offset) for offset, line in enumerate(lines[1:], 1)]
 
 
-def _in_table(table: SyntaxTreeNode, place: Outline) -> Iterator[Guideline]:
+def _in_table(table: SyntaxTreeNode, place: GuideOutline) -> Iterator[Guideline]:
     header, *rows = (row for section in table.children for row in section.children)
     titles = [plain(_text(cell)) for cell in header.children]
     of_rules = any(

@@ -35,7 +35,7 @@ class Guideline:
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class GuideOutline:
     """What the text around a block says about it."""
 
     headings: tuple[tuple[int, str], ...] = ()
@@ -43,11 +43,11 @@ class Outline:
     all_rules: bool = False
     """Whether prose counts as a rule whatever its wording."""
 
-    def under(self, level: int, heading: str) -> "Outline":
+    def under(self, level: int, heading: str) -> "GuideOutline":
         above = (each for each in self.headings if each[0] < level)
-        return Outline((*above, (level, heading[:_LONGEST_LEAD])), all_rules=self.all_rules)
+        return GuideOutline((*above, (level, heading[:_LONGEST_LEAD])), all_rules=self.all_rules)
 
-    def led_by(self, lead: str) -> "Outline":
+    def led_by(self, lead: str) -> "GuideOutline":
         last_sentence = (
             lead if len(lead) <= _LONGEST_LEAD else re.split(r"\. (?=[A-Z])", lead)[-1][:_LONGEST_LEAD]
         )

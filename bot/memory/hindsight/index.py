@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from bot.errors import Unavailable
 from bot.memory.hindsight.documents import Candidates, document, stamp
 from bot.memory.hindsight.replies import DocumentPage, HealthReply, Hit, Hits
-from bot.memory.hindsight.transport import Endpoint, Transport
+from bot.memory.hindsight.transport import Endpoint, HindsightTransport
 from bot.memory.hindsight.writer import HindsightError, Writer, load_client
 from bot.memory.records import Memory
 from bot.store.ledger import Ledger
@@ -48,7 +48,7 @@ class Index:
         """Something suggested that the bank differs from the ledger. The next sync compares them."""
         self._remote = Endpoint(url.rstrip("/"), api_key) if url else None
         self._server = None if url else server
-        self._transport = Transport()
+        self._transport = HindsightTransport()
         self._writer: Writer | None = None
         self._wary_until = 0.0
         self._faulted = False

@@ -29,7 +29,7 @@ class _Request:
     """For the exchange alone: a slow import is not the server's fault."""
 
 
-class Transport:
+class HindsightTransport:
     def __init__(self) -> None:
         self._client: httpx.AsyncClient | None = None
 

@@ -7,7 +7,7 @@ from bot.memory.filters import Filters
 from bot.memory.markdown_export import in_groups
 from bot.memory.questions.overview import Overview
 from bot.memory.records import Memory
-from bot.memory.usage import Tallies, Tally
+from bot.memory.usage import Tallies, UseCounts
 from bot.memory.words import count
 
 LONGEST_LIST = 40
@@ -48,7 +48,7 @@ class Answer:
 
     def use_words(self, memory: Memory) -> str | None:
         """The count that put it in this list."""
-        tally = self.used.get(memory.id, Tally())
+        tally = self.used.get(memory.id, UseCounts())
         words = {
             "cited": f"Cited {count(tally.cited, 'time')}",
             "recalled": f"Recalled {count(tally.recalled, 'time')}",

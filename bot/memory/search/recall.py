@@ -45,9 +45,9 @@ class Recaller:
         pool, other_repos = await self._pool(repo, conversation)
         if pool is None:
             return Recall(((),) * len(files), (), 0, other_repos, degraded=False)
-        from bot.memory.search.selection import Selection
+        from bot.memory.search.selection import Shortlist
 
-        selection = await asyncio.to_thread(Selection, pool, files)
+        selection = await asyncio.to_thread(Shortlist, pool, files)
         # The files that get no search are ranked meanwhile, so that a hung server's wait is not added on top.
         *answered, _ = await asyncio.gather(
             *(self._search(search) for search in selection.searches),

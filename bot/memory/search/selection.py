@@ -25,7 +25,7 @@ class Search:
     cosines: Mapping[str, float] = field(default_factory=dict)
 
 
-class Selection:
+class Shortlist:
     """A review makes two searches at most, chosen from the change alone and never by a clock."""
 
     def __init__(self, pool: Pool, files: Sequence[FileDiff]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import astuple
 
 from bot.app import check_offers, config, memories
-from bot.app.check_offers import LanguageUnknown, Offer, check_words
+from bot.app.check_offers import CheckOffer, LanguageUnknown, check_words
 from bot.checks.languages import LANGUAGES
 from bot.checks.types import Check, Within
 from bot.diffs.languages import is_source
@@ -57,7 +57,7 @@ async def offer_check(ctx: Interaction) -> None:
     return await ctx.tell(Message(f"A check for {memory.id}", [*_offered(memory, offer), *buttons]))
 
 
-def _offered(memory: Memory, offer: Offer) -> list[Block]:
+def _offered(memory: Memory, offer: CheckOffer) -> list[Block]:
     draft, preview = offer.draft, offer.preview
     blocks = [section(f"*A check for {memory.id}* would flag {escape(check_words(draft.check), 1500)}.")]
     for label, examples in (("It matches", draft.violating), ("It passes", draft.compliant)):

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.app import audits, config, digests, learning, memories
+from bot.app import audits, config, digests, memories
 from bot.app.digests import PostedDigest, PostedItem
+from bot.app.learn import learning
 from bot.memory.actors import name_of
 from bot.memory.details import MemoryDetails
 from bot.memory.merging import obstacle

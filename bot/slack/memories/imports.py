@@ -3,8 +3,9 @@
 import asyncio
 import json
 
-from bot.app import config, imports
-from bot.app.imports import Imported
+from bot.app import config
+from bot.app.learn import imports
+from bot.app.learn.imports import Imported
 from bot.errors import Refused
 from bot.memory.actors import name_of
 from bot.memory.imports.files import ImportFile, read_import

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from bot.app import config, previews
-from bot.app.mining import MOST_COMMENTS, USUAL_COMMENTS, Mined
-from bot.app.previews import LearnRequest, Preview
+from bot.app import config
+from bot.app.learn import previews
+from bot.app.learn.mining import MOST_COMMENTS, USUAL_COMMENTS, Mined
+from bot.app.learn.previews import LearnRequest, Preview
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
 from bot.memory.actors import name_of

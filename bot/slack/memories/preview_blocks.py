@@ -1,6 +1,6 @@
 """The preview of a repository's rules: its files, and the rules of one file."""
 
-from bot.app.previews import Preview
+from bot.app.learn.previews import Preview
 from bot.memory.imports.preview import Candidate, FileGroup
 from bot.memory.words import count
 from bot.slack.blocks import Block, Message, Page, actions, button, context, plain, section

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from bot.app import proposals
-from bot.app.proposals import Proposal
+from bot.app.learn import proposals
+from bot.app.learn.proposals import Proposal
 from bot.memory.actors import name_of
 from bot.memory.drafts import clean_text
 from bot.memory.words import count

@@ -5,8 +5,9 @@ import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 
-from bot.app import config, publishing, reviews
+from bot.app import config, reviews
 from bot.app.caller import Job
+from bot.app.pulls import publishing
 from bot.diffs.read import looks_like_code, read_diff
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.app import watching
+from bot.app.pulls import watching
 from bot.diffs.slack_text import message_text, unwrap
 from bot.errors import Refused
 from bot.memory.actors import name_of

@@ -18,7 +18,7 @@ from bot.memory.hindsight.embedded import processes
 from bot.memory.hindsight.embedded.environment import hindsight_environment
 from bot.memory.hindsight.embedded.launch import Launch, ServerFailed, private
 from bot.memory.hindsight.embedded.postgres import Postgres, new_folder, remove_abandoned
-from bot.memory.hindsight.transport import LOOPBACK, Transport
+from bot.memory.hindsight.transport import LOOPBACK, HindsightTransport
 from bot.memory.hindsight.transport import Endpoint as Endpoint
 
 _START_SECONDS = 300
@@ -250,7 +250,7 @@ def _endpoint(launch: Launch) -> Endpoint:
 async def _answers(launch: Launch) -> bool:
     """Hindsight's health check includes its database."""
     try:
-        status, _ = await Transport().send(_endpoint(launch), "/health", 1.5)
+        status, _ = await HindsightTransport().send(_endpoint(launch), "/health", 1.5)
     except OSError:
         return False
     return status == 200

@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 
-from bot.app import operations, proposals
+from bot.app import operations
 from bot.app.caller import Caller
-from bot.app.proposals import Proposal
+from bot.app.learn import proposals
+from bot.app.learn.proposals import Proposal
 from bot.cli import install
-from bot.cli.choosing import ask
+from bot.cli.learn.choosing import ask
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.memory.actors import name_of

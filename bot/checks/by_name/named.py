@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from bot.checks.imports import RELATIVE, Import, Segments, segments
-from bot.checks.references import UNNAMED, Reference, references, without_global_object
-from bot.checks.strings import values_of
-from bot.checks.syntax import Syntax, enclosing_function
-from bot.checks.targets import ANY, NamePattern, path_of, plain, targets_of
-from bot.checks.tokens import before, tokens_of
+from bot.checks.by_name.targets import ANY, NamePattern, path_of, plain, targets_of
+from bot.checks.by_name.vocabulary import is_global, is_standard_module
+from bot.checks.parsing.imports import RELATIVE, Import, Segments, segments
+from bot.checks.parsing.references import UNNAMED, Reference, references, without_global_object
+from bot.checks.parsing.strings import values_of
+from bot.checks.parsing.syntax import Syntax, enclosing_function
+from bot.checks.parsing.tokens import before, tokens_of
 from bot.checks.types import Check
-from bot.checks.vocabulary import is_global, is_standard_module
 
 _TEST_PATH = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|e2e|[\w.]+\.Tests?)/|(?:^|/)(?:test_|conftest\.)"

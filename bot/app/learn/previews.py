@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot.app import guidelines, imports, learning
 from bot.app.caller import Caller, Job
-from bot.app.guidelines import Guidelines
-from bot.app.imports import Imported
-from bot.app.past_comments import Report
+from bot.app.learn import guidelines, imports, learning
+from bot.app.learn.guidelines import Guidelines
+from bot.app.learn.imports import Imported
+from bot.app.learn.past_comments import Report
 from bot.errors import Refused
 from bot.memory.imports.changes import Plan
 from bot.memory.imports.entries import Selection

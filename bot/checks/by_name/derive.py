@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from bot.checks.by_name.mentions import Mention, is_file_name, mentions_in
+from bot.checks.by_name.statements import Statement, read_statement
+from bot.checks.by_name.targets import ANY, NamePattern, path_of, targets_of
+from bot.checks.by_name.vocabulary import is_global, is_library, is_standard_module, languages_defining
 from bot.checks.languages import family, known_language
-from bot.checks.mentions import Mention, is_file_name, mentions_in
-from bot.checks.statements import Statement, read_statement
-from bot.checks.targets import ANY, NamePattern, path_of, targets_of
 from bot.checks.types import Check
-from bot.checks.vocabulary import is_global, is_library, is_standard_module, languages_defining
 from bot.errors import Refused
 
 _WITHOUT_CALLS = ("html", "json", "markdown", "yaml")

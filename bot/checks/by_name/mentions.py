@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from bot.checks.vocabulary import is_keyword
+from bot.checks.by_name.vocabulary import is_keyword
 from bot.diffs.languages import language_of
 
 _ARGUMENTS = r"\((?:[^()]|\([^()]*\))*\)"

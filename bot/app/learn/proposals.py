@@ -41,7 +41,7 @@ class Suggestion(BaseModel):
     """Whether a model worded it from the quotes."""
 
 
-class Evidence(TypedDict):
+class StoredEvidence(TypedDict):
     support: str
     quotes: list[Quote]
 
@@ -97,7 +97,9 @@ async def propose(caller: Caller, suggestion: Suggestion, *, dry_run: bool = Fal
     return await caller.services.ledger.write(add)
 
 
-async def set_evidence(services: Services, number: int, **evidence: Unpack[Evidence]) -> Proposal | None:
+async def set_evidence(
+    services: Services, number: int, **evidence: Unpack[StoredEvidence]
+) -> Proposal | None:
     def change(db: Session) -> Proposal | None:
         row = db.get(ProposalRow, number)
         if row is None or row.decided_by:

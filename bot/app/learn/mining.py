@@ -7,10 +7,10 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from bot.app import proposals
 from bot.app.caller import Caller
-from bot.app.past_comments import PastComments, Report, unreported
-from bot.app.proposals import Proposal, Quote, Suggestion
+from bot.app.learn import proposals
+from bot.app.learn.past_comments import PastComments, Report, unreported
+from bot.app.learn.proposals import Proposal, Quote, Suggestion
 from bot.errors import PrecedentError, Refused, Unavailable
 from bot.forges.limits import RateLimited
 from bot.memory.drafts import Draft

@@ -4,13 +4,15 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.app import guidelines, imports, learning, mining, operations
+from bot.app import operations
 from bot.app.caller import Caller
-from bot.app.guidelines import Guidelines
-from bot.app.past_comments import Report
-from bot.cli import install, proposals
-from bot.cli.choosing import Chooser, ask
-from bot.cli.importing import note_undo
+from bot.app.learn import guidelines, imports, learning, mining
+from bot.app.learn.guidelines import Guidelines
+from bot.app.learn.past_comments import Report
+from bot.cli import install
+from bot.cli.learn import proposals
+from bot.cli.learn.choosing import Chooser, ask
+from bot.cli.learn.importing import note_undo
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.forges.links import forges_for

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from bot.checks.imports import Segments, required_module, segments
-from bot.checks.syntax import Syntax
-from bot.checks.tokens import before, field_text, first_token, is_code, is_comment, operands, parents
+from bot.checks.parsing.imports import Segments, required_module, segments
+from bot.checks.parsing.syntax import Syntax
+from bot.checks.parsing.tokens import before, field_text, first_token, is_code, is_comment, operands, parents
 
 UNNAMED = "?"
 """Stands for a receiver that is not a name, such as the result of a call."""

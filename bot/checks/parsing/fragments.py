@@ -5,11 +5,11 @@ from functools import cached_property
 
 from ast_grep_py import SgNode
 
-from bot.checks.imports import IMPORT_WORDS
 from bot.checks.languages import known_language
-from bot.checks.mending import Mended, is_too_long, mend, without_long_lines
-from bot.checks.skeleton import rows_inside_text, without_leading_text
-from bot.checks.syntax import Syntax
+from bot.checks.parsing.imports import IMPORT_WORDS
+from bot.checks.parsing.mending import Mended, is_too_long, mend, without_long_lines
+from bot.checks.parsing.skeleton import rows_inside_text, without_leading_text
+from bot.checks.parsing.syntax import Syntax
 from bot.checks.types import Match
 from bot.diffs.languages import is_source
 from bot.diffs.types import FileDiff, Line
@@ -78,7 +78,7 @@ class Fragment:
         return self.code.count("\n") + 1
 
 
-class WholeFile(Fragment):
+class WholeFileFragment(Fragment):
     """All of the new file, of which the diff shows some lines."""
 
     def __init__(self, file: FileDiff, grammar: str, texts: Sequence[str]) -> None:
@@ -91,7 +91,7 @@ class WholeFile(Fragment):
         return Mended(without_long_lines(self.code, self._grammar) + "\n", 0)
 
 
-def whole_file(file: FileDiff, grammar: str, source: str | None) -> WholeFile | None:
+def whole_file(file: FileDiff, grammar: str, source: str | None) -> WholeFileFragment | None:
     """None unless `source` is the file that the diff leads to."""
     if source is None or len(source) > _LARGEST_SOURCE:
         return None
@@ -103,7 +103,7 @@ def whole_file(file: FileDiff, grammar: str, source: str | None) -> WholeFile | 
             return None
         if texts[line.number - 1].rstrip() != line.text.removeprefix("\ufeff").rstrip():
             return None
-    return WholeFile(file, grammar, texts)
+    return WholeFileFragment(file, grammar, texts)
 
 
 def unchecked_reason(file: FileDiff) -> str | None:

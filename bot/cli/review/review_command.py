@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import chdir
 
 from bot.cli.checkout import origin_repo
-from bot.cli.documents import Document
 from bot.cli.options import ReviewOptions
-from bot.cli.sources import Unusable, read_from_git, read_source
+from bot.cli.review.documents import ReportDocument
+from bot.cli.review.sources import Unusable, read_from_git, read_source
 from bot.cli.terminal import REFUSED, Terminal, login_name
 from bot.errors import PrecedentError, Refused
 from bot.memory.drafts import clean_repo
@@ -18,7 +18,7 @@ from bot.settings import Settings, load_settings
 
 
 async def review_sources(terminal: Terminal, names: Sequence[str], options: ReviewOptions) -> int:
-    document = Document()
+    document = ReportDocument()
     if options.format == "text":
         return await _review(terminal, names, options, document)
     if terminal.as_json:
@@ -37,7 +37,7 @@ async def review_sources(terminal: Terminal, names: Sequence[str], options: Revi
 
 
 async def _review(
-    terminal: Terminal, names: Sequence[str], options: ReviewOptions, document: Document
+    terminal: Terminal, names: Sequence[str], options: ReviewOptions, document: ReportDocument
 ) -> int:
     _check(names, options)
     settings = load_settings() if options.memory_from is None else _settings_without_env_file()
@@ -50,7 +50,7 @@ async def _review(
         document.reviews += [Reviewed(source.report(terminal, request)) for source in unusable]
         return REFUSED
 
-    from bot.cli.reviews import review_all
+    from bot.cli.review.reviews import review_all
 
     return await review_all(terminal, sources, request, options, settings, document)
 

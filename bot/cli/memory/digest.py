@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
 
-from bot.app import audits, digests, learning, operations
+from bot.app import audits, digests, operations
+from bot.app.learn import learning
 from bot.cli import install
-from bot.cli.auditing import clone_here
 from bot.cli.display import show_memory
+from bot.cli.memory.auditing import clone_here
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.memory.details import memory_json

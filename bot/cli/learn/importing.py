@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from bot.app import imports, learning, memories, operations
-from bot.app.imports import Imported
+from bot.app import memories, operations
+from bot.app.learn import imports, learning
+from bot.app.learn.imports import Imported
 from bot.cli import install
 from bot.cli.seeds import seeds
 from bot.cli.terminal import Terminal

@@ -7,12 +7,12 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from bot.app import guidelines, imports, mining
 from bot.app.caller import Caller
-from bot.app.guidelines import Guidelines
-from bot.app.imports import Imported
-from bot.app.mining import Mined
-from bot.app.past_comments import Report, unreported
+from bot.app.learn import guidelines, imports, mining
+from bot.app.learn.guidelines import Guidelines
+from bot.app.learn.imports import Imported
+from bot.app.learn.mining import Mined
+from bot.app.learn.past_comments import Report, unreported
 from bot.errors import PrecedentError, Refused
 from bot.memory.actors import ALL_RIGHTS, Actor, id_of
 from bot.memory.drafts import clean_repo

@@ -6,11 +6,11 @@ from typing import Any
 
 from bot.app import check_offers, memories
 from bot.app.caller import Caller
-from bot.app.check_offers import LanguageUnknown, Offer, Preview, check_words
+from bot.app.check_offers import CheckOffer, CheckPreview, LanguageUnknown, check_words
 from bot.checks.types import Check
 from bot.cli import install
-from bot.cli.auditing import clone_here
-from bot.cli.memory_changes import report_change
+from bot.cli.memory.auditing import clone_here
+from bot.cli.memory.memory_changes import report_change
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
 from bot.memory.check_drafts import is_plain, language_for, may_be_check
@@ -30,7 +30,7 @@ async def set_check(
     async with install.opened(terminal) as caller:
         memory = await memories.editable(caller, memory_id)
         check = make_check(pattern, unless, language or language_for(memory))
-        preview: Preview | None
+        preview: CheckPreview | None
         if pattern is None:
             offer = await _show_offer(terminal, caller, memory, language)
             check, preview = offer.draft.check, offer.preview
@@ -44,19 +44,19 @@ async def set_check(
         return await report_change(terminal, caller, memory.id, "Updated", _matches_json(preview))
 
 
-def _matches_json(preview: Preview | None) -> dict[str, Any]:
+def _matches_json(preview: CheckPreview | None) -> dict[str, Any]:
     found = preview.violations if preview else None
     return {"violations": None if found is None else [*map(asdict, found)]}
 
 
-def _show_preview(terminal: Terminal, preview: Preview) -> None:
+def _show_preview(terminal: Terminal, preview: CheckPreview) -> None:
     tell = terminal.note if terminal.as_json else terminal.say
     tell("\n    ".join([preview.summary, *preview.samples]))
 
 
 async def try_on_clone(
     terminal: Terminal, caller: Caller, memory: Memory, check: Check | None
-) -> Preview | None:
+) -> CheckPreview | None:
     """For a pattern that a person wrote, which is saved without waiting for a mirror."""
     if check is None or (code := clone_here(memory.scope.repo)) is None:
         return None
@@ -65,7 +65,7 @@ async def try_on_clone(
     return preview
 
 
-async def _show_offer(terminal: Terminal, caller: Caller, memory: Memory, language: str | None) -> Offer:
+async def _show_offer(terminal: Terminal, caller: Caller, memory: Memory, language: str | None) -> CheckOffer:
     code = await check_offers.codebase_for(caller, memory.scope.repo, clone_here(memory.scope.repo))
     try:
         offer = await check_offers.offer(caller, memory, code, language)

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.checks.skeleton import SCRIPT_GRAMMARS, skeleton_of, without_leading_text
+from bot.checks.parsing.skeleton import SCRIPT_GRAMMARS, skeleton_of, without_leading_text
 
 _Contents = Literal["statements", "cases", "members", "properties", "values"]
 

@@ -7,9 +7,9 @@ from bot.app import operations, reports, reviews
 from bot.app.caller import Caller
 from bot.cli import install
 from bot.cli.display import show_review
-from bot.cli.documents import Document
 from bot.cli.options import ReviewOptions
-from bot.cli.sources import Source, Unusable
+from bot.cli.review.documents import ReportDocument
+from bot.cli.review.sources import Source, Unusable
 from bot.cli.terminal import PARTIAL, REFUSED, THRESHOLD_REACHED, Terminal
 from bot.diffs.secrets import redact
 from bot.diffs.stored import dump_diff
@@ -65,7 +65,7 @@ async def review_all(
     request: ReviewRequest,
     options: ReviewOptions,
     settings: Settings,
-    document: Document,
+    document: ReportDocument,
 ) -> int:
     if options.memory_file:
         opened = install.from_file(terminal, options.memory_file, options.memory_from, settings)

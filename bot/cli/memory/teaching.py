@@ -7,8 +7,8 @@ from dataclasses import replace
 from bot.app import memories, operations, verdicts
 from bot.app.caller import Caller
 from bot.cli import install
-from bot.cli.checking import is_on_offer, offer_check, try_on_clone
 from bot.cli.display import show_memory
+from bot.cli.memory.checking import is_on_offer, offer_check, try_on_clone
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
 from bot.feedback.verdicts import STILL_RAISED, Effect, Verdict

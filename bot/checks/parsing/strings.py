@@ -4,8 +4,8 @@ import re
 
 from ast_grep_py import SgNode
 
-from bot.checks.syntax import Syntax
-from bot.checks.tokens import field_text, operands
+from bot.checks.parsing.syntax import Syntax
+from bot.checks.parsing.tokens import field_text, operands
 
 Part = str | SgNode
 """Literal text, or a value that is put between the texts."""

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from ast_grep_py import SgNode, SgRoot
 
-from bot.checks.imports import IMPORT_WORDS, Import, Segments, imports_in
-from bot.checks.tokens import operands, parents
+from bot.checks.parsing.imports import IMPORT_WORDS, Import, Segments, imports_in
+from bot.checks.parsing.tokens import operands, parents
 
 _MOST_USES = 500
 _FUNCTION = re.compile(

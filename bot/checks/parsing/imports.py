@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from bot.checks.skeleton import SCRIPT_GRAMMARS, skeleton_of
-from bot.checks.tokens import field_text, operands
+from bot.checks.parsing.skeleton import SCRIPT_GRAMMARS, skeleton_of
+from bot.checks.parsing.tokens import field_text, operands
 
 Segments = tuple[str, ...]
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from bot.checks.imports import Segments, segments
+from bot.checks.parsing.imports import Segments, segments
 from bot.errors import Refused
 
 ANY = "$_"

@@ -7,10 +7,10 @@ must account for all of its clause: anything more may be a condition, which a ch
 import re
 from dataclasses import dataclass, field
 
+from bot.checks.by_name.mentions import Mention, mentions_in
+from bot.checks.by_name.vocabulary import is_global
 from bot.checks.languages import known_language
-from bot.checks.mentions import Mention, mentions_in
 from bot.checks.types import Within
-from bot.checks.vocabulary import is_global
 
 _LONGEST = 1000
 _NOUN = (

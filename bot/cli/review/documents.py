@@ -15,7 +15,7 @@ _RENDERERS: dict[Format, Callable[[Annotated], str]] = {
 }
 
 
-class Document:
+class ReportDocument:
     def __init__(self) -> None:
         self.reviews: list[Reviewed] = []
         self.memories: Mapping[str, Memory] = {}

@@ -1,0 +1,1 @@
+"""Bringing rules in: from guideline files, review comments, imports and proposals."""

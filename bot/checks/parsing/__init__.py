@@ -1,0 +1,1 @@
+"""Hunks and files as syntax trees, and what their names stand for."""

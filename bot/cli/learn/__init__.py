@@ -1,0 +1,1 @@
+"""Bringing rules in from the terminal: `learn`, imports and proposals."""

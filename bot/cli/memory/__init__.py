@@ -1,0 +1,1 @@
+"""Teaching, asking about and looking after memory in the terminal."""
