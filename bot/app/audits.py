@@ -125,7 +125,7 @@ def redacted(violations: Iterable[Violation]) -> list[Violation]:
     return [replace(each, path=paths[each.path]) for each in found]
 
 
-async def _run(services: Services, code: Codebase) -> auditing.Outcome:
+async def _run(services: Services, code: Codebase) -> auditing.AuditResult:
     """Every memory is audited, whoever asks, so that the stored trend has no gaps."""
     stored = (await services.catalog.memories()).values()
     memories = [memory for memory in stored if memory.guides and memory.scope.repo in (None, code.repo)]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.memory.guidelines.markdown import read_guidelines
+from bot.memory.guidelines.markdown import read_statements
 from bot.memory.guidelines.outline import Guideline
 
 AGENTS = """\
@@ -46,6 +46,10 @@ Please follow these rules:
 
 Amounts must be whole cents. Floats lose them.
 """
+
+
+def read_guidelines(text):
+    return [statement for statement in read_statements(text) if not statement.left_out]
 
 
 def texts(document):

@@ -85,6 +85,8 @@ async def test_thumbs_decide_and_alone_never_mute(slack, bot):
     for path in ("a.py", "b.py"):
         await slack.command("/review " + printing(path))
         findings.append(finding := await slack.message(f"{path}:2", button="Accept"))
+        # The bot knows a message as its own only once Slack has answered the post.
+        await reply_to(slack, slack.mention("help"), "I review code")
         await slack.react(finding, "-1::skin-tone-3")
         await slack.message("Rejected by ada", thread=finding)
     assert not slack.messages("Mute minor")

@@ -187,6 +187,6 @@ class _Mining:
             await self.comments.change(mark)
 
 
-def _evidence(point: Point) -> proposals.Evidence:
+def _evidence(point: Point) -> proposals.StoredEvidence:
     quotes = [Quote(author=each.author, text=each.text, url=each.url) for each in point.remarks]
     return {"support": point.support(), "quotes": quotes[:_MOST_QUOTES]}

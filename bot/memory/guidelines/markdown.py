@@ -41,10 +41,6 @@ _REFERS_BACK = re.compile(
 _ONLY_IMPORTS = re.compile(r"(?:[\w ]{1,30}:? )?@\S+\.\w+(?: @\S+)*")
 
 
-def read_guidelines(text: str) -> list[Guideline]:
-    return [statement for statement in read_statements(text) if not statement.left_out]
-
-
 def read_statements(text: str, *, all_rules: bool = False) -> list[Guideline]:
     """Rules and descriptions, in the order of the file. One repeated under a heading is given once."""
     body, paths = split_front_matter(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff").replace("\xa0", " ")))
