@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from bot.app.caller import Caller
-from bot.app.pulls import audience, members, syncing, tracking, wording
+from bot.app.pulls import audience, members, syncing, wording
 from bot.app.pulls.audience import Audience
 from bot.app.pulls.posting import Poster
 from bot.app.pulls.tracking import Tracked
@@ -30,9 +30,7 @@ async def hear(tracked: Tracked, comment: PostedComment, job: str) -> None:
     is_reply = bool(under or comment.thread in tracked.pull.threads)
     await _listen(tracked, comment, job, text, under, addressed=mentioned, is_reply=is_reply)
     # Someone is at the pull request, and may have resolved a thread too.
-    await tracked.services.ledger.write(tracking.share_verdicts, tracked.services.clock.now())
-    if tracked.comments and (fresh := await tracking.load(tracked.services, tracked.pull.key)):
-        await syncing.sync(fresh)
+    await syncing.after_comment(tracked)
 
 
 def _without_mention(body: str, me: Account) -> tuple[str, bool]:

@@ -58,7 +58,9 @@ async def test_the_timer_queues_the_digest_when_its_trigger_fires(office):
     async def prune(before):
         pass
 
-    scheduler = await start_timers(office.services, prune, digest_trigger("0 9 * * mon", "Asia/Tokyo"))
+    scheduler = await start_timers(
+        office.services, prune, digest_trigger("0 9 * * mon", "Asia/Tokyo"), digests=True
+    )
     office.clock.advance(days=7)
     [job] = [job for job in scheduler.get_jobs() if "cron" in str(job.trigger)]
     assert f"{job.next_run_time:%a %H:%M %Z}" == "Mon 09:00 JST"

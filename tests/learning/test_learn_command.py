@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from bot.app.learn import guidelines, imports, learning
-from bot.cli import learning as command
+from bot.cli.learn import learning as command
 from bot.cli.terminal import Terminal
 from bot.memory.imports.entries import Selection
 from bot.memory.records import Viewer

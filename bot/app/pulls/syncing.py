@@ -192,3 +192,10 @@ async def _set_status(tracked: Tracked, review: Review) -> None:
     if (digest := short_hash(sha, state, words)) != tracked.pull.status_hash:
         await tracked.forge.set_status(tracked.watch.repo, sha, state, words, tracked.link.url)
         await tracked.update(status_hash=digest)
+
+
+async def after_comment(tracked: Tracked) -> None:
+    services = tracked.services
+    await services.ledger.write(tracking.share_verdicts, services.clock.now())
+    if tracked.comments and (fresh := await tracking.load(services, tracked.pull.key)):
+        await sync(fresh)

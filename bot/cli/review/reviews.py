@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from bot.app import operations, reports, reviews
 from bot.app.caller import Caller
+from bot.app.memories import visible
 from bot.cli import install
 from bot.cli.display import show_review
 from bot.cli.options import ReviewOptions
@@ -16,7 +17,7 @@ from bot.diffs.stored import dump_diff
 from bot.diffs.types import Diff
 from bot.errors import Refused
 from bot.kinds import rank
-from bot.memory.records import Memory, Viewer
+from bot.memory.records import Viewer
 from bot.repos.clone import Clone
 from bot.review.report import Review, ReviewRequest
 from bot.review.sources import Paste
@@ -39,7 +40,7 @@ class TerminalOutlet:
         show_review(
             self.terminal,
             review,
-            {} if self.terminal.as_json else await _visible(self.caller),
+            {} if self.terminal.as_json else await visible(self.caller),
             self.options.show_memory,
             recorded=not self.options.memory_file,
         )
@@ -84,7 +85,7 @@ async def review_all(
             done.append(await _review_one(TerminalOutlet(terminal, caller, options), source, request))
             if options.format != "text":
                 document.reviews.append(await reports.with_diff(caller, done[-1]))
-                document.memories = await _visible(caller)
+                document.memories = await visible(caller)
         return await _finish(terminal, caller, done, options)
 
 
@@ -92,15 +93,11 @@ def _is_empty(source: Source) -> bool:
     return isinstance(source, Paste) and source.content == dump_diff(Diff(()))
 
 
-async def _visible(caller: Caller) -> dict[str, Memory]:
-    return {key: m for key, m in (await caller.services.catalog.memories()).items() if caller.viewer.sees(m)}
-
-
 async def _warn_of_other_repos(
     terminal: Terminal, caller: Caller, sources: Sequence[Source], repo: str | None
 ) -> None:
     """A fork or a renamed repository would otherwise lose its rules in silence."""
-    named = {memory.scope.repo for memory in (await _visible(caller)).values() if memory.scope.repo}
+    named = {memory.scope.repo for memory in (await visible(caller)).values() if memory.scope.repo}
     if repo and named and repo not in named and not any(isinstance(source, str) for source in sources):
         terminal.warn(
             f"The memory file has rules for {', '.join(sorted(named)[:3])}, and none for {repo}. "
