@@ -9,7 +9,7 @@ from bot.errors import Refused
 
 _MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
            "november", "december")  # fmt: skip
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = {"a": 1, "one": 1, "two": 2, "couple": 2, "three": 3, "few": 3, "four": 4, "five": 5, "six": 6,
             "seven": 7, "eight": 8, "nine": 9, "ten": 10, "twelve": 12}  # fmt: skip
 _DAYS = {"day": 1, "week": 7, "fortnight": 14, "sprint": 14, "month": 30, "quarter": 91, "year": 365}
@@ -74,7 +74,7 @@ def _named(today: date, name: str, day: str | None, year: str | None) -> _Span:
 
 
 def _weekday(today: date, last: str | None, name: str) -> _Span:
-    back = (today.weekday() - _WEEKDAYS.index(name)) % 7
+    back = (today.weekday() - WEEKDAYS.index(name)) % 7
     return _day(today - timedelta(days=back or (7 if last else 0)))
 
 
@@ -88,7 +88,7 @@ _FORMS: dict[str, Callable[..., _Span]] = {
     r"(?:this|last)() (fortnight|sprint)": _rolling,
     r"(this|last) (week|month|quarter|year)": _calendar,
     rf"{_AMOUNT} ({_UNIT})s? ago": _ago,
-    rf"(last )?({'|'.join(_WEEKDAYS)})": _weekday,
+    rf"(last )?({'|'.join(WEEKDAYS)})": _weekday,
     rf"(?:the )?{_DAY} (?:of )?{_MONTH}{_YEAR}": lambda today, day, name, year: _named(
         today, name, day, year
     ),
@@ -97,7 +97,7 @@ _FORMS: dict[str, Callable[..., _Span]] = {
     r"(20\d\d)": lambda _, year: _months(int(year), 1, 12),
 }
 _LEAD = r"(?:(since|after|before|until|between|from|in|on|during|over|within|for) )?"
-_NEEDS_A_LEAD = re.compile(rf"{_MONTH}|\d+|q\d|{'|'.join(_WEEKDAYS)}")
+_NEEDS_A_LEAD = re.compile(rf"{_MONTH}|\d+|q\d|{'|'.join(WEEKDAYS)}")
 """Alone, "may" and "2000" are seldom dates."""
 
 

@@ -1,7 +1,6 @@
 """Learning a repository: its guideline files now, their merged changes later, and its review comments."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 
@@ -22,11 +21,11 @@ from bot.memory.imports.entries import Selection
 from bot.memory.imports.following import Following, Update
 from bot.memory.imports.repository import chosen_by_model
 from bot.memory.records import Scope, Viewer
+from bot.memory.words import first_few
 from bot.services import Services
 
 _log = logging.getLogger(__name__)
 _KEPT_UPDATES = 20
-_NAMED = 5
 
 
 async def judged(
@@ -124,16 +123,12 @@ def _what_changed(plan: Plan) -> str:
         "edited": edited,
         "removed": [memory.id for memory in plan.remove],
     }
-    what = "; ".join(f"{verb} {_listed(ids)}" for verb, ids in changes.items() if ids)
-    parts = [f"changes to {_listed(list(plan.by_file()))} {what}"] if what else []
+    what = "; ".join(f"{verb} {first_few(ids)}" for verb, ids in changes.items() if ids)
+    parts = [f"changes to {first_few(list(plan.by_file()))} {what}"] if what else []
     moves = ((file_of(memory.source), file_of(source)) for memory, _, source in plan.relink)
     if renames := sorted({f"from {old} to {new}" for old, new in moves if old != new}):
-        parts.append(f"rules moved {_listed(renames)}")
+        parts.append(f"rules moved {first_few(renames)}")
     return "; ".join(parts)
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else "")
 
 
 async def news(services: Services, viewer: Viewer, since: datetime) -> list[str]:

@@ -8,11 +8,11 @@ from bot.forges.markdown import escape
 from bot.forges.types import Comment, StatusState
 from bot.kinds import SEVERITIES, rank
 from bot.memory.records import Memory
-from bot.memory.words import count, tag
+from bot.memory.words import count, first_few, tag
 from bot.review.findings import Finding
 from bot.review.report import Review, memory_words, outcome_words, skipped_by_reason
 
-_NAMED = 5
+_SKIP_REASONS = 5
 _CITATIONS = 3
 
 
@@ -25,10 +25,6 @@ def line(text: str, limit: int = 600) -> str:
 def citation(memory: Memory) -> str:
     source = f", from {line(memory.source, 100)}" if memory.source and not memory.source_url else ""
     return f"> {line(memory.text)} ({tag(memory)}{source})"
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else "")
 
 
 def _withheld(finding: Finding) -> str:
@@ -56,7 +52,7 @@ def inline(group: Sequence[Finding], review: Review, audience: Audience, marker:
     parts = [
         f"**{first.severity.capitalize()}** · {first.kind} · {first.id}, found by {source}",
         *finding_text(first, review, audience),
-        *([f"Also at {_some([line(other.where) for other in others])}."] if others else []),
+        *([f"Also at {first_few([line(other.where) for other in others])}."] if others else []),
     ]
     fix = audience.finding(first, review).replacement if first.side == "new" else None
     # Committing it would write the placeholder over the real value.
@@ -84,13 +80,13 @@ def summary(review: Review, gone: Mapping[str, str], urls: Mapping[int, str]) ->
     unread = {file.skipped for file in review.report.files if file.unread}
     lines += [
         f"{'**Not fully read**' if reason in unread else 'Skipped'}: "
-        f"{_some([line(path, 100) for path in paths])} ({line(reason.rstrip('.'), 200)})"
-        for reason, paths in list(skipped_by_reason(review).items())[:_NAMED]
+        f"{first_few([line(path, 100) for path in paths])} ({line(reason.rstrip('.'), 200)})"
+        for reason, paths in list(skipped_by_reason(review).items())[:_SKIP_REASONS]
     ]
     lines += [line(review.error)] if review.error else []
     posted = [f"[{group[0].id}]({urls[group[0].lead]})" for group in review.groups() if group[0].lead in urls]
     settled = Counter(gone.values())["fixed"], len(review.having("dismissed"))
-    counts = [f"Open: {_some(posted)}"] if posted else []
+    counts = [f"Open: {first_few(posted)}"] if posted else []
     counts += [f"{n:,} {word}" for n, word in zip(settled, ("fixed", "dismissed"), strict=True) if n]
     return "\n\n".join(filter(None, [*lines, " · ".join(counts)]))
 

@@ -7,6 +7,8 @@ import calendar
 import re
 from datetime import UTC, datetime, timedelta
 
+from bot.memory.periods import WEEKDAYS
+
 _UNTIL = re.compile(
     r"\b(until|till?|through|thru|expires?|bis|hasta|jusqu['’](?:à|au|en)|até|fino al?|tot)\s+"
     r"(?:(?:the|on|zum|el)\s+)?(?P<end>(?:end of|ende|fin(?:ales)?(?: de)?)\s+(?:the |this )?)?"
@@ -28,7 +30,6 @@ _MONTH_NAMES = (
     "december dec dezember décembre diciembre dezembro dicembre",
 )
 _MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY = r"(\d{1,2})(?:st|nd|rd|th|er|\.)?"
 _NAMED_DATE = re.compile(rf"(?:{_DAY} (?:of |de )?)?([^\W\d]+)\.?(?: {_DAY})?(?:,? (?:de )?(20\d\d))?")
 _FURTHEST = timedelta(days=5 * 366)
@@ -79,8 +80,8 @@ def _read(phrase: str, now: datetime, inclusive: bool) -> datetime | None:
         month = (12 if inclusive else 1) if is_year else now.month % 12 + 1
         return _month(now.year + (is_year or now.month == 12), month, inclusive)
     phrase = phrase.removeprefix("next ")
-    if phrase in (*_WEEKDAYS, "week", "tomorrow"):
-        weekday = _WEEKDAYS.index(phrase) if phrase in _WEEKDAYS else 0
+    if phrase in (*WEEKDAYS, "week", "tomorrow"):
+        weekday = WEEKDAYS.index(phrase) if phrase in WEEKDAYS else 0
         days = 1 if phrase == "tomorrow" else (weekday - now.weekday() - 1) % 7 + 1
         return end_of_day(now + timedelta(days=days))
     try:

@@ -14,7 +14,7 @@ from bot.diffs.secrets import redact
 from bot.diffs.stored import load_diff
 from bot.memory.records import Memory
 from bot.model.schema import strict_object
-from bot.review.evidence import CLAIMS_PRECEDENT
+from bot.review.evidence import CLAIMS_PRECEDENT, UNPRINTABLE
 from bot.review.findings import Finding
 from bot.store.tables import DiffRow
 
@@ -29,7 +29,6 @@ _SCHEMA = strict_object(
     answer={"type": "string"}, fix=OPTIONAL_TEXT, memory_ids=TEXTS, concedes={"type": "boolean"}
 )
 _MEMORY_ID = re.compile(r"\bM\d+\b")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _LINES_AROUND = 15
 _MOST_MEMORIES = 6
 _SECONDS = 30
@@ -95,7 +94,7 @@ def _checked(reply: _Explained, stored: Explanation, supplied: dict[str, Memory]
 
 
 def _tidy(text: str, limit: int) -> str | None:
-    return redact(_UNPRINTABLE.sub("", text)).rstrip()[:limit] or None
+    return redact(UNPRINTABLE.sub("", text)).rstrip()[:limit] or None
 
 
 def _code_around(content: str, finding: Finding) -> str:
