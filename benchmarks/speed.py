@@ -97,8 +97,9 @@ async def cost_of_memory(office, groq):
         times, calls = {True: [], False: []}, {True: 0, False: 0}
         for seed in range(ROUNDS):
             for on in (True, False):
-                before = len(groq.requests)
-                times[on].append(await seconds(office.review(change(200, files, seed), use_memory=on)))
+                # A new change each time: the second review of one would find its parsing done.
+                diff, before = change(200, files, 100 + 2 * seed + on), len(groq.requests)
+                times[on].append(await seconds(office.review(diff, use_memory=on)))
                 calls[on] += len(groq.requests) - before
         extra, more = median(times[True]) - median(times[False]), calls[True] - calls[False]
         show(

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from bot.app import memories, operations, reviews
+from bot.app import operations, reviews
 from bot.app.caller import Caller
 from bot.diffs.languages import language_of
 from bot.errors import Refused
@@ -59,7 +59,7 @@ async def conventions(caller: Caller, path: str, repo: str | None) -> list[Memor
         scope, weighty = memory.scope, memory.pinned or memory.type == "incident"
         return not scope.paths, not weighty, not scope.language, not scope.repo, -memory.number
 
-    return sorted(filter(applies, (await memories.visible(caller)).values()), key=order)
+    return sorted(filter(applies, (await caller.memories()).values()), key=order)
 
 
 async def from_git(clone: Clone, label: str, change: Callable[[Clone], LocalChange]) -> Paste:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from sqlmodel import Session
 
 from bot.memory.actors import ALL_RIGHTS, Actor, Right
-from bot.memory.records import Viewer
+from bot.memory.records import Memory, Viewer
 from bot.services import Services
 from bot.store import inbox
 from bot.store.inbox import Job as Job
@@ -31,6 +31,10 @@ class Caller:
     @property
     def viewer(self) -> Viewer:
         return self.actor.viewer
+
+    async def memories(self) -> dict[str, Memory]:
+        """Those that this caller may see, by id."""
+        return await self.services.catalog.visible(self.viewer)
 
     async def write(self, step: str, change: Callable[[Session], _T], right: Right = "write") -> _T:
         """Check the right, and write. A job makes each step once, so `change` must return plain JSON."""

@@ -46,10 +46,6 @@ def _forget(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None
 REMOVALS: dict[str, _Change] = {"forget": _forget, "withdraw": teaching.withdraw}
 
 
-async def visible(caller: Caller) -> dict[str, Memory]:
-    return {key: m for key, m in (await caller.services.catalog.memories()).items() if caller.viewer.sees(m)}
-
-
 async def details(caller: Caller, memory_id: str) -> MemoryDetails:
     return await caller.services.ledger.read(details_of, memory_id, caller.actor)
 
@@ -90,7 +86,9 @@ async def closest(caller: Caller, memory: Memory) -> Memory | None:
     """The stored memory that this one may repeat. For a mute, one that keeps its findings visible."""
     if memory.type == "mute":
         rules = (
-            m for m in (await visible(caller)).values() if m.in_force and m.type in ("convention", "incident")
+            m
+            for m in (await caller.memories()).values()
+            if m.in_force and m.type in ("convention", "incident")
         )
         return next(
             (m for m in rules if m.kind == memory.kind and scopes_overlap(m.scope, memory.scope)), None

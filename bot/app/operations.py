@@ -1,43 +1,20 @@
-"""Looking after an install: backups, old diffs and the search index."""
+"""Looking after an install: old diffs and the search index."""
 
 import asyncio
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
-from pathlib import Path
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from bot.errors import Refused, Unavailable
-from bot.services import Services, open_ledger, prepare_home
-from bot.settings import Settings
-from bot.store import copying, retention
+from bot.errors import Unavailable
+from bot.services import Services
+from bot.store import retention
 
 if TYPE_CHECKING:
     from bot.memory.hindsight.indexer import IndexProgress
 
 _TIDY_SECONDS = 10
-
-
-def back_up(settings: Settings, file: Path) -> None:
-    with closing(open_ledger(settings)) as ledger:
-        try:
-            copying.back_up(ledger, file)
-        except OSError as error:
-            raise Refused(f"{file} cannot be written ({error.strerror}). Choose another place.") from None
-
-
-def restore(settings: Settings, file: Path) -> Path | None:
-    """If the backup took the place of a damaged ledger, returns where that is now kept."""
-    try:
-        if not settings.database_url:
-            prepare_home(settings.home)
-            return copying.restore_sqlite(settings.home / "ledger.db", file)
-        with closing(open_ledger(settings)) as ledger:
-            copying.restore(ledger, file)
-    except OSError as error:
-        raise Refused(f"{file} cannot be read ({error.strerror}). Check the path.") from None
-    return None
 
 
 async def expire(services: Services) -> None:

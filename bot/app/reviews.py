@@ -1,31 +1,26 @@
 """Opening, running, continuing and reading reviews."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from sqlmodel import Session
 
 from bot.app.caller import Caller
 from bot.app.outlets import Outlet
-from bot.app.pulls import tracking
 from bot.app.repositories import tree_of
 from bot.errors import PrecedentError, Refused
 from bot.forges.links import Link
 from bot.logs import tagged
 from bot.memory import policy
-from bot.memory.actors import not_allowed
-from bot.memory.records import Memory, Viewer
+from bot.memory.records import Viewer
 from bot.repos.clone import Clone
 from bot.review import records
-from bot.review.findings import Finding
 from bot.review.pipeline import run_pipeline
 from bot.review.report import Review, ReviewRequest
 from bot.review.sources import Paste
 from bot.services import Services
 from bot.store import inbox
-from bot.store.queries import among
-from bot.store.tables import FindingRow
 
 _log = logging.getLogger(__name__)
 
@@ -160,35 +155,3 @@ async def in_thread(caller: Caller, thread: str | None) -> Review | None:
 
 async def move_to_thread(services: Services, number: int, thread: str | None, url: str | None) -> None:
     await services.ledger.write(records.move_to_thread, number, thread, url)
-
-
-@dataclass(frozen=True, slots=True)
-class ReviewView:
-    """A review and what surrounds it, as one audience may see them."""
-
-    review: Review
-    viewer: Viewer
-    memories: dict[str, Memory]
-    gone: list[Finding]
-    successor: int | None
-    posts_by_hand: bool = True
-    """False where a watch posts every finding, or none."""
-
-
-async def view(services: Services, number: int, outlet: Outlet) -> ReviewView:
-    review = await services.ledger.read(records.load_review, number)
-    viewer, gone = await outlet.audience(review), among(FindingRow.number, review.report.gone)
-    if not viewer.may_use(review.request.repo):
-        # The link led to a renamed repository, or an admin has narrowed the channel since.
-        review = replace(
-            review, status="refused", error=not_allowed(review.request.repo), title=None, findings=()
-        )
-    memories = {
-        key: memory for key, memory in (await services.catalog.memories()).items() if viewer.sees(memory)
-    }
-
-    def load(db: Session) -> ReviewView:
-        earlier, successor = records.latest_sightings(db, gone), records.successor(db, review)
-        return ReviewView(review, viewer, memories, earlier, successor, tracking.posts_by_hand(db, review))
-
-    return await services.ledger.read(load)

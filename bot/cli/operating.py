@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from bot import logs
-from bot.app import operations
+from bot.app import backups
 from bot.cli.terminal import Terminal
 from bot.clock import Clock
 from bot.diffs.secrets import redact
@@ -42,7 +42,7 @@ async def stop_server(terminal: Terminal) -> None:
 
 
 async def back_up(terminal: Terminal, file: Path) -> None:
-    operations.back_up(load_settings(), file)
+    backups.back_up(load_settings(), file)
     terminal.emit({"backup": str(file)})
     terminal.say(
         f"The ledger is copied to {file}. It holds private memories and stored diffs, so keep it safe."
@@ -50,7 +50,7 @@ async def back_up(terminal: Terminal, file: Path) -> None:
 
 
 async def restore_backup(terminal: Terminal, file: Path) -> None:
-    if kept := operations.restore(load_settings(), file):
+    if kept := backups.restore(load_settings(), file):
         terminal.note(f"The damaged ledger is kept as {kept}. Delete it once all is well.")
     terminal.emit({"restored": str(file)})
     terminal.say("Restored. Memory search catches up by itself; `precedent memory sync` does it now.")

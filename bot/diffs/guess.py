@@ -53,7 +53,6 @@ _SIGNS = {
     ),
     "html": (r"^<(?:!DOCTYPE|html|div|span|p|a|script|ul|li|form|body)\b", r"^</\w+>$"),
 }
-_PATTERNS = {name: [re.compile(sign, re.M) for sign in signs] for name, signs in _SIGNS.items()}
 _TYPES = re.compile(
     r"[\w)?]: (?:string|number|boolean|void|any|unknown|Promise<)|^(?:export )?interface \w+ \{", re.M
 )
@@ -84,7 +83,7 @@ def guess_language(lines: list[str]) -> str | None:
     if language := shebang_language(lines[0] if lines else ""):
         return language
     text = "\n".join(line.strip()[:200] for line in lines[:400])
-    scores = {name: sum(bool(sign.search(text)) for sign in signs) for name, signs in _PATTERNS.items()}
+    scores = {name: sum(bool(re.search(s, text, re.M)) for s in signs) for name, signs in _SIGNS.items()}
     best = max(scores, key=lambda name: scores[name])
     if _TYPES.search(text) and scores["javascript"] >= scores[best]:
         return "typescript"

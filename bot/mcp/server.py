@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from bot.app import agents, memories, operations, questions
+from bot.app import agents, operations, questions
 from bot.app.caller import Caller
 from bot.app.learn import proposals
 from bot.errors import PrecedentError, Refused
@@ -80,7 +80,7 @@ class Tools:
             done = await agents.review(self._caller, source, clean_repo(repo) or self._repo, self._clone)
             if done.status == "refused":
                 raise Refused(done.error)
-            return ReviewReply.of(done, await memories.visible(self._caller))
+            return ReviewReply.of(done, await self._caller.memories())
 
     async def propose(
         self,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sqlmodel import Session, col, select
 
 from bot.clock import Clock
-from bot.memory.records import Memory
+from bot.memory.records import Memory, Viewer
 from bot.memory.rows import to_memory
 from bot.store.ledger import Ledger
 from bot.store.tables import MemoryRow
@@ -50,3 +50,6 @@ class Catalog:
                 merged = {**self._memories, **changed}
                 self._memories = {key: memory for key, memory in merged.items() if memory}
             return self._memories
+
+    async def visible(self, viewer: Viewer) -> dict[str, Memory]:
+        return {key: memory for key, memory in (await self.memories()).items() if viewer.sees(memory)}

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import get_args
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING, get_args
 
 from bot.checks.types import Check
 from bot.kinds import MemoryType as MemoryType
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 GUIDING: tuple[MemoryType, ...] = ("convention", "incident", "preference", "exception")
@@ -17,7 +18,9 @@ GUIDING: tuple[MemoryType, ...] = ("convention", "incident", "preference", "exce
 
 
 @lru_cache(maxsize=4096)
-def path_spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
+def path_spec(globs: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
     return GitIgnoreSpec.from_lines(globs)
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.app import health, memories, verdicts
+from bot.app import health, verdicts
 from bot.app.learn import proposals
 from bot.feedback import stats
 from bot.memory.records import TYPES, Memory
@@ -57,7 +57,7 @@ async def _publish(ctx: Interaction, browser: Browser) -> None:
     figures, reviews, known, parts = await asyncio.gather(
         verdicts.statistics(ctx.caller),
         verdicts.recent_reviews(ctx.caller, 5),
-        memories.visible(ctx.caller),
+        ctx.caller.memories(),
         health.check(ctx.services),
     )
     stored = list(known.values())

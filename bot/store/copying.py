@@ -7,10 +7,9 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
-from sqlmodel import SQLModel
 
 from bot.errors import Refused
-from bot.store import audit_tables, pull_tables  # noqa: F401  (a copy holds every table)
+from bot.store import schema
 from bot.store.ledger import Damaged, Ledger, sqlite_url
 from bot.store.opening import draft_beside, open_sqlite, replace_damaged
 
@@ -75,7 +74,7 @@ def _open_backup(path: Path) -> Iterator[Ledger]:
 
 
 def _copy(source: Ledger, target: Ledger) -> None:
-    tables = SQLModel.metadata.tables
+    tables = schema.whole().tables
     with source.transaction(write=False) as reader, target.transaction(write=True) as writer:
         if any(
             writer.scalar(select(func.count()).select_from(tables[name])) for name in ("memory", "review")
@@ -97,7 +96,7 @@ def _copy(source: Ledger, target: Ledger) -> None:
 
 
 def _advance_sequences(connection: Connection) -> None:
-    for name, table in SQLModel.metadata.tables.items():
+    for name, table in schema.whole().tables.items():
         if "id" in table.columns:
             following = select(func.coalesce(func.max(table.c.id), 0) + 1).scalar_subquery()
             connection.execute(select(func.setval(func.pg_get_serial_sequence(name, "id"), following, False)))

@@ -16,7 +16,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, ProgrammingError
-from sqlmodel import Session, SQLModel
+from sqlmodel import Session
 
 from bot.errors import Refused, Unavailable
 from bot.store import schema, state
@@ -145,7 +145,7 @@ class Ledger:
             if connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() != "ok":
                 raise Damaged(self.url.database, "is damaged")
             try:
-                for table in SQLModel.metadata.tables.values():
+                for table in schema.whole().tables.values():
                     deque(connection.execute(table.select()), maxlen=0)
             except ValueError as error:
                 raise Damaged(self.url.database, "is damaged") from error

@@ -3,13 +3,19 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect
+from sqlalchemy import Connection, MetaData, inspect
 
 from bot.errors import Refused
-from bot.store import talk_tables as talk_tables  # Backups and copies take the tables that are imported.
 from bot.store.tables import StateRow
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def whole() -> MetaData:
+    """Every table. A command otherwise defines only those that it uses, since each takes milliseconds."""
+    from bot.store import audit_tables, pull_tables, talk_tables  # noqa: F401
+
+    return StateRow.metadata
 
 
 def is_ledger(tables: Collection[str]) -> bool:
@@ -33,7 +39,7 @@ def is_current(connection: Connection) -> bool:
 
 def create(connection: Connection) -> None:
     """Today's tables, without the migrations' cost, for a ledger that will never be opened again."""
-    StateRow.metadata.create_all(connection, checkfirst=False)
+    whole().create_all(connection, checkfirst=False)
 
 
 def upgrade(connection: Connection) -> None:

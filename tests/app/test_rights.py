@@ -46,7 +46,7 @@ async def test_an_actor_starts_with_no_rights_even_under_an_author_s_name(office
     with pytest.raises(NotAllowed):
         await reviews.open_review(caller, await read_paste(printing(), "paste"), ReviewRequest("x", "strict"))
     assert await office.memories() == before
-    assert list(await memories.visible(caller)) == ["M1"]
+    assert list(await caller.memories()) == ["M1"]
 
 
 async def test_the_repository_allow_list_holds_for_any_surface(office):

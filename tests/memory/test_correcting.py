@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 
 import pytest
-from sqlmodel import SQLModel
 
 from bot.app.memories import MARKS
 from bot.checks.types import Check
@@ -16,6 +15,7 @@ from bot.memory.imports import plans
 from bot.memory.imports.files import read_import
 from bot.memory.markdown_export import as_markdown
 from bot.memory.records import Scope, Viewer
+from bot.store import schema
 from tests.harness.changes import added, claim, printing, saying
 from tests.harness.office import ADA, GRACE, inside
 from tests.harness.processes import files_holding
@@ -38,7 +38,7 @@ async def exported(office):
 
 
 def every_row(db):
-    return str([db.connection().execute(table.select()).all() for table in SQLModel.metadata.tables.values()])
+    return str([db.connection().execute(table.select()).all() for table in schema.whole().tables.values()])
 
 
 async def test_an_edit_keeps_its_history_and_a_rival_edit_is_refused(office):

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from bot.errors import Refused
+from bot.memory.catalog import Catalog
 from bot.memory.filters import Filters, from_query, select
 from bot.memory.periods import find_period
 from bot.memory.questions.answering import QuestionContext, Questions
@@ -38,7 +39,7 @@ STORED = [
 ]  # fmt: skip
 
 
-class Stored:
+class Stored(Catalog):
     def __init__(self, memories):
         self._memories = {memory.id: memory for memory in memories}
 

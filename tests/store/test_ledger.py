@@ -7,13 +7,12 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
-from sqlmodel import SQLModel
 
 from bot.errors import Refused, Unavailable
 from bot.memory import editing
 from bot.memory.drafts import Draft
 from bot.review import records
-from bot.store import retention, state
+from bot.store import retention, schema, state
 from tests.harness.changes import printing
 from tests.harness.office import ADA
 from tests.harness.processes import run_command
@@ -21,7 +20,7 @@ from tests.harness.processes import run_command
 
 async def test_the_migrations_build_exactly_the_tables_in_the_code(either_database, office):
     with office.ledger.transaction(write=False) as connection:
-        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), schema.whole()) == []
 
 
 async def test_writes_from_several_processes_take_turns(either_database, opening):

@@ -12,7 +12,6 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
-from sqlmodel import SQLModel
 
 from bot.diffs.stored import load_diff
 from bot.feedback import deciding
@@ -91,7 +90,7 @@ def release(request, env, either_database):
 async def test_a_released_ledger_opens_whole_and_goes_on_working(release, opening):
     office = await opening()
     with office.ledger.transaction(write=False) as connection:
-        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), schema.whole()) == []
     assert_holds(await contents(office, len(release["reviews"])), release)
     assert (
         load_diff((await office.ledger.read(records.stored_diff, 1)).content).files[0].path == "app/users.py"

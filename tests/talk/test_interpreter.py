@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.app import memories, questions
+from bot.app import questions
 from bot.app.talk import context, dates, explaining, grammar, offers, sample
 from bot.app.talk.context import Situation, Turn
 from bot.app.talk.intents import Pick
@@ -218,7 +218,7 @@ async def test_stored_words_are_redacted_expire_and_go_with_a_forgotten_memory(o
     office.clock.advance(days=8)
     with pytest.raises(Refused, match="expired"):
         await offers.confirm(caller, other.id)
-    assert not (await context.situation(caller, "t")).turns and not await memories.visible(caller)
+    assert not (await context.situation(caller, "t")).turns and not await caller.memories()
 
 
 async def test_the_demos_conversation_saves_a_rule_and_finds_it_again(office):

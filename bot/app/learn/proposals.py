@@ -138,7 +138,7 @@ def _decide(db: Session, proposal_id: str, actor: Actor) -> tuple[ProposalRow, S
 
 async def save(caller: Caller, proposal_id: str, text: str | None = None) -> Memory:
     """`text` is the person's own wording, if they changed it. A rule that is stored is not stored twice."""
-    stored = {(wording(m.text), m.scope): m for m in (await memories.visible(caller)).values() if m.guides}
+    stored = {(wording(m.text), m.scope): m for m in (await caller.memories()).values() if m.guides}
 
     def change(db: Session) -> str:
         row, suggestion = _decide(db, proposal_id, caller.actor)

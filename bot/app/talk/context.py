@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlmodel import Session, col, select
 
-from bot.app import config, memories
+from bot.app import config
 from bot.app.caller import Caller
 from bot.app.talk import offers
 from bot.diffs.secrets import redact
@@ -82,7 +82,7 @@ async def situation(
         await offers.pending(caller, thread),
         review.request.repo if review else (await config.of_channel(caller)).repo,
         frozenset(await known_repos(caller)),
-        await memories.visible(caller),
+        await caller.memories(),
     )
 
 
@@ -115,7 +115,7 @@ async def known_repos(caller: Caller) -> set[str]:
     query = select(ReviewRow.repo, ReviewRow.conversation).distinct()
     reviewed = await caller.services.ledger.read(lambda db: db.exec(query).all())
     named = {repo for repo, conversation in reviewed if caller.viewer.reaches(repo, conversation)}
-    named |= {memory.scope.repo for memory in (await memories.visible(caller)).values()}
+    named |= {memory.scope.repo for memory in (await caller.memories()).values()}
     return {repo for repo in named if repo}
 
 

@@ -163,7 +163,7 @@ async def _carry_out(caller: Caller, offer: Offer, pick: Pick, edited: Draft | N
 async def _already_saved(caller: Caller, draft: Draft) -> str | None:
     """A memory in force to which the draft would add nothing."""
     said = (draft.text.casefold().rstrip("."), draft.type, draft.scope, draft.until)
-    for memory in (await memories.visible(caller)).values():
+    for memory in (await caller.memories()).values():
         is_same = said == (memory.text.casefold().rstrip("."), memory.type, memory.scope, memory.until)
         if is_same and memory.in_force and draft.rationale in (None, memory.rationale):
             return memory.id

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from bot.app import memories, operations
+from bot.app import operations
 from bot.app.learn import imports, learning
 from bot.app.learn.imports import Imported
 from bot.cli import install
@@ -46,7 +46,7 @@ async def import_files(
             if dry_run or (asks and plan.changes and not terminal.confirm(f"{plan.summary()}. Save?")):
                 return terminal.note(f"Nothing was saved: {plan.summary()}.")
         imported = await imports.save(caller, files)
-        known = await memories.visible(caller)
+        known = await caller.memories()
         for key in imported.ids:
             terminal.emit(memory_json(known[key]))
         tell(f"Imported: {imported.summary}.")

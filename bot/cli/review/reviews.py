@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from bot.app import operations, reports, reviews
 from bot.app.caller import Caller
-from bot.app.memories import visible
 from bot.cli import install
 from bot.cli.display import show_review
 from bot.cli.options import ReviewOptions
@@ -40,7 +39,7 @@ class TerminalOutlet:
         show_review(
             self.terminal,
             review,
-            {} if self.terminal.as_json else await visible(self.caller),
+            {} if self.terminal.as_json else await self.caller.memories(),
             self.options.show_memory,
             recorded=not self.options.memory_file,
         )
@@ -85,7 +84,7 @@ async def review_all(
             done.append(await _review_one(TerminalOutlet(terminal, caller, options), source, request))
             if options.format != "text":
                 document.reviews.append(await reports.with_diff(caller, done[-1]))
-                document.memories = await visible(caller)
+                document.memories = await caller.memories()
         return await _finish(terminal, caller, done, options)
 
 
@@ -97,7 +96,7 @@ async def _warn_of_other_repos(
     terminal: Terminal, caller: Caller, sources: Sequence[Source], repo: str | None
 ) -> None:
     """A fork or a renamed repository would otherwise lose its rules in silence."""
-    named = {memory.scope.repo for memory in (await visible(caller)).values() if memory.scope.repo}
+    named = {memory.scope.repo for memory in (await caller.memories()).values() if memory.scope.repo}
     if repo and named and repo not in named and not any(isinstance(source, str) for source in sources):
         terminal.warn(
             f"The memory file has rules for {', '.join(sorted(named)[:3])}, and none for {repo}. "

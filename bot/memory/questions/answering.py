@@ -100,9 +100,7 @@ class Questions:
 
     async def _inquiry(self, viewer: Viewer, context: QuestionContext) -> _Inquiry:
         # All that follows, the model included, has only these to work with.
-        return _Inquiry(
-            [m for m in (await self._catalog.memories()).values() if viewer.sees(m)], viewer, context
-        )
+        return _Inquiry(list((await self._catalog.visible(viewer)).values()), viewer, context)
 
     async def _answer(self, question: str, repo: str | None, inquiry: _Inquiry) -> Answer:
         ids, context = {name.upper() for name in re.findall(r"\b[Mm]\d+\b", question)}, inquiry.context

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from bot.clock import Clock
-from bot.model.client import Model
 from bot.model.errors import ModelError
 from bot.model.tokens import estimate_prompt
 from bot.review.model_pass import extras, prompt
@@ -17,13 +17,16 @@ from bot.review.model_pass.retries import Retries, leave_unread
 from bot.review.mutes import silencers
 from bot.review.work import Work
 
+if TYPE_CHECKING:
+    from bot.model.client import Model
+
 Progress = Callable[[str], Awaitable[None]]
 
 _PATIENCE = timedelta(seconds=120)
 
 
 async def ask_model(
-    work: Work, pieces: Sequence[Piece], model: Model, clock: Clock, progress: Progress
+    work: Work, pieces: Sequence[Piece], model: "Model", clock: Clock, progress: Progress
 ) -> AsyncIterator[BatchReply]:
     """Each reply as it arrives. A request that failed gives an empty one, for the tokens that it spent."""
     system, deadline = prompt.instructions(work.review.request.voice), clock.now() + _PATIENCE

@@ -103,7 +103,7 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as"
 
 @routes.paints("card")
 async def repaint_card(ctx: Interaction, memory_id: str) -> None:
-    memory = (await memories.visible(ctx.caller)).get(memory_id)
+    memory = (await ctx.caller.memories()).get(memory_id)
     if memory is None:
         return await ctx.replace(
             Message(gone_words(memory_id, await memories.removed_by(ctx.caller, memory_id)))
@@ -163,7 +163,7 @@ async def open_details(ctx: Interaction) -> Block:
 @routes.paints("sheet")
 async def repaint_details(ctx: Interaction, memory_id: str) -> None:
     origin = ctx.request.origin
-    if memory_id in await memories.visible(ctx.caller):
+    if memory_id in await ctx.caller.memories():
         view = _details_modal(await clicked_memory(ctx))
     else:
         view = modal(f"Memory {memory_id}", [section(gone_words(memory_id))])
@@ -178,7 +178,7 @@ async def repaint_details(ctx: Interaction, memory_id: str) -> None:
 async def _one_click(ctx: Interaction) -> None:
     memory_id, route = ctx.request.part(0), ctx.request.route
     # A second click on a removal finds the memory gone.
-    if route in memories.MARKS or memory_id in await memories.visible(ctx.caller):
+    if route in memories.MARKS or memory_id in await ctx.caller.memories():
         await memories.mark(ctx.caller, memory_id, route)
     await ctx.repaint()
 

@@ -125,7 +125,7 @@ def _group(item: PostedItem, surface: str) -> list[Block]:
 
 @routes.on("mark_all")
 async def mark_all(ctx: Interaction) -> None:
-    live = await memories.visible(ctx.caller)
+    live = await ctx.caller.memories()
     ids = [memory_id for memory_id in ctx.request.part(0).split(",") if memory_id in live]
     await memories.mark_all(ctx.caller, ids, ctx.request.part(2))
     await ctx.repaint()
@@ -134,7 +134,7 @@ async def mark_all(ctx: Interaction) -> None:
 @routes.on("merge")
 async def merge(ctx: Interaction) -> None:
     # A second click finds the duplicate gone.
-    if ctx.request.part(2) in await memories.visible(ctx.caller):
+    if ctx.request.part(2) in await ctx.caller.memories():
         await memories.merge(ctx.caller, ctx.request.part(0), ctx.request.part(2))
     await ctx.repaint()
 

@@ -95,7 +95,7 @@ async def _named_mute(ctx: Interaction, text: str) -> tuple[Draft, list[Memory]]
     kind, named = kinds[0] if len(kinds) == 1 else "unknown", [word for word in words if "/" in word]
     scope = Scope(named[-1] if named else repo, conversation=ctx.actor.viewer.conversation)
     draft = clean(Draft(f"Mute minor {kind} findings.", "mute", scope, source="Slack", kind=kind))
-    mutes = [m for m in (await memories.visible(ctx.caller)).values() if m.type == "mute" and m.in_force]
+    mutes = [m for m in (await ctx.caller.memories()).values() if m.type == "mute" and m.in_force]
     return draft, [m for m in mutes if (m.kind, m.scope.repo) == (kind, draft.scope.repo)]
 
 
@@ -150,7 +150,7 @@ async def remember(ctx: Interaction, draft: Draft, finding_id: str = "") -> Memo
 @routes.on("twin")
 async def settle_twin(ctx: Interaction) -> None:
     new_id, stored_id, choice = (ctx.request.part(index) for index in range(3))
-    if new_id not in await memories.visible(ctx.caller):
+    if new_id not in await ctx.caller.memories():
         return  # A double click: the first one has settled it.
     known: teaching.Choice = (
         "confirm" if choice == "confirm" else "replace" if choice == "replace" else "both"

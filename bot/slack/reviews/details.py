@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from bot.app import memories, verdicts
+from bot.app import verdicts
 from bot.memory.records import Memory
 from bot.memory.words import count, tag
 from bot.review.findings import WAIVER, Finding, State
@@ -94,7 +94,7 @@ _VIEWS: dict[str, _View] = {
 
 
 async def _view(ctx: Interaction, name: str, review: Review, page: int = 0) -> Message:
-    return _VIEWS[name](review, await memories.visible(ctx.caller), page)
+    return _VIEWS[name](review, await ctx.caller.memories(), page)
 
 
 async def why(ctx: Interaction, review: Review) -> None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from bot.app.reviews import ReviewView
+from bot.app.review_views import ReviewView
 from bot.memory.actors import name_of
 from bot.memory.words import count, tag
 from bot.review.report import WATCHER, Review, memory_words, notes, outcome_words, skipped_by_reason

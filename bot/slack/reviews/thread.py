@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bot.app import config, outlets, reviews, verdicts
+from bot.app import config, outlets, review_views, reviews, verdicts
 from bot.errors import PrecedentError, Refused
 from bot.memory.actors import id_of
 from bot.memory.records import Viewer
@@ -35,7 +35,7 @@ def _finding_key(review: Review, lead: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class _Layout:
-    view: reviews.ReviewView
+    view: review_views.ReviewView
     shown: list[_Group]
     unshown: list[_Group]
 
@@ -121,12 +121,12 @@ class Threads:
         return finding_message(await verdicts.view(services, finding_id, viewer, review), services.forges)
 
     async def permalink(self, number: int, lead: int) -> str | None:
-        review = (await reviews.view(self.workspace.services, number, self)).review
+        review = (await review_views.view(self.workspace.services, number, self)).review
         ts = await self.workspace.posts.timestamp(_finding_key(review, lead))
         return await self.workspace.gateway.permalink(review.request.channel or "", ts) if ts else None
 
     async def _layout(self, number: int) -> _Layout:
-        view = await reviews.view(self.workspace.services, number, self)
+        view = await review_views.view(self.workspace.services, number, self)
         groups = {_finding_key(view.review, group[0].lead): group for group in view.review.groups()}
         there = await outlets.posted(self.workspace.services, list(groups))
         shown = [group for key, group in groups.items() if key in there]
@@ -160,7 +160,7 @@ class Threads:
         for first, *_ in [group for group in layout.shown if not group[0].first][:MORE_SHOWN]:
             message = await self.finding(first.id, layout.view.viewer, layout.view.review)
             await posts.update(_finding_key(layout.view.review, first.lead), message)
-        earlier = await reviews.view(services, review.previous or 0, self)
+        earlier = await review_views.view(services, review.previous or 0, self)
         if earlier.successor:
             await posts.update(
                 _summary_key(earlier.review), summary.finished(earlier, 0, services.clock.now())

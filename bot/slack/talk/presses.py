@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from bot.app import memories, outlets, verdicts
+from bot.app import outlets, verdicts
 from bot.app.talk import dates, offers
 from bot.app.talk.context import Turn
 from bot.app.talk.intents import ON_FINDINGS, Pick
@@ -67,7 +67,7 @@ async def settle(ctx: Interaction, offer_id: int, pick: Pick, edited: Draft | No
 async def _memory_message(ctx: Interaction, done: Settlement) -> Message:
     if done.target is None:
         return Message(f"Cancelled by {name_of(done.person)}. Nothing was changed.")
-    if memory := (await memories.visible(ctx.caller)).get(done.target):
+    if memory := (await ctx.caller.memories()).get(done.target):
         return card(memory, verb=_DONE[done.action])
     gone = Message(gone_words(done.target))
     await ctx.workspace.posts.update(card_key(done.target), gone)
