@@ -288,6 +288,10 @@ PASSWORD_PLACES = [
     ("a.sh", "echo § | docker login -u a --password-stdin"),
     ("a.sh", "kubectl create secret generic mail --from-literal=smtp=§"),
     ("a.sh", "keytool -storepass § -list"),
+    ("a.sh", "echo 'deploy:§' | sudo chpasswd"),
+    ("a.sh", "htpasswd -cb users admin §"),
+    ("a.sh", "htpasswd -nbB admin § > users"),
+    ("deploy/.pgpass", "db.internal:5432:*:deploy:§"),
 ]
 
 
@@ -357,6 +361,7 @@ def test_both_the_old_and_the_new_value_of_a_wrapped_line_are_redacted(lines):
         ("labels.ts", '{ password: "Kennwort", accessToken: "Zugriffsberechtigung" }'),
         ("values.yaml", 'existingSecret: "orders-db"\nsecretName: orders-tls\nauth-secret: basic-auth-v2'),
         ("values.yaml", "tls:\n  secret: k8s-orders-tls\nimagePullSecrets:\n  - name: regcred"),
+        ("a.tf", 'source = "arn:aws:secretsmanager:eu-west-1:210987654321:secret:orders-Xk29Lm"'),
         ("a.ts", 'rewardToken: "0x00112233445566778899aAbBcCdDeEfF00112233"'),
         ("a.ts", 'apiKey: "pk_live_Vk3tq9Lm2xPw8Zr4Vk3tq9Lm"'),
         ("a.py", 'public_key = "Vk3tq9Lm2xPw8Zr4Vk3tq9Lm"\ncache_key = "9f86d081884c7d659a2feaa0"'),
@@ -370,6 +375,26 @@ def test_translations_names_addresses_and_made_up_values_are_not_reported(path, 
 
 def test_a_doubtful_value_is_hidden_though_it_is_not_reported():
     assert read("tests/a.py", 'password = "hunter2"') == f'password = "{PRECAUTION}"'
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        'connect("db", "admin", "§")',
+        "jwt.sign(claims, '§', options)",
+        'Fernet(\n    b"§"\n)',
+        'headers = {"Cookie": "sid=§"}',
+    ],
+)
+def test_random_text_with_no_name_is_hidden_but_a_name_or_a_digest_is_not(place):
+    assert read("a.py", place.replace("§", "Vk3tq9Lm2xPw8Zr4")) == place.replace("§", PRECAUTION)
+    for plain in (
+        "Base64UrlEncoderV2",
+        "9f86d081884c7d659a2feaa0",
+        "%Y-%m-%dT%H:%M:%S.000Z",
+        "Qwen/Qwen3-8B",
+    ):
+        assert read("a.py", place.replace("§", plain)) == place.replace("§", plain)
 
 
 CODE = """

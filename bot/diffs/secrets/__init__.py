@@ -4,11 +4,13 @@ Hiding a value costs little and a false finding costs trust, so more is hidden t
 `markers`. Each pattern starts at a fixed word and its repeats are bounded or possessive, so time is linear.
 """
 
+from collections.abc import Iterable
+
 from bot.diffs.secrets.assignments import assigned_values
 from bot.diffs.secrets.formats import redact_formats
 from bot.diffs.secrets.kubernetes import secret_data
-from bot.diffs.secrets.logins import login_values
-from bot.diffs.secrets.markers import markers_in
+from bot.diffs.secrets.logins import login_values, unnamed_values
+from bot.diffs.secrets.markers import Redaction, markers_in
 from bot.diffs.secrets.private_keys import redact_private_keys
 from bot.diffs.secrets.source import SourceText
 
@@ -19,6 +21,12 @@ def redact(text: str, *, path: str | None = None) -> str:
     """`path` names the file when the text is all of one. A diff names its own files."""
     source = SourceText(redact_formats(redact_private_keys(text)), path)
     found = [*login_values(source), *secret_data(source), *assigned_values(source)]
+    source = SourceText(_replaced(source, found), path)
+    # Last, so that a string with a credential in it loses only that, and is reported.
+    return _replaced(source, unnamed_values(source))
+
+
+def _replaced(source: SourceText, found: Iterable[Redaction]) -> str:
     parts, done = [], 0
     for start, end, marker in sorted(found, key=lambda redaction: redaction.start):
         if start >= done:

@@ -76,7 +76,9 @@ def _mentions(source: SourceText) -> Iterator[_Mention]:
         start, end = position - (head.end() if head else 0), tail.end() if tail else position
         name = secret_name(text[start:end]) if end - start < _LONGEST_NAME else None
         if name and not text.endswith(("[REDACTED:", "://"), 0, start):
-            yield _Mention(source, start, end, name, source.file_at(start), source.line_before(start))
+            before = source.line_before(start)
+            if not syntax.IN_RESOURCE_NAME.search(before):
+                yield _Mention(source, start, end, name, source.file_at(start), before)
 
 
 def _span(found: re.Match[str]) -> tuple[int, int]:

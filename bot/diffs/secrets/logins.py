@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from bot.diffs.secrets.markers import Redaction
+from bot.diffs.secrets.markers import PRECAUTION, Redaction
 from bot.diffs.secrets.names import SecretName, Strength
 from bot.diffs.secrets.source import SourceText
-from bot.diffs.secrets.values import is_words, marker_for
+from bot.diffs.secrets.values import is_random, is_words, marker_for
 
 _PASSWORD = SecretName("password", Strength.CERTAIN)
 _IN_URL = SecretName("url-password", Strength.CERTAIN)
@@ -55,6 +55,8 @@ _PATTERNS = {
         rf"{_command('create secret')}--from-literal[ =][\"']?(?!user)[\w.-]{{1,100}}+={_VALUE}",
         rf"echo (?:-n )?{_VALUE}[\"']? ?\| ?[^\n|]{{1,200}}?--password-stdin",
         rf"sshpass -p ?{_VALUE}",
+        rf"""echo {_USER_AND_VALUE}["']? ?\| ?(?:sudo )?chpasswd""",
+        rf"htpasswd -\w{{0,3}}b\w{{0,3}} (?:[^\s|>&;]{{1,200}}+ (?![|>&;])){{1,4}}+{_VALUE}",
         rf"""ConvertTo-SecureString (?:-String )?(?=["']){_VALUE}""",
         rf"login {_USER}[-+\s]{{1,40}}+password {_VALUE}(?=\r?\n|$)",
         r"""IDENTIFIED (?:WITH \w{1,40} )?BY ['"](?P<value>[^'"\n]{1,200}+)['"]""",
@@ -77,6 +79,12 @@ _HEADERS = [
     )
 ]
 
+_PGPASS_LINE = re.compile(r":(?:\d{1,5}|\*):[^\s:]{1,63}+:[^\s:]{1,63}+:(?P<value>[^\r\n]{1,200}+)")
+_ARGUMENT_STRING = re.compile(
+    r"""[(,][-+\s]{0,80}+b?(["'])(?P<value>[^\s"'\\]{12,200}+)\1(?=[-+\s]{0,80}+[,)])"""
+)
+_COOKIE = re.compile(r"""ookie["']?[:,] ?["']?[\w.-]{1,40}+=(?P<value>[\w%.+/=-]{16,2000}+)""")
+
 
 def login_values(source: SourceText) -> Iterator[Redaction]:
     for name, pattern in _PLACES:
@@ -88,6 +96,17 @@ def login_values(source: SourceText) -> Iterator[Redaction]:
         for found in header.finditer(source.text):
             if not is_words(found["value"].rstrip(".")):
                 yield from _judge(source, found, _IN_HEADER)
+    for found in _PGPASS_LINE.finditer(source.text):
+        if "pgpass" in source.file_at(found.start()).path:
+            yield from _judge(source, found, _PASSWORD)
+
+
+def unnamed_values(source: SourceText) -> Iterator[Redaction]:
+    """Random text that is passed to a call or as a cookie. It may be only an id, so it is not reported."""
+    for pattern in (_ARGUMENT_STRING, _COOKIE):
+        for found in pattern.finditer(source.text):
+            if is_random(found["value"]) and not source.file_at(found.start("value")).examples:
+                yield Redaction(*found.span("value"), PRECAUTION)
 
 
 def _judge(source: SourceText, found: re.Match[str], name: SecretName) -> Iterator[Redaction]:

@@ -94,5 +94,6 @@ CONVERSION = _pattern(
 NEXT_ITEM = _pattern(rf",{_GAP}{_QUOTED}")
 IN_TAG = _pattern(rf"(?:{_OPEN}(?:\w+:)?|(?:key|name){_SHUT})\Z")
 SQL_LEAD = _pattern(r"\b(?:user|role|login)\b.*\b(?:with|encrypted|login) \Z")
+IN_RESOURCE_NAME = re.compile(r"arn:[\w:*${}-]++(?<=:)\Z")
 # An adjective or a participle describes a password, as in "password: mandatory".
 PLAIN_WORD = re.compile(r"[a-z-]{8,}+(?<!ed|ly|al|ic)(?<![ao]ry|ive|ble)(?<!less|text|case)")

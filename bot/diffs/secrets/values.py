@@ -43,6 +43,8 @@ _BOAST = re.compile(r"(?i)(?:super|top|my|very)[-_]?secret")
 _SENTENCE = re.compile(
     r"(?i)\b(?:an?|the|is|are|be|must|should|not|no|to|of|for|or|and|your?)\b|[.:!?,]( |$)"
 )
+_RUN = re.compile(r"[a-z]+|[A-Z]+|[0-9]+")
+_SYLLABLES = re.compile(r"[A-Z]?(?=[a-z]{0,2}[aeiou])[a-z]{3,}")
 _LONG = 20
 
 
@@ -75,6 +77,15 @@ def is_words(value: str) -> bool:
         or humps * 5.5 < len(value)
         or (humps * 4 < len(value) and not re.search("[a-z][A-Z]{2}", value))
     )
+
+
+def is_random(value: str) -> bool:
+    """Capitals, small letters and digits, changing places too often for a name, a format or a digest."""
+    if _NOT_LITERAL.search(value) or _STAND_IN.search(value) or _PUBLIC.fullmatch(value):
+        return False
+    is_mixed = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+    in_words = sum(map(len, _SYLLABLES.findall(value))) + 2 * len(re.findall(r"[^A-Za-z0-9+=]", value))
+    return is_mixed and len(_RUN.findall(value)) * 2.5 >= len(value) and in_words * 3 < len(value)
 
 
 def _phrase(value: str, name: SecretName, file: FileTraits) -> tuple[bool, bool]:
