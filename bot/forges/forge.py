@@ -89,8 +89,8 @@ class Forge(Protocol):
     async def reply(self, link: Link, thread: str | None, body: str) -> PostedComment:
         """In that thread where possible, and otherwise on the pull request as a whole."""
 
-    async def resolve(self, link: Link, thread: str) -> bool:
-        """False if the token may not, or the thread is gone."""
+    async def resolve(self, link: Link, thread: str, resolved: bool = True) -> bool:
+        """Or open it again. False if the token may not, or the thread is gone."""
 
     async def set_status(
         self, repo: str, sha: str, state: StatusState, description: str, url: str | None = None

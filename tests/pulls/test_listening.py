@@ -101,7 +101,7 @@ async def test_a_verdict_from_elsewhere_shows_in_the_thread_without_its_note(eit
     assert "Kestrel" not in site.written()
     await verdicts.undo(site.office.caller(), "F1")
     await site.settle()
-    assert "open again" in site.replies(comment)[-1]
+    assert "open again" in site.replies(comment)[-1] and not comment.resolved_by
 
 
 @pytest.mark.parametrize("host", ["github"], indirect=True)

@@ -41,7 +41,7 @@ async def test_each_push_posts_only_what_is_new_and_a_fix_resolves_its_thread(de
     assert len(site.ours()) == 4
 
     await site.push(PRINT)
-    assert "open again" in site.replies(printing)[-1]
+    assert "open again" in site.replies(printing)[-1] and not printing.resolved_by
 
 
 async def test_a_finding_is_not_called_fixed_unless_its_problem_left_the_code(model, watch):

@@ -20,6 +20,7 @@ from bot.store.pull_tables import PullCommentRow
 
 _log = logging.getLogger(__name__)
 _DISMISSALS: dict[str | None, Reason] = {"invalid": "false_positive", "wont_fix": "not_relevant"}
+_SETTLED = ("fixed", "replaced", "rejected")
 _NEWS = {
     "fixed": "Fixed in {commit}.",
     "replaced": "This code changed in {commit}, but the problem is still there as a new finding.",
@@ -172,8 +173,8 @@ async def _announce(
         person = await _decider(tracked, verdict) if is_verdict and verdict else ""
         news = _NEWS[state].format(commit=(review.sha or "")[:7], person=person)
         await poster.reply(f"F{comment.lead}:{comment.updates}:{state}", comment.thread, news)
-    if comment.thread and state in ("fixed", "replaced", "rejected"):
-        await tracked.forge.resolve(tracked.link, comment.thread)
+    if comment.thread and (state in _SETTLED or comment.shown in _SETTLED):
+        await tracked.forge.resolve(tracked.link, comment.thread, state in _SETTLED)
     await tracked.update_comment(comment, shown=state, updates=comment.updates + 1)
 
 

@@ -40,6 +40,7 @@ fragment outcomes on PullRequest { reviewThreads(first: 100) { nodes {
 _RESOLVE = """mutation($id: ID!) {
   resolveReviewThread(input: { threadId: $id resolutionReason: ADDRESSED }) { thread { isResolved } }
 }"""
+_UNRESOLVE = "mutation($id: ID!) { unresolveReviewThread(input: { threadId: $id }) { thread { id } } }"
 
 
 class GitHubPulls(GitHubAccess):
@@ -69,13 +70,14 @@ class GitHubPulls(GitHubAccess):
         threads = (payloads.review_thread(link, node) for node in await self._thread_nodes(link))
         return [thread for thread in threads if thread]
 
-    async def resolve(self, link: Link, thread: str) -> bool:
+    async def resolve(self, link: Link, thread: str, resolved: bool = True) -> bool:
         try:
             for node in await self._thread_nodes(link):
                 if (found := payloads.review_thread(link, node)) and found.id == thread:
                     # Resolving it again would replace a person's name and reason with ours.
-                    if not found.resolved:
-                        await self._graphql.query(link.repo, _RESOLVE, {"id": node.get("id")})
+                    if found.resolved != resolved:
+                        mutation = _RESOLVE if resolved else _UNRESOLVE
+                        await self._graphql.query(link.repo, mutation, {"id": node.get("id")})
                     return True
         except QueryRefused:
             pass

@@ -57,9 +57,9 @@ class GitLabPosting(GitLabNotes):
             return await self._comment(link, note, thread, None)
         return await self.add_comment(link, body)
 
-    async def resolve(self, link: Link, thread: str) -> bool:
+    async def resolve(self, link: Link, thread: str, resolved: bool = True) -> bool:
         # GitLab keeps the name of whoever resolved it first.
-        call = ApiCall(f"/discussions/{quote(thread, safe='')}", "PUT", {"resolved": True})
+        call = ApiCall(f"/discussions/{quote(thread, safe='')}", "PUT", {"resolved": resolved})
         return bool(await self._write(link, call, unless=(400, 403, 404)))
 
     async def set_status(

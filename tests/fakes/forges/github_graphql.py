@@ -6,7 +6,11 @@ from tests.fakes.forges import github_shapes as shapes
 
 _SCHEMA = """
 type Query { viewer: User!, repository(owner: String!, name: String!): Repository }
-type Mutation { resolveReviewThread(input: ResolveReviewThreadInput!): Resolved }
+type Mutation {
+  resolveReviewThread(input: ResolveReviewThreadInput!): Resolved
+  unresolveReviewThread(input: UnresolveReviewThreadInput!): Resolved
+}
+input UnresolveReviewThreadInput { threadId: ID! }
 input ResolveReviewThreadInput { threadId: ID!, %(reason)s }
 enum PullRequestReviewThreadResolutionReason { ADDRESSED, INVALID, WONT_FIX }
 type Resolved { thread: PullRequestReviewThread }
@@ -59,18 +63,23 @@ def answer(hub, user, payload):
         threads = [_thread(repo, thread) for thread in repo.pulls[number].threads() if thread[0].path]
         return {"reviewThreads": _connection(threads)}
 
-    def resolve(_, input):
+    def resolve(_, input, by=user.login):
         for repo in hub.repos.values():
             for comment in repo.comments():
                 if f"PRRT_{comment.id}" == input["threadId"]:
                     if not hub.allows(user, repo, "contents:write"):
                         raise _Failure("FORBIDDEN", "Resource not accessible")
-                    hub.resolve(comment, by=user.login, reason=input.get("resolutionReason"))
+                    hub.resolve(comment, by=by, reason=input.get("resolutionReason"))
                     return {"thread": _thread(repo, [comment])}
         raise _Failure("NOT_FOUND", "Could not resolve to a node")
 
     viewer = {"login": user.login, "databaseId": user.id}
-    root = {"viewer": viewer, "repository": repository, "resolveReviewThread": resolve}
+    root = {
+        "viewer": viewer,
+        "repository": repository,
+        "resolveReviewThread": resolve,
+        "unresolveReviewThread": functools.partial(resolve, by=None),
+    }
     schema = _schema(hub.resolution_reasons)
     result = graphql_sync(schema, payload["query"], root, variable_values=payload.get("variables"))
     errors = [
