@@ -3,10 +3,11 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.app import audits
 from bot.app.caller import Caller
+from bot.checks.by_name.derive import ban_of, bannable
 from bot.checks.languages import known_language
 from bot.checks.types import Check
 from bot.diffs.languages import canonical_language, is_source
@@ -23,10 +24,19 @@ from bot.memory.records import Memory
 from bot.memory.words import count
 
 _SAMPLES = 5
+_MOST_NAMES = 9
 
 
 class LanguageUnknown(Refused):
     """A surface can ask for it."""
+
+
+class BanUnknown(Refused):
+    """A surface can ask which of these names the rule bans."""
+
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names = names
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +78,12 @@ async def codebase_for(caller: Caller, repo: str | None, local: Codebase | None 
 
 
 async def offer(
-    caller: Caller, memory: Memory, code: Codebase | str, language: str | None = None
+    caller: Caller, memory: Memory, code: Codebase | str, language: str | None = None, ban: str | None = None
 ) -> CheckOffer:
-    """Raises `Refused` when no sound check can be made. Nothing about the memory changes."""
+    """Raises `Refused` when no sound check can be made. Nothing about the memory changes.
+
+    `ban` is the name that a person says the rule bans.
+    """
     caller.actor.require_change(memory)
     if memory.type not in ("convention", "incident", "preference"):
         raise Refused("Only a convention, an incident or a preference can carry a check.")
@@ -82,10 +95,19 @@ async def offer(
         or (offence and offence.language)
         or check_drafts.language_for(memory)
     )
+    if ban:
+        memory, model = replace(memory, text=ban_of(ban)), None
+        if not check_drafts.is_plain(replace(memory, check=None, rule=None)):
+            raise Refused(
+                f"“{ban[:80]}” is not a name to look for. Give one such as `time.sleep` or `moment`."
+            )
+        told = told or check_drafts.language_for(memory)
     languages = [_readable(told)] if told else await asyncio.to_thread(_languages_in, code, memory)
     drafts = [CheckDraft(check) for check in check_drafts.derived(memory, languages)]
-    if not languages and (model or check_drafts.is_plain(memory)):
+    if not languages and (model or ban or check_drafts.is_plain(memory)):
         raise LanguageUnknown(f"I cannot tell which language {memory.id} is about.")
+    if not (drafts or model or ban) and (names := bannable(memory.text)[:_MOST_NAMES]):
+        raise BanUnknown(f"I cannot tell from its words whether {memory.id} bans one of its names.", names)
     if not drafts and model is None:
         raise Refused(
             f"{memory.id} does not plainly ban a named call or import, or require an argument. "

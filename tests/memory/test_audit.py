@@ -14,6 +14,7 @@ from bot.memory import editing
 from bot.memory.audit.references import named_in
 from bot.memory.audit.sources import Codebase, plain_folder
 from bot.memory.records import Viewer
+from tests.harness.changes import added
 from tests.harness.office import REPO, inside
 from tests.repos.scratch import TOKEN, Scratch
 
@@ -184,6 +185,18 @@ async def test_a_plain_rule_is_offered_as_a_check_in_the_language_of_the_clone(c
     assert "2 violations (1 when it was taught)" in (await cli("audit", "--repo", REPO)).out
     assert "check" not in (await cli("teach", "Keep functions small.")).out
     assert (await cli("memory", "check", "M2", "--yes")).status == 2
+
+
+async def test_a_person_can_say_which_name_a_rule_bans(cli):
+    await cli("teach", "Time.now ignores the zone. Time.current is what we want.", "--language", "ruby")
+    asked = await cli("memory", "check", "M1", "--yes")
+    assert asked.status == 2 and "precedent memory check M1 --ban Time.now" in asked.err
+    assert "not a name" in (await cli("memory", "check", "M1", "--ban", "a + b", "--yes")).err
+    assert (await cli("memory", "check", "M1", "f()", "--ban", "Time.now")).status == 2
+    saved = (await cli("memory", "check", "M1", "--ban", "Time.now", "--yes", "--json")).one
+    assert saved["text"].startswith("Time.now ignores")
+    review = await cli("review", "-", "--json", stdin=added("a.rb", "a = Time.current", "b = Time.now"))
+    assert [(each["line"], each["memory_ids"]) for each in review.one["findings"]] == [(2, ["M1"])]
 
 
 async def test_a_models_draft_is_verified_and_gets_one_more_try(model, cli):

@@ -31,6 +31,14 @@ async def test_a_taught_rule_becomes_a_check_and_the_code_reaches_the_digest(sla
     assert "and has 4 in acme/pay" in digest.text
 
 
+async def test_the_bot_asks_which_name_a_rule_bans_and_in_which_language(slack, bot):
+    await slack.command("/review teach `send_now()` loses mail. `queue_letter()` does the job.")
+    await slack.click(await slack.message("Remembered as M1"), "Make it a check")
+    await slack.choose(await slack.message("whether M1 bans"), "draft_check", "send_now")
+    await slack.choose(await slack.message("which language"), "draft_check", "python")
+    assert "send_now" in (await slack.message("A check for M1", button="Confirm check")).text
+
+
 def test_a_confirm_button_from_the_last_release_still_works():
     assert check_in('M1|checked:M1|["f($A | $B)", "safe", "python"]') == Check("python", "f($A | $B)", "safe")
 

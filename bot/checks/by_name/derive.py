@@ -11,6 +11,7 @@ from bot.checks.languages import family, known_language
 from bot.checks.types import Check
 from bot.errors import Refused
 
+_LONGEST_NAME = 70
 _WITHOUT_CALLS = ("html", "json", "markdown", "yaml")
 _WITHOUT_NAMED_ARGUMENTS = ("c", "cpp", "go", "java", "rust", "zig")
 _SAYS_IMPORT = re.compile(r"\b(?:import\w*|requir(?:e|ing)|includ(?:e|ing))\b")
@@ -69,6 +70,23 @@ def banned_names(rule_text: str) -> list[str]:
         return []
     named = (each for each in statement.banned if each.is_code or _targets(each, statement, None))
     return list(dict.fromkeys(each.name.strip("@.!*") for each in named if each.name))
+
+
+def bannable(rule_text: str) -> list[str]:
+    """The names among which a person can pick the banned one, when the rule's grammar does not tell."""
+    named = (each for each in mentions_in(rule_text) if each.is_code or is_library(each.name, None))
+    return list(
+        dict.fromkeys(
+            each.name
+            for each in named
+            if len(each.name) <= _LONGEST_NAME and derive_check(ban_of(each.name), "python")
+        )
+    )
+
+
+def ban_of(name: str) -> str:
+    """A rule that `derive_check` can read."""
+    return f"Never use `{name}`"
 
 
 def infer_language(rule_text: str) -> str | None:
@@ -176,6 +194,7 @@ def _stands_alone(word: str, statement: Statement) -> bool:
     word = re.escape(word.lower())
     phrase = rf"\b(?:import(?:ing)?(?: from)?|imports? (?:of|from)|require) {word}\b(?! \w)|\bthe {word} \w+"
     is_general = re.search(r"(?:thing|ly|ed|s)$", word) and not statement.instead
+    is_general = is_general or word in ("it", "them", "this", "that")
     return bool(re.search(phrase, statement.wording)) and not is_general
 
 

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, field
 
 from bot.checks.by_name.mentions import Mention, mentions_in
+from bot.checks.by_name.targets import path_of
 from bot.checks.by_name.vocabulary import is_global
 from bot.checks.languages import known_language
 from bot.checks.types import Within
@@ -29,7 +30,7 @@ _ITEM = (
 )
 _LIST = rf"(?P<banned>{_ITEM}(?:(?:, (?=<\d+>(?:,| or| and))|,? (?:or|nor|and) | ?/ ?){_ITEM})*)"
 _OTHER = rf"(?P<instead>{_ITEM})"
-_NOT = r"(?:never(?: ever)?|not(?: ever)?|no longer|stop|avoid|nobody (?:should|may))"
+_NOT = r"(?:never(?: ever)?|not(?: ever)?|no longer|stop|avoid|no(?:body|[ -]one) (?:should|may))(?: be)?"
 _USE = (
     r"(?:(?:directly )?(?:us(?:e|ing)|call(?:ing)?|invok(?:e|ing)|import(?:ing)?(?: from)?|requir(?:e|ing)"
     r"|includ(?:e|ing)|(?:rely|depend)(?:ing)? on|add(?:ing)?|commit(?:ting)?|leav(?:e|ing)|introduce"
@@ -53,6 +54,8 @@ _LEAD = (
     r"(?:(?:please|so|and|but|also|always|just|we|you|should|must|do|can|may|will|let's|from now on"
     r"|going forward|code|<l>|new|in|fyi|(?:we )?agreed (?:to|that)) )*"
 )
+
+_REMARK = r"(?!(?:with|without|in|on|for|from|and|or)\b)(?:(?!(?:if|when|unless|only)\b)[\w'-]+ ?){1,8}"
 
 _REQUIREMENTS = (
     rf"{_CALLS} (?:always )?(?:needs?|requires?|{_MUST} {_PASS}|{_MUST} be (?:given|passed|(?:called|made"
@@ -81,8 +84,14 @@ _REPLACEMENTS = (
     rf"(?:are |have )?(?:migrat|switch|mov)\w+ (?:away )?(?:from|off) {_LIST}(?: to {_OTHER})?",
     rf"{_OTHER} (?:replaces|supersedes) {_LIST}",
     rf"(?:instead of|rather than) (?:{_USE} )?{_LIST}",
+    rf"(?P<banned>{_NAME}) (?:-+>|=>|→) (?P<instead>{_NAME})",
     # Whatever is said of a name, offering another straight after it bans it.
     r"(?P<banned><\d+>) (?:is|are) (?:not )?\w+, (?:so )?(?:use|prefer) (?P<instead><\d+>)",
+    rf"(?P<banned><\d+>) {_REMARK}, (?:so )?{_LEAD}\w+ (?P<instead><\d+>) instead$",
+)
+# These say that one replaces the other only if both belong to one module or class.
+_AMONG_SIBLINGS = (
+    rf"(?P<banned><\d+>) (?:{_MUST} be|{_REMARK}, (?:so )?{_LEAD}(?:use|prefer)) (?P<instead><\d+>)$",
 )
 _BANS = (
     rf"(?:{_NOT} {_USE}|avoid|never|no|ban|forbid|disallow|flag|reject|remove|drop) {_LIST}"
@@ -94,7 +103,12 @@ _OFFER = re.compile(
     rf"(?<!not )(?<!never )\b(?:{_USE}|prefer|through|via|on|favou?r of|(?:switch|move)\w* to) {_OTHER}"
 )
 
-_THEN_OFFERED = re.compile(r"(<\d+> (?:is|are) (?:not )?\w+)[.;:] (?=(?:use|prefer) <)")
+_THEN_OFFERED = re.compile(
+    rf"(<\d+> {_REMARK})(?:[.;:]| [-–—]+) (?=(?:so )?{_LEAD}(?:(?:use|prefer) <|\w+ <\d+> instead))"
+)
+_ONLY_THIS = re.compile(r"(?<=[,;:.] )(?=.*only)(?:only )?(?:use )?(?:only )?(<\d+>)(?: only)?(?=\.?$)")
+"""“Only” limits the replacement here, and not the ban."""
+_PRONOUN = re.compile(rf"^(<\d+>)([^<]* {_USE} )(?:it|them)\b")
 _CLAUSE_END = r"(?=$|[ ,])"
 _SENTENCE_END = re.compile(r"[.!?;:](?: |$)| [-–—]+ |—|[()]|,? (?:because|since|as it|so that|which)\b")
 _CONDITION = re.compile(
@@ -150,6 +164,7 @@ def read_statement(rule_text: str) -> Statement | None:
     text = " ".join(rule_text[:_LONGEST].replace("’", "'").replace("**", "").split())
     words = _Words(text)
     skeleton, within = _THEN_OFFERED.sub(r"\1, ", words.skeleton), None
+    skeleton = _PRONOUN.sub(r"\1\2\1", skeleton)
     for name, place in _PLACES:
         skeleton, count = place.subn("", skeleton)
         within = name if count else within
@@ -163,7 +178,7 @@ def read_statement(rule_text: str) -> Statement | None:
     for other in statements:
         if other is not statement and not (other.is_conditional or other.required or other.banned_argument):
             statement.banned += [each for each in other.banned if each.is_code and not statement.required]
-    rest = skeleton.replace(statement.wording, " ")
+    rest = _ONLY_THIS.sub(r"use \1", skeleton.replace(statement.wording, " "))
     statement.within = within
     statement.is_conditional |= bool(_CONDITION.search(re.split(r"\b(?:because|since)\b", rest)[0]))
     if statement.instead is None and (offer := _OFFER.search(rest)):
@@ -215,7 +230,7 @@ class _Words:
 
 def _read_sentence(sentence: str, words: _Words) -> Statement | None:
     starts = [0, *(comma.end() for comma in re.finditer(", ", sentence))]
-    for phrases in (_REQUIREMENTS, _BANNED_ARGUMENTS, _BANS, _REPLACEMENTS):
+    for phrases in (_REQUIREMENTS, _BANNED_ARGUMENTS, _BANS, _REPLACEMENTS, _AMONG_SIBLINGS):
         for start in starts:
             for phrase in phrases:
                 found = re.compile(f"{_LEAD}(?:{phrase}){_CLAUSE_END}").match(sentence, start)
@@ -227,9 +242,12 @@ def _read_sentence(sentence: str, words: _Words) -> Statement | None:
                 is_function = any(each.is_code or is_global(each.name, None) for each in banned)
                 if "argument" in parts and not (argument and is_function):
                     continue
+                instead = next(iter(words.named(parts.get("instead"))), None)
+                if phrases is _AMONG_SIBLINGS and not _are_siblings([*banned, instead]):
+                    continue
                 return Statement(
                     banned=banned,
-                    instead=next(iter(words.named(parts.get("instead"))), None),
+                    instead=instead,
                     required=argument if phrases is _REQUIREMENTS else None,
                     banned_argument=argument if phrases is _BANNED_ARGUMENTS else None,
                     module=next(iter(words.named(parts.get("module"))), None),
@@ -237,6 +255,11 @@ def _read_sentence(sentence: str, words: _Words) -> Statement | None:
                     is_conditional=_is_conditional(sentence[:start], sentence[found.end() :]),
                 )
     return None
+
+
+def _are_siblings(mentions: list[Mention | None]) -> bool:
+    owners = {path_of(each.name)[:-1] if each else () for each in mentions}
+    return len(owners) == 1 and all(owners)
 
 
 def _is_conditional(before: str, after: str) -> bool:

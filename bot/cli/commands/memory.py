@@ -75,6 +75,10 @@ def check(
     ] = None,
     unless: Annotated[str | None, Option(help="Text whose presence in a match excuses it.")] = None,
     language: Language = None,
+    ban: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The call or import that the rule bans, if its words do not tell."),
+    ] = None,
     remove: Annotated[bool, Option("--remove", help="Take the check off.")] = False,
     yes: Yes = False,
     as_json: Json = False,
@@ -82,7 +86,7 @@ def check(
     """Give a memory a check that enforces it."""
     from bot.cli.memory.checking import set_check
 
-    run(set_check, as_json, memory_id, "" if remove else pattern, unless, language, yes)
+    run(set_check, as_json, memory_id, "" if remove else pattern, unless, language, ban, yes)
 
 
 @app.command()

@@ -1,12 +1,13 @@
 """`precedent memory check`, and the offer of a check when a rule is taught."""
 
+import shlex
 from dataclasses import asdict
 from textwrap import indent
 from typing import Any
 
 from bot.app import check_offers, memories
 from bot.app.caller import Caller
-from bot.app.check_offers import CheckOffer, CheckPreview, LanguageUnknown, check_words
+from bot.app.check_offers import BanUnknown, CheckOffer, CheckPreview, LanguageUnknown, check_words
 from bot.checks.types import Check
 from bot.cli import install
 from bot.cli.memory.auditing import clone_here
@@ -24,15 +25,18 @@ async def set_check(
     pattern: str | None,
     unless: str | None,
     language: str | None,
+    ban: str | None,
     yes: bool,
 ) -> None:
     """An empty pattern removes the check. With none at all, one is drafted."""
+    if ban and pattern is not None:
+        raise Refused("--ban drafts a check, so it goes with neither a pattern nor --remove. Leave one out.")
     async with install.opened(terminal) as caller:
         memory = await memories.editable(caller, memory_id)
         check = make_check(pattern, unless, language or language_for(memory))
         preview: CheckPreview | None
         if pattern is None:
-            offer = await _show_offer(terminal, caller, memory, language)
+            offer = await _show_offer(terminal, caller, memory, language, ban)
             check, preview = offer.draft.check, offer.preview
             if not (yes or (terminal.interactive and terminal.confirm("Use this check?"))):
                 return terminal.note(
@@ -65,10 +69,14 @@ async def try_on_clone(
     return preview
 
 
-async def _show_offer(terminal: Terminal, caller: Caller, memory: Memory, language: str | None) -> CheckOffer:
+async def _show_offer(
+    terminal: Terminal, caller: Caller, memory: Memory, language: str | None, ban: str | None = None
+) -> CheckOffer:
     code = await check_offers.codebase_for(caller, memory.scope.repo, clone_here(memory.scope.repo))
     try:
-        offer = await check_offers.offer(caller, memory, code, language)
+        offer = await check_offers.offer(caller, memory, code, language, ban)
+    except BanUnknown as error:
+        return await _show_offer(terminal, caller, memory, language, _ask_for_ban(terminal, memory, error))
     except LanguageUnknown as error:
         raise Refused(
             f"{error} Run `precedent memory check {memory.id}` in a clone, or with --language."
@@ -82,6 +90,20 @@ async def _show_offer(terminal: Terminal, caller: Caller, memory: Memory, langua
     if offer.record:
         tell(offer.record)
     return offer
+
+
+def _ask_for_ban(terminal: Terminal, memory: Memory, unknown: BanUnknown) -> str:
+    numbered = {str(number): name for number, name in enumerate(unknown.names, 1)}
+    if terminal.interactive:
+        listed = "".join(f"\n  {number}. {name}" for number, name in numbered.items())
+        question = f"{unknown}{listed}\nFlag every use of which one? [number, or Enter for none]"
+        if name := numbered.get(terminal.choose(question, "".join(numbered), "n")):
+            return name
+    raise Refused(
+        f"{unknown} If it does, say which, as in `precedent memory check {memory.id} --ban "
+        f"{shlex.quote(unknown.names[0])}`. Or set GROQ_API_KEY to have a model draft a check, or write the "
+        "pattern yourself."
+    )
 
 
 def is_on_offer(caller: Caller, memory: Memory) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import astuple
 
 from bot.app import check_offers, config, memories
-from bot.app.check_offers import CheckOffer, LanguageUnknown, check_words
+from bot.app.check_offers import BanUnknown, CheckOffer, LanguageUnknown, check_words
 from bot.checks.languages import LANGUAGES
 from bot.checks.types import Check, Within
 from bot.diffs.languages import is_source
@@ -42,16 +42,22 @@ async def offer_check(ctx: Interaction) -> None:
     memory = await memories.editable(ctx.caller, ctx.request.part(0))
     target = f"{memory.id}|checked:{memory.id}"
     by_hand = button("Write my own", "write_check", target)
+    language, ban = ctx.request.part(2), ctx.request.part(3)
     try:
         repo = memory.scope.repo or (await config.of_channel(ctx.caller)).repo
         codebase = await check_offers.codebase_for(ctx.caller, repo)
-        offer = await check_offers.offer(ctx.caller, memory, codebase, ctx.request.part(2) or None)
+        offer = await check_offers.offer(ctx.caller, memory, codebase, language or None, ban or None)
         value = f"{target}|{json.dumps(astuple(offer.draft.check))}"
         if len(value) > _VALUE_SIZE:
             raise Refused("The drafted pattern is too long to be useful. Try again, or write it yourself.")
     except PrecedentError as error:
-        languages = {f"{target}|{name}": name for name in LANGUAGES if is_source(name)}
-        choice = select("draft_check", "Language", languages) if isinstance(error, LanguageUnknown) else None
+        choice = None
+        if isinstance(error, LanguageUnknown):
+            languages = {f"{target}|{name}|{ban}": name for name in LANGUAGES if is_source(name)}
+            choice = select("draft_check", "Language", languages)
+        elif isinstance(error, BanUnknown):
+            names = {f"{target}|{language}|{name}": name for name in error.names}
+            choice = select("draft_check", "Flag every use of", names)
         return await ctx.tell(Message(str(error), [section(escape(str(error))), *actions(choice, by_hand)]))
     buttons = actions(button("Confirm check", "confirm_check", value, "primary"), by_hand)
     return await ctx.tell(Message(f"A check for {memory.id}", [*_offered(memory, offer), *buttons]))
