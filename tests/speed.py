@@ -16,6 +16,11 @@ _SLOW_FIXTURES = {"bot", "new_database"}
 _SLOW_HELPERS = {"Bot", "run_command", "crash_and_count", "Emulator", "EmbeddedServer"}
 
 
+def pytest_xdist_auto_num_workers(config):
+    """Only the quick loop uses every core. Slow tests start processes of their own, which need the room."""
+    return None if config.option.markexpr == "not slow" else 0
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:

@@ -20,7 +20,7 @@ from bot.memory.audit.trends import Count
 from bot.memory.audit.violations import Violation
 from bot.memory.imports.following import learned_repositories
 from bot.memory.records import Memory, Viewer
-from bot.memory.words import count, day
+from bot.memory.words import count, day, first_few
 from bot.review.records import was_fetched
 from bot.services import Services
 
@@ -78,8 +78,7 @@ class AuditReport:
         since = f" The rest are as they were on {day(self.previous)}." if self.previous else ""
         notes = [f"Read {count(self.files_read, 'file')}.{since}"]
         if self.unread:
-            more = f" and {len(self.unread) - 5:,} more" if len(self.unread) > 5 else ""
-            notes.append(f"Not read, being over 1 MB or not text: {', '.join(self.unread[:5])}{more}.")
+            notes.append(f"Not read, being over 1 MB or not text: {first_few(self.unread)}.")
         return notes
 
 

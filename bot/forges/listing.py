@@ -1,6 +1,7 @@
 """Build a diff from a forge's list of files, in which any patch may be missing."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from bot.diffs.draft import DraftFile
 from bot.diffs.fences import TextBlock
@@ -9,11 +10,20 @@ from bot.diffs.paste import split_lines
 from bot.diffs.read import check_size, read_files
 from bot.diffs.secrets import redact
 from bot.diffs.types import Diff
-from bot.errors import Refused
+from bot.errors import PrecedentError, Refused
+from bot.forges.api import Api
 
 
 def no_changes(label: str) -> Refused:
     return Refused(f"{label} changes no files, so there is nothing to review. Check the link.")
+
+
+async def commits_of(api: Api, pull_path: str) -> list[dict[str, Any]]:
+    """A review can do without them, so it neither waits nor fails."""
+    try:
+        return await api.first_page(f"{pull_path}/commits?per_page=100", "the commits", patient=False)
+    except PrecedentError:
+        return []
 
 
 def commit_messages(messages: Iterable[str]) -> tuple[str, ...]:

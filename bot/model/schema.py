@@ -2,6 +2,9 @@
 
 from typing import Any
 
+OPTIONAL_TEXT = {"type": ["string", "null"]}
+TEXTS = {"type": "array", "items": {"type": "string"}}
+
 
 def strict_object(**properties: Any) -> dict[str, Any]:
     """Groq's strict mode wants every property required, and no others allowed."""

@@ -1,7 +1,6 @@
 """Slack's mrkdwn, with people's text kept as text."""
 
 import re
-from collections.abc import Sequence
 
 TEXT_SIZE = 2900
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -34,8 +33,3 @@ def code(text: str, limit: int = 200) -> str:
 
 def code_block(text: str, limit: int = 600) -> str:
     return f"```{escape(text.replace('``', 'ˋˋ').strip('`'), limit)}```"
-
-
-def listed(names: Sequence[str], most: int) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

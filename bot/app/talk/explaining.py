@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from bot.app import verdicts
 from bot.app.caller import Caller
 from bot.app.talk.context import Situation
-from bot.app.talk.prompts import OPTIONAL_TEXT, TEXTS, consult, thread_so_far
+from bot.app.talk.prompts import consult, thread_so_far
 from bot.diffs.secrets import redact
 from bot.diffs.stored import load_diff
 from bot.memory.records import Memory
-from bot.model.schema import strict_object
+from bot.model.schema import OPTIONAL_TEXT, TEXTS, strict_object
 from bot.review.evidence import CLAIMS_PRECEDENT, UNPRINTABLE
 from bot.review.findings import Finding
 from bot.store.tables import DiffRow

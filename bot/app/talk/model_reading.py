@@ -12,13 +12,13 @@ from pydantic import BaseModel
 from bot.app.talk import dates
 from bot.app.talk.context import Situation
 from bot.app.talk.places import TEST_PATHS, Places, language_named, usable_paths
-from bot.app.talk.prompts import OPTIONAL_TEXT, TEXTS, consult, thread_so_far
+from bot.app.talk.prompts import consult, thread_so_far
 from bot.diffs.secrets import has_secret, redactions
 from bot.feedback.verdicts import REASON_WORDS
 from bot.memory.records import GUIDING, Memory, Scope
 from bot.memory.search.words import terms
 from bot.model.client import Model
-from bot.model.schema import strict_object
+from bot.model.schema import OPTIONAL_TEXT, TEXTS, strict_object
 from bot.review.findings import Finding
 
 _Meaning = Literal["rule", "question", "reject", "accept", "explain", "again", "forget", "change", "chat"]

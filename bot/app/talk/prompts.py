@@ -17,9 +17,6 @@ _log = logging.getLogger(__name__)
 _T = TypeVar("_T", bound=BaseModel)
 _PATIENCE_SECONDS = 4
 
-OPTIONAL_TEXT = {"type": ["string", "null"]}
-TEXTS = {"type": "array", "items": {"type": "string"}}
-
 
 async def consult(
     model: Model, system: str, facts: Mapping[str, object], schema: dict[str, Any], reply_type: type[_T],

@@ -11,11 +11,11 @@ from bot.diffs.languages import language_of
 from bot.diffs.read import read_diff
 from bot.diffs.secrets import redact
 from bot.diffs.types import ChangeKind, Diff
-from bot.errors import PrecedentError, Unavailable
+from bot.errors import Unavailable
 from bot.forges.api import objects, text_at
 from bot.forges.github.access import GitHubAccess
 from bot.forges.links import Link
-from bot.forges.listing import Listing, commit_messages, no_changes
+from bot.forges.listing import Listing, commit_messages, commits_of, no_changes
 from bot.forges.transport import ApiCall
 from bot.forges.types import Change
 
@@ -46,12 +46,6 @@ class GitHubChanges(GitHubAccess):
             return None
         return [text_at(entry, "path") for entry in tree["tree"] if text_at(entry, "type") != "tree"]
 
-    async def _commits(self, path: str) -> list[dict[str, Any]]:
-        try:
-            return await self.api.first_page(f"{path}/commits?per_page=100", "the commits", patient=False)
-        except PrecedentError:
-            return []
-
     async def _default_branch(self, repo: str) -> str:
         return text_at(await self.api.get(f"/repos/{repo}", repo), "default_branch") or "HEAD"
 
@@ -63,7 +57,7 @@ class GitHubChanges(GitHubAccess):
             diff = await self._whole_diff(path, link) or await self._paged_diff(
                 f"{path}/files", link, total=pull.get("changed_files")
             )
-            commits = await self._commits(path)
+            commits = await commits_of(self.api, path)
             # A push between the two requests would pair this diff with another commit's lines.
             pull = await self.api.get(path, link.label) if sha else pull
             if text_at(pull, "head", "sha") == sha:

@@ -14,7 +14,7 @@ from bot.errors import PrecedentError, Unavailable
 from bot.forges.api import objects, text_at
 from bot.forges.gitlab.access import GitLabAccess, project
 from bot.forges.links import Link
-from bot.forges.listing import Listing, commit_messages
+from bot.forges.listing import Listing, commit_messages, commits_of
 from bot.forges.transport import ApiCall
 from bot.forges.types import Change
 
@@ -48,19 +48,13 @@ class GitLabChanges(GitLabAccess):
             diff = await self._paged_diff(f"{path}/diffs", link, count, _DIFFS_A_PAGE)
             if any(file.unreadable and file.path for file in diff.files):
                 diff = await self._with_collapsed(path, diff)
-            commits = await self._commits(path)
+            commits = await commits_of(self.api, path)
             # A push between the requests would pair this diff with another commit's lines.
             request = await self._when_ready(link) if sha else request
             if _head(request) == sha:
                 change = _change(link, request, diff, text_at(request, "description"), sha)
                 return _with_messages(change, commits[::-1])
         raise Unavailable(f"{link.label} keeps changing. Try again when the pushes have stopped.")
-
-    async def _commits(self, path: str) -> list[dict[str, Any]]:
-        try:
-            return await self.api.first_page(f"{path}/commits?per_page=100", "the commits", patient=False)
-        except PrecedentError:
-            return []
 
     async def _commit(self, link: Link) -> Change:
         path = f"{project(link.repo)}/repository/commits/{link.ref}"

@@ -9,7 +9,7 @@ from bot.memory.audit.violations import check_of
 from bot.memory.details import MemoryDetails
 from bot.memory.hygiene.doubts import Doubt, growing, last_kept
 from bot.memory.records import Memory
-from bot.memory.words import count
+from bot.memory.words import count, first_few
 
 _MORE_VIOLATIONS = 3
 _GROWTH = 1.25
@@ -26,8 +26,7 @@ def from_audits(
         # A guideline still holds when the code that it gave as an example has gone.
         relied_on = (each for each in named_in(memory.text) if not (in_file and each.is_example))
         if names := [each.text for each in relied_on if marks.of(each.text) in gone]:
-            listed = ", ".join(f"`{name}`" for name in names[:_NAMES_SHOWN])
-            listed += f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+            listed = first_few([f"`{name}`" for name in names], _NAMES_SHOWN)
             evidence = (
                 f"{memory.id} names {listed}, which {'are' if names[1:] else 'is'} no longer in {repo}."
             )

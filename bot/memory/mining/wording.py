@@ -11,7 +11,7 @@ from bot.errors import Refused
 from bot.memory.drafts import clean_text
 from bot.memory.mining.grouping import Point
 from bot.model.client import Model
-from bot.model.schema import strict_object
+from bot.model.schema import OPTIONAL_TEXT, strict_object
 
 _SYSTEM = """\
 Each line of the input is JSON: a code review comment from one repository, with its id. They were grouped \
@@ -22,9 +22,7 @@ Find the one change that most of them ask for, even if it is put as a polite que
 functions and libraries that all of them use, and add nothing that they do not say. \
 Null if no two ask for the same change, or if it makes sense only for the lines that they were on.
 Answer in JSON."""
-_SCHEMA = strict_object(
-    comments={"type": "array", "items": {"type": "integer"}}, rule={"type": ["string", "null"]}
-)
+_SCHEMA = strict_object(comments={"type": "array", "items": {"type": "integer"}}, rule=OPTIONAL_TEXT)
 _MOST_SHOWN = 12
 _LONGEST_RULE = 400
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from bot.diffs.types import FileDiff, Line
 from bot.kinds import KINDS, SEVERITIES, Voice
 from bot.memory.records import Memory
-from bot.model.schema import strict_object
+from bot.model.schema import OPTIONAL_TEXT, TEXTS, strict_object
 from bot.review.context.gather import ContextSnippet
 
 _INSTRUCTIONS = """\
@@ -43,24 +43,23 @@ _CONTEXT = {
     "signature": "the signature of",
     "call_site": "an unchanged call of",
 }
-_OPTIONAL_TEXT = {"type": ["string", "null"]}
 
 
 SCHEMA = strict_object(
     findings={
         "type": "array",
         "items": strict_object(
-            path=_OPTIONAL_TEXT,
+            path=OPTIONAL_TEXT,
             line={"type": ["integer", "null"]},
             quote={"type": "string"},
             kind={"type": "string", "enum": list(KINDS)},
             severity={"type": "string", "enum": list(SEVERITIES)},
             message={"type": "string"},
             confidence={"type": "number"},
-            suggestion=_OPTIONAL_TEXT,
-            replacement=_OPTIONAL_TEXT,
-            lesson=_OPTIONAL_TEXT,
-            memory_ids={"type": "array", "items": {"type": "string"}},
+            suggestion=OPTIONAL_TEXT,
+            replacement=OPTIONAL_TEXT,
+            lesson=OPTIONAL_TEXT,
+            memory_ids=TEXTS,
         ),
     }
 )

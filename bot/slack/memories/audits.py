@@ -9,10 +9,10 @@ from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
 from bot.forges.links import repo_of_remote
 from bot.memory.drafts import clean_repo
-from bot.memory.words import count, tag
+from bot.memory.words import count, first_few, tag
 from bot.slack.blocks import Block, Message, button, context, plain, section
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.markup import code, escape, listed
+from bot.slack.markup import code, escape
 
 routes = Routes()
 
@@ -72,6 +72,8 @@ def _evidence(each: AuditedMemory, repo: str) -> list[Block]:
         ),
         context(
             f"{each.violation_words}: {', '.join(places)}{more}" if places else None,
-            f"No longer in {escape(repo)}: {listed([*map(code, each.missing)], 5)}" if each.missing else None,
+            f"No longer in {escape(repo)}: {first_few([*map(code, each.missing)], 5)}"
+            if each.missing
+            else None,
         ),
     ]

@@ -2,9 +2,9 @@
 
 from bot.app.learn.previews import Preview
 from bot.memory.imports.preview import Candidate, FileGroup
-from bot.memory.words import count
+from bot.memory.words import count, first_few
 from bot.slack.blocks import Block, Message, Page, actions, button, context, plain, section
-from bot.slack.markup import escape, listed
+from bot.slack.markup import escape
 
 _PAGE = 8
 _NOTES = 3
@@ -70,5 +70,5 @@ def _notes(preview: Preview) -> list[Block]:
     if more := len(preview.plan.notes[_NOTES:]):
         notes.append(f"`precedent learn --dry-run` shows {count(more, 'more note')}.")
     if skipped := [f"{path} ({why})" for path, why in preview.found.files.skipped.items()]:
-        notes.append(f"Skipped {listed(skipped, 5)}.")
+        notes.append(f"Skipped {first_few(skipped, 5)}.")
     return [context(plain(note, 500)) for note in notes]

@@ -5,12 +5,12 @@ from functools import partial
 
 from bot.app import verdicts
 from bot.memory.records import Memory
-from bot.memory.words import count, tag
+from bot.memory.words import count, first_few, tag
 from bot.review.findings import WAIVER, Finding, State
 from bot.review.report import Review, memory_words
 from bot.slack.blocks import Block, Message, Page, actions, button, context, plain, section
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.markup import code, escape, link, listed
+from bot.slack.markup import code, escape, link
 from bot.slack.memories.memory_blocks import act
 from bot.slack.reviews.requests import clicked_review
 from bot.slack.reviews.thread import Threads
@@ -28,7 +28,9 @@ def _why(review: Review, memories: Mapping[str, Memory], wanted: int) -> Message
             code(file.path or "the pasted code", 60) for file in review.report.files if key in file.recalled
         ]
         citing = [f"{f.id} at {code(f.where, 60)}" for f in review.having("open") if key in f.memory_ids]
-        use = f"Recalled for {listed(files, 5)}" + (f" · *cited by* {listed(citing, 4)}" if citing else "")
+        use = f"Recalled for {first_few(files, 5)}" + (
+            f" · *cited by* {first_few(citing, 4)}" if citing else ""
+        )
         memory = memories[key]
         blocks += [
             section(plain(f"{tag(memory)}: {memory.text}", 500), button("Open", "sheet", key)),
@@ -36,7 +38,7 @@ def _why(review: Review, memories: Mapping[str, Memory], wanted: int) -> Message
         ]
     bare = [f.id for f in review.having("open") if not f.memory_ids]
     if bare:
-        blocks.append(context(f"Citing no memory: {listed(bare, 15)}."))
+        blocks.append(context(f"Citing no memory: {first_few(bare, 15)}."))
     return Message(memory_words(review), [*blocks, *page.controls("why_page", review.id)])
 
 
@@ -47,7 +49,10 @@ def _set_aside(state: State, review: Review, memories: Mapping[str, Memory], wan
     blocks: list[Block] = [section(f"*{heading}*")]
     for group in groups[page.span]:
         first, mute = group[0], memories.get(group[0].muted_by or "")
-        places, surface = listed([code(f.where, 60) for f in group], 4), f"{state}:{review.id}:{page.number}"
+        places, surface = (
+            first_few([code(f.where, 60) for f in group], 4),
+            f"{state}:{review.id}:{page.number}",
+        )
         blocks += [
             section(f"{places} · {first.kind}\n{escape(first.message, 400)}"),
             context(plain(_cause(first, mute), 300)),

@@ -5,11 +5,11 @@ from bot.feedback.verdicts import REASON_WORDS, STILL_RAISED, Standing
 from bot.forges.client import Forges
 from bot.memory.actors import id_of, name_of
 from bot.memory.check_drafts import can_become_check
-from bot.memory.words import citation, count, scope_words, type_words
+from bot.memory.words import citation, count, first_few, scope_words, type_words
 from bot.review.findings import Finding
 from bot.review.mutes import is_serious
 from bot.slack.blocks import Block, Message, actions, button, context, plain, section
-from bot.slack.markup import code_block, escape, link, listed
+from bot.slack.markup import code_block, escape, link
 from bot.slack.memories.memory_blocks import act, share_button
 
 _PLACES = 8
@@ -35,9 +35,8 @@ def finding_message(view: FindingView, forges: Forges) -> Message:
         span = f"lines {first.line}–{first.end_line}" if first.end_line != first.line else "that line"
         blocks.append(section(f"In place of {span}:\n{code_block(first.replacement, 2800)}"))
     if others:
-        places = ", ".join(link(url_of(other), other.where, 80) for other in others[:_PLACES])
-        rest = f" and {len(others) - _PLACES:,} more" if len(others) > _PLACES else ""
-        blocks.append(context(f"Also in {count(len(others), 'other place')}: {places}{rest}"))
+        places = first_few([link(url_of(other), other.where, 80) for other in others], _PLACES)
+        blocks.append(context(f"Also in {count(len(others), 'other place')}: {places}"))
     blocks += [context(plain(citation(memory, first.message), 500)) for memory in cited[:_CITATIONS]]
     if first.lesson and not cited and not verdicts:
         blocks.append(context(plain(f'Accept remembers: "{first.lesson}"')))
@@ -57,7 +56,7 @@ def finding_message(view: FindingView, forges: Forges) -> Message:
     )
     if len(verdicts) > _VERDICTS:
         earlier = [f"{name_of(each.person)} {each.verdict.verdict}ed" for each in verdicts[:-_VERDICTS]]
-        blocks.append(context(plain(f"Earlier: {listed(earlier, 10)}")))
+        blocks.append(context(plain(f"Earlier: {first_few(earlier, 10)}")))
     for standing in verdicts[-_VERDICTS:]:
         blocks += _decision(standing, first)
     return Message(f"{first.severity.capitalize()}, {first.where}: {first.message}", blocks)

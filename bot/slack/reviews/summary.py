@@ -4,11 +4,11 @@ from datetime import datetime
 
 from bot.app.review_views import ReviewView
 from bot.memory.actors import name_of
-from bot.memory.words import count, tag
+from bot.memory.words import count, first_few, tag
 from bot.review.report import WATCHER, Review, memory_words, notes, outcome_words, skipped_by_reason
 from bot.slack.blocks import Block, Message, actions, button, context, plain, section
 from bot.slack.forms import select
-from bot.slack.markup import code, escape, link, listed
+from bot.slack.markup import code, escape, link
 
 _NAMED = 5
 _REASONS = 4
@@ -80,7 +80,7 @@ def _coverage(review: Review, now: datetime) -> list[str]:
     unread = {file.skipped for file in review.report.files if file.unread}
     lines = [
         f"{'*Not fully read*' if reason in unread else 'Skipped'}: "
-        f"{listed([code(path, 70) for path in paths], _NAMED)} ({escape(reason.rstrip('.'), 250)})"
+        f"{first_few([code(path, 70) for path in paths], _NAMED)} ({escape(reason.rstrip('.'), 250)})"
         for reason, paths in list(skipped_by_reason(review).items())[:_REASONS]
     ]
     if review.resume_at:
@@ -98,7 +98,7 @@ def _changes(review: Review, view: ReviewView) -> list[str]:
             f"{code(f.where, 70)} by {escape(f.dismissed_by or '', 40)}" for f in review.having("dismissed")
         ],
     }
-    lines = [f"{name}: {listed(places, _NAMED)}" for name, places in kinds.items() if places]
+    lines = [f"{name}: {first_few(places, _NAMED)}" for name, places in kinds.items() if places]
     if review.published_url:
         lines.append(f"{link(review.published_url, 'Posted to the pull request')}.")
     return [*lines, f"Reviewed again as R{view.successor}."] if view.successor else lines
