@@ -121,7 +121,7 @@ _OPENS_WITH_A_CONDITION = re.compile(
 _EVERYWHERE = re.compile(
     r"\b(?:directly|any ?more|anywhere|everywhere|ever|at all|again|please|always|instead|from now on"
     r"|going forward|here"
-    r"|in favou?r of .*|(?:before (?:merging|committing))|(?:for \w+ing|to [a-z]+)\b[\w ]*"
+    r"|in favou?r of .*|(?:before (?:merging|committing))|(?:for \w+ing(?<!thing)|to [a-z]+)\b[\w ]*"
     r"|(?:in|from|into|across) (?:(?:the|this|our|any|new|all) )*(?:(?:<l>|<p>|library|application|app"
     r"|committed|merged|server|backend|frontend|source) ?)*"
     r"(?:code(?:base)?|repo(?:sitory)?|project|services?|files|commits|prs?)?(?= *$)|in$)"
