@@ -8,6 +8,7 @@ from typing import Protocol
 from sqlmodel import Session
 
 from bot.app.caller import Caller
+from bot.app.talk.dates import end_date
 from bot.checks.types import Check
 from bot.feedback import deciding
 from bot.memory import editing, forgetting, merging, teaching
@@ -133,8 +134,39 @@ async def merge(caller: Caller, kept_id: str, dropped_id: str) -> Memory:
     )
 
 
-async def edit(caller: Caller, memory_id: str, text: str, rationale: str | None, version: int | None) -> None:
-    await _change(caller, memory_id, partial(editing.edit, text=text, rationale=rationale, version=version))
+def _edit(
+    db: Session, memory_id: str, *, actor: Actor, now: datetime,
+    text: str, rationale: str | None = None, version: int | None = None, spoken: bool = True,
+) -> None:  # fmt: skip
+    row = editing.visible_row(db, memory_id, actor)
+    stated, until = end_date(row.text, now), end_date(text, now)
+    editing.edit(db, memory_id, text, actor, now, rationale=rationale, version=version)
+    if until != stated and (spoken or row.until):
+        editing.set_until(db, row, until, actor.signature, now)
+
+
+async def edit(
+    caller: Caller, memory_id: str, text: str, rationale: str | None, version: int | None,
+    *, spoken: bool = False,
+) -> None:  # fmt: skip
+    """An end date follows the words that state it. Only `spoken` words give a memory its first."""
+    await _change(
+        caller, memory_id, partial(_edit, text=text, rationale=rationale, version=version, spoken=spoken)
+    )
+
+
+async def undo(caller: Caller, memory_id: str) -> bool:
+    """Take back the caller's last edit, or with none their teaching. Whether the memory is left."""
+
+    def take_back(db: Session) -> bool:
+        row = editing.visible_row(db, memory_id, caller.actor)
+        if words := teaching.before_own_edit(db, row, caller.actor):
+            _edit(db, memory_id, actor=caller.actor, now=caller.now, text=words)
+        else:
+            teaching.withdraw(db, memory_id, caller.actor, caller.now)
+        return bool(words)
+
+    return await caller.write("change", take_back)
 
 
 async def rescope(caller: Caller, memory_id: str, scope: Scope, version: int | None = None) -> None:

@@ -122,7 +122,7 @@ def _repeats(db: Session, click: VerdictRow, verdict: Verdict) -> bool:
         and effect.created.scope.paths != verdict.paths
     )
     return (
-        verdict_of(click) == replace(verdict, paths=None)
+        verdict_of(click) == replace(verdict, paths=None, until=None)
         and not moved
         and bool(effect.created or effect.confirmed)
     )
@@ -184,9 +184,8 @@ def _reject(
     if verdict.note:
         overridden = finding.rule or next(iter(click.against), None)
         rationale = _decision("Rejected", finding, reason)
-        draft = clean(
-            replace(draft, type="exception", text=verdict.note, rationale=rationale, rule=overridden)
-        )
+        draft = replace(draft, type="exception", text=verdict.note, rationale=rationale, rule=overridden)
+        draft = clean(replace(draft, until=verdict.until))
         actor.require_scope(draft.scope)
     else:
         draft = replace(draft, type="decision", text=_decision("Rejected", finding, reason))

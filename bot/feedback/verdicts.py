@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from sqlmodel import Session, col, select
@@ -34,6 +35,8 @@ class Verdict:
     note: str | None = None
     paths: tuple[str, ...] | None = None
     """Where what is retained applies. None is the default: an exception's folder, or everywhere."""
+    until: datetime | None = None
+    """When the exception that a note makes stops applying."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from bot.memory.actors import Actor, name_of
 from bot.memory.drafts import Draft, clean, clean_note, clean_scope, clean_text
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import live_row, missing, to_memory, touch, wording_hash
-from bot.memory.words import scope_words
+from bot.memory.words import day, scope_words
 from bot.store.tables import HistoryRow, MemoryRow
 
 SNOOZE_DAYS = 30
@@ -101,8 +101,7 @@ def keep(db: Session, memory_id: str, actor: Actor, now: datetime) -> Memory:
     log(db, row, "confirmed", actor.signature, now)
     if row.until and row.until <= now:
         actor.require_change(to_memory(row))
-        log(db, row, "removed the end date", actor.signature, now)
-        row.until, row.version = None, row.version + 1
+        set_until(db, row, None, actor.signature, now)
     return mark_confirmed(db, row, now)
 
 
@@ -128,6 +127,15 @@ def edit(
         log(db, row, "confirmed", actor.signature, now)
     reword(db, row, text, actor.signature, now)
     return to_memory(row)
+
+
+def set_until(db: Session, row: MemoryRow, until: datetime | None, person: str, now: datetime) -> None:
+    if until != row.until:
+        log(
+            db, row, f"changed the end date to {day(until)}" if until else "removed the end date", person, now
+        )
+        row.until, row.version = until, row.version + 1
+        touch(db, row)
 
 
 def rescope(

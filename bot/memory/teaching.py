@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from bot.errors import NotAllowed, Refused
 from bot.memory import editing
@@ -14,6 +14,7 @@ from bot.memory.rows import to_memory
 from bot.store.tables import HistoryRow, MemoryRow
 
 Choice = Literal["confirm", "replace", "both"]
+_VOUCHING = ("edited", "confirmed", "pinned", "changed")
 
 
 def can_replace(new: Memory, stored: Memory) -> bool:
@@ -53,9 +54,21 @@ def withdraw(db: Session, memory_id: str, actor: Actor, now: datetime) -> None:
     take_back(db, row, actor.signature, now)
 
 
+def before_own_edit(db: Session, row: MemoryRow, actor: Actor) -> str | None:
+    """The words that the actor replaced, unless someone else has since kept or corrected theirs."""
+    events = select(HistoryRow).where(HistoryRow.memory_id == row.id).order_by(col(HistoryRow.id).desc())
+    for event in db.exec(events):
+        is_own = id_of(event.person) == actor.id
+        if is_own and event.action == "edited":
+            return event.before
+        if not is_own and event.action.startswith(_VOUCHING):
+            break
+    return None
+
+
 def vouched_for_by(db: Session, row: MemoryRow, actor: Actor, *more: str) -> str | None:
     """Someone else who has since kept or corrected it. It is then no longer one person's to undo."""
-    vouching = ("edited", "confirmed", "pinned", "changed", *more)
+    vouching = (*_VOUCHING, *more)
     events = db.exec(select(HistoryRow).where(HistoryRow.memory_id == row.id))
     others = (event for event in events if id_of(event.person) != actor.id)
     return next((event.person for event in others if event.action.startswith(vouching)), None)

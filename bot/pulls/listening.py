@@ -10,16 +10,16 @@ from bot.app.pulls.audience import Audience
 from bot.app.pulls.posting import Poster
 from bot.app.pulls.tracking import Tracked
 from bot.app.talk import context, interpreter
-from bot.app.talk.context import Situation, Turn
+from bot.app.talk.context import DONE, OFFERED, Situation, Turn
 from bot.app.talk.verbs import read_verb
 from bot.errors import Refused
 from bot.forges.types import Account, PostedComment
-from bot.pulls.replies import CONFIRM, Conversation, is_undo
+from bot.pulls.offer_text import CONFIRM
+from bot.pulls.replies import UNDO, Conversation
 from bot.review.report import Review
 
 _QUOTED = re.compile(r"^ {0,3}>.*$|<!--.*?-->", re.MULTILINE)
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
-_OFFERED = "Offered"
 _ONLY_MEMBERS = "Only people with write permission here can ask for a review, teach me or decide on findings."
 
 
@@ -71,7 +71,9 @@ async def _listen(
         posted = await poster.reply(job, comment.thread, reply)
         if posted.thread and not under and posted.thread not in tracked.pull.threads:
             await tracked.update(threads=[*tracked.pull.threads, posted.thread])
-        ours = Turn(None, _OFFERED if reply.endswith(CONFIRM) else "", about)
+        ending = reply.rpartition("\n\n")[2]
+        did = OFFERED if ending.startswith(CONFIRM) else DONE if ending.startswith(UNDO) else ""
+        ours = Turn(None, did, about)
         await context.record(caller, thread, job, Turn(caller.actor.signature, text), ours)
     elif situation.pending or interpreter.is_aside(text, situation):
         await context.record(caller, thread, job, Turn(caller.actor.signature, aside=True))
@@ -81,8 +83,6 @@ async def _respond(talk: Conversation, text: str, *, is_for_us: bool) -> tuple[s
     verb = read_verb(text, talk.situation)
     if talk.tracked.watch.post == "none" and not (verb and verb.action == "again"):
         return "", []  # It could not say what it had stored.
-    if is_for_us and is_undo(text):
-        return await talk.undo(text)
     return await talk.respond(text, is_for_us=is_for_us)
 
 
@@ -100,7 +100,7 @@ async def _situation(
         for turn, after in pairwise([*situation.turns, None])
         if turn and turn.speaker == caller.actor.signature
     ]
-    is_waiting = answers and answers[-1] and answers[-1].speaker is None and answers[-1].text == _OFFERED
+    is_waiting = answers and answers[-1] and answers[-1].speaker is None and answers[-1].text == OFFERED
     return replace(
         situation,
         memories=readers.visible,

@@ -1,6 +1,5 @@
 """Carrying out what a member says on a pull request, and the answer in Markdown."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,12 +9,12 @@ from bot.app.pulls import members, reviewing, wording
 from bot.app.pulls.audience import Audience
 from bot.app.pulls.tracking import Tracked
 from bot.app.pulls.wording import citation, line
-from bot.app.talk import explaining, interpreter, offers
+from bot.app.talk import explaining, interpreter, offers, referents
 from bot.app.talk.context import Situation
 from bot.app.talk.intents import ON_FINDINGS, WRITES, Intent, Pick
 from bot.app.talk.offers import Settlement
 from bot.app.talk.verbs import ids_in, read_verb
-from bot.app.talk.wording import note_place, place_words, rule_details
+from bot.app.talk.wording import reach_words
 from bot.errors import Refused
 from bot.feedback.verdicts import STILL_RAISED
 from bot.forges.markdown import code_block
@@ -23,6 +22,7 @@ from bot.forges.types import PostedComment
 from bot.memory.actors import id_of
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import missing
+from bot.pulls.offer_text import offer_text
 from bot.review.mutes import is_serious
 
 _Reply = tuple[str, list[str]]
@@ -32,12 +32,10 @@ _HELP = (
     "Mention me with `review`, `remember` and a rule, or a question about the team's rules. "
     "Under a finding, reply `reject` and why, `accept`, `why?` or `undo`."
 )
-CONFIRM = "Reply `yes` to confirm, or `no`."
+UNDO = "To undo, mention me with"
 _DONE = {"forget": "is forgotten. Comments that quote it remain", "disable": "is disabled", "keep": "is kept"}
-
-
-def is_undo(text: str) -> bool:
-    return bool(re.fullmatch(r"undo(?: (?:that|this|it|[FM]\d{1,9}))?[.!]?", text, re.IGNORECASE))
+_AT_ONCE = ("rule", "reject", "accept", "change")
+"""What `undo` takes back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,13 +70,14 @@ class Conversation:
                 return _quoted([self._memory(name) for name in intent.memories])
             case "explain":
                 return await self._explain(intent)
+            case "undo":
+                return await self._undo(intent.about[0])
             case "decline":
                 await offers.decline(self.caller, heard["offer"])
                 return "Nothing was stored.", []
             case "confirm":
-                return await self._confirm(
-                    heard["offer"], Pick(action=next(iter(intent.others), None)), heard["on"]
-                )
+                picked = next(iter(intent.others), None)
+                return await self._confirm(heard["offer"], Pick(action=picked), picked or heard["on"])
         return await self._offer(intent)
 
     async def _read(self, text: str, is_for_us: bool) -> dict[str, Any]:
@@ -87,7 +86,7 @@ class Conversation:
         if verb and verb.action in ("again", "confirm", "decline") and (is_for_us or verb.action != "again"):
             intent = verb
         elif is_for_us:
-            intent = await interpreter.interpret(self._teacher, text, situation)
+            intent = self._placed(await interpreter.interpret(self._teacher, text, situation))
         else:
             intent = Intent(action="chat")
         return {
@@ -96,17 +95,31 @@ class Conversation:
             "on": pending and pending.intent.action,
         }
 
-    async def undo(self, text: str) -> _Reply:
-        named = [*ids_in(text, "F"), *ids_in(text, "M")]
-        target = next(iter([*named, *self.situation.last_mentioned]), self.situation.finding or "")
+    def _placed(self, intent: Intent) -> Intent:
+        """Away from an open finding, what might be an objection is rather a rule, or people's own talk."""
+        is_guess = intent.action == "reject" and "rule" in intent.others and intent.reason == "other"
+        is_settled = any(
+            f"F{comment.lead}" == self.situation.finding and comment.shown not in ("open", "accepted")
+            for comment in self.tracked.comments
+        )
+        if not is_guess or (referents.is_about_a_finding(intent.text, self.situation) and not is_settled):
+            return intent
+        if not self.situation.addressed:
+            return Intent(action="chat")
+        return intent.model_copy(update={"action": "rule", "others": ["reject", "again"]})
+
+    async def _undo(self, target: str) -> _Reply:
         if target.startswith("M"):
-            await memories.mark(self._teacher, self._memory(target).id, "withdraw")
+            if await memories.undo(self._teacher, self._memory(target).id):
+                return f"Undone: {target} has its earlier words again.", []
             return f"Undone: {target} is gone from memory.", []
         if not self.situation.find(target):
-            raise Refused("I cannot tell what to undo. Name it, as in `undo F3` or `undo M12`.")
+            raise Refused(f"This pull request has no finding {target}. Use an id from its comments.")
         await verdicts.undo(self.caller, target, whole_group=True)
         for comment in self.tracked.comments:
             if f"F{comment.lead}" == self.situation.finding == target:
+                if comment.thread and comment.shown == "rejected":
+                    await self.tracked.forge.resolve(self.tracked.link, comment.thread, False)
                 await self.tracked.update_comment(comment, shown="open")  # This answer is news enough.
         return f"Your verdict on {target} is undone, with what it stored.", [target]
 
@@ -155,7 +168,7 @@ class Conversation:
         return "\n\n".join(parts), [finding.id]
 
     def _narrowed(self, intent: Intent) -> Intent:
-        """To its likeliest reading, since a "yes" can pick no other, and to this repository."""
+        """To its likeliest finding or memory, since a "yes" can pick no other, and to this repository."""
         named = {*ids_in(self.comment.body, "F"), *ids_in(self.comment.body, "M")}
         if intent.explicit and len(named & {*intent.findings, *intent.memories}) > 1:
             raise Refused("Name one at a time, so that each can be undone.")
@@ -166,28 +179,14 @@ class Conversation:
         scope = replace(next(iter(intent.scopes), Scope()), repo=repo, conversation=None)
         source = {"source": self.tracked.link.label, "source_url": self.comment.url}
         targets = {"findings": intent.findings[:1], "memories": intent.memories[:1]}
-        return intent.model_copy(update={"others": [], "scopes": [scope], **targets, **source})
+        return intent.model_copy(update={"scopes": [scope], **targets, **source})
 
     async def _offer(self, heard: Intent) -> _Reply:
         intent = self._narrowed(heard)
         offer = await offers.make(self.caller, self.thread, intent)
-        if heard.explicit and heard.is_clear:
+        if heard.explicit and heard.is_clear and heard.action in _AT_ONCE:
             return await self._confirm(offer.id, Pick(), intent.action)
-        return f"{self._proposal(intent)}\n\n{CONFIRM}", intent.about
-
-    def _proposal(self, intent: Intent) -> str:
-        words = f"\n\n> {line(intent.text, 2000)}"
-        if intent.action == "rule":
-            return f"Shall I remember this? ({line(rule_details(intent))}){words}"
-        if intent.action not in ON_FINDINGS:
-            return f"Shall I {intent.action} {intent.memories[0]}?" + words * (intent.action == "change")
-        finding = self.situation.find(intent.findings[0])
-        question = f"Shall I {intent.action} {intent.findings[0]}" + (
-            f" at {line(finding.where)}" if finding else ""
-        )
-        if intent.action == "reject" and intent.text and finding:
-            return f"{question}, and remember this for {line(note_place(intent, [finding]))}?{words}"
-        return f"{question}?"
+        return offer_text(intent, self.situation), intent.about
 
     async def _confirm(self, offer_id: int, pick: Pick, action: str) -> _Reply:
         done = await offers.confirm(self.caller if action in ON_FINDINGS else self._teacher, offer_id, pick)
@@ -201,12 +200,9 @@ class Conversation:
         if done.action in ON_FINDINGS:
             return await self._verdict_receipt(done, target)
         memory = (await memories.details(self._teacher, target)).memory
-        said = f"({line(place_words(memory.scope))}):\n\n> {line(memory.text, 2000)}"
-        if done.action == "change":
-            return (
-                f"Changed {target} {said}\n\nTo undo, mention me with `change {target} to` and the old words."
-            )
-        return f"Remembered as {target} {said}\n\nTo undo, mention me with `undo {target}`."
+        verb = "Changed" if done.action == "change" else "Remembered as"
+        said = f"({line(reach_words(memory))}):\n\n> {line(memory.text, 2000)}"
+        return f"{verb} {target} {said}\n\n{UNDO} `undo {target}`."
 
     async def _verdict_receipt(self, done: Settlement, target: str) -> str:
         view = await verdicts.view(self.caller.services, target, self.caller.viewer)
@@ -219,14 +215,14 @@ class Conversation:
                 self.readers.code(memory.text, view.finding, view.review),
             )
             quoted = memory.text if is_note else memory.guides and lesson
-            said = f" ({line(place_words(memory.scope))}):\n\n> {line(quoted, 2000)}" if quoted else "."
+            said = f" ({line(reach_words(memory))}):\n\n> {line(quoted, 2000)}" if quoted else "."
             parts[0] += f" Remembered as {memory.type} {memory.id}{said}"
             parts += [STILL_RAISED] * (
                 is_note and view.finding.origin == "check" and is_serious(view.finding)
             )
         if effect and effect.mute:
             parts.append(f"Minor {view.finding.kind} findings are now muted here, as {effect.mute.id}.")
-        return "\n\n".join([*parts, f"To undo, mention me with `undo {target}`."])
+        return "\n\n".join([*parts, f"{UNDO} `undo {target}`."])
 
 
 def _quoted(found: list[Memory]) -> _Reply:

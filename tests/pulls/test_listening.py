@@ -33,6 +33,7 @@ async def test_reject_under_a_finding_holds_on_the_next_push_until_undone(watch)
     assert comment.resolved_by and "1 dismissed" in site.summary()
     assert "undone" in await site.say("undo", under=comment)
     assert "1 finding" in site.summary() and await site.office.memories() == {}
+    assert not comment.resolved_by
 
     await site.say("reject", under=comment)
     await site.push({"a.py": "a = 1\n"})
@@ -53,6 +54,38 @@ async def test_anything_vaguer_waits_for_its_speakers_yes(watch):
     assert [m.text for m in (await site.office.memories()).values()] == [
         "We print on purpose in this module."
     ]
+
+
+async def test_a_guess_offers_the_other_meanings_and_an_ok_does_not_confirm_it(watch):
+    site = await watch()
+    await site.open(PRINT)
+    [comment] = site.inline()
+    assert "`accept F1` if you agree" in await site.say("Will fix", under=comment)
+    assert (await site.say("ok", under=comment), await site.office.memories()) == ("", {})
+    for subject in ("Accept-Language is parsed upstream", "Reject seems too strong"):
+        assert "Shall I" in await site.say(subject, under=comment)
+    assert "Shall I remember" in await site.say("@precedent we never use mutable default args")
+    assert await site.office.memories() == {}
+
+    await site.say("Scripts may print until March", under=comment)
+    assert "until 1 Mar" in await site.say("Yes, reject it", under=comment)
+    [memory] = (await site.office.memories()).values()
+    assert (memory.text, memory.until.month) == ("Scripts may print until March", 3)
+    assert await site.say("Thanks, that helps", under=comment) == ""
+
+
+async def test_undo_takes_back_only_the_edit_and_forgetting_waits_for_a_yes(watch):
+    site = await watch()
+    await site.open({"a.py": "a = 1\n"})
+    await site.say("@precedent remember: no migrations until March")
+    assert "until 1 Jun" in await site.say("@precedent change M1 to no migrations until June")
+    assert "earlier words" in await site.say("@precedent undo")
+    for request in ("remove M1's end date", "forget M1"):
+        assert "cannot be undone" in await site.say(f"@precedent {request}")
+    [memory] = (await site.office.memories()).values()
+    assert (memory.text, memory.until.month) == ("no migrations until March", 3)
+    assert "forgotten" in await site.say("yes please, go ahead")
+    assert await site.office.memories() == {}
 
 
 async def test_an_ok_later_in_the_conversation_confirms_nothing(watch):

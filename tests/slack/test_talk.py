@@ -44,6 +44,7 @@ async def test_a_rule_said_plainly_is_one_press_from_saved_and_can_be_corrected(
     await reply_to(slack, slack.dm("change M1 to Use aware datetimes."), button="Change M1")
     await slack.dm("yes")
     await slack.message("Changed M1: Use aware datetimes.")
+    await reply_to(slack, slack.dm("undo"), "Restored M1: we don't use")
 
     theirs = await slack.post("Retries always back off.", user="U2")
     await slack.shortcut("remember_message", theirs)

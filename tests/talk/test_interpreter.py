@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.app import questions
+from bot.app import memories, questions
 from bot.app.talk import context, dates, explaining, grammar, offers, sample
 from bot.app.talk.context import Situation, Turn
 from bot.app.talk.intents import Pick
@@ -300,3 +300,27 @@ async def test_help_starts_with_the_everyday_commands(slack, bot):
     await slack.command("/review help")
     text = (await slack.message("/review teach")).text
     assert text.index("/review teach") < text.index("/review audit")
+
+
+async def test_a_place_or_a_date_alone_amends_the_waiting_offer(office):
+    await offers.make(office.caller(), "t", await heard(office, "amounts are Decimal, never float"))
+    amended = await heard(office, "only in billing/ though", addressed=False)
+    assert (amended.text, amended.draft().scope.paths) == ("amounts are Decimal, never float", ("billing/",))
+    assert (await heard(office, "yes but until March")).until.month == 3
+    assert (await heard(office, "in billing/, totals round up")).text == "in billing/, totals round up"
+
+
+async def test_a_bare_undo_is_about_what_was_done_and_never_what_was_shown(office):
+    await office.teach("Use UTC.")
+    assert (await heard(office, "undo", turns=[Turn(None, context.DONE, ["M1"])])).about == ["M1"]
+    with pytest.raises(Refused, match="what to undo"):
+        await heard(office, "undo", turns=[Turn(None, about=["M1"])])
+
+
+async def test_an_edit_that_a_teammate_has_confirmed_is_not_undone(office):
+    await office.teach("Use UTC.")
+    await memories.edit(office.caller(), "M1", "Use local time.", None, None)
+    await memories.mark(office.caller(GRACE), "M1", "keep")
+    with pytest.raises(Refused, match="Grace has since"):
+        await memories.undo(office.caller(), "M1")
+    assert (await office.memories())["M1"].text == "Use local time."

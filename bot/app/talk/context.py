@@ -18,6 +18,8 @@ from bot.store.tables import PostRow, ReviewRow
 from bot.store.talk_erasing import expire_talk
 from bot.store.talk_tables import KEPT, TurnRow
 
+OFFERED, DONE = "Offered", "Done"
+"""How the bot's turn starts when it has made an offer, and when it has written something."""
 _TURNS = 8
 _TURN_SIZE = 1200
 _ASIDE_LASTS = timedelta(minutes=30)
@@ -56,6 +58,12 @@ class Situation:
     def last_mentioned(self) -> Sequence[str]:
         """The ids that "that" can point to."""
         return next((turn.about for turn in reversed(self.turns) if turn.speaker is None), ())
+
+    @property
+    def last_done(self) -> Sequence[str]:
+        """What a bare "undo" is about: not a memory that the bot has only shown."""
+        turns = (turn for turn in reversed(self.turns) if turn.speaker is None)
+        return next((turn.about for turn in turns if turn.text.startswith(DONE)), ())
 
     def find(self, finding_id: str) -> Finding | None:
         return next((f for f in self.review.findings if f.id == finding_id), None) if self.review else None

@@ -24,7 +24,9 @@ _COURTESY = re.compile(
 _REQUEST = re.compile(r"\W*(?:\w+\W+)?(?:(?:can|could|would|will) you|please)\b", re.IGNORECASE)
 _POINTER = re.compile(r"\b(?:this|that|it|these|those|here)\b", re.IGNORECASE)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
-_REASON = re.compile(r"\b(?:because|so that|weil|parce que|porque|omdat|perché)\s+(\S.{3,})", re.I | re.S)
+_REASON = re.compile(
+    r"\b(?:because(?: of)?|so that|weil|parce que|porque|omdat|perché)\s+(\S.{3,})", re.I | re.S
+)
 
 
 def without_courtesy(text: str) -> str:
@@ -73,6 +75,25 @@ def is_search(text: str) -> bool:
     )
     is_listing = re.match(r"(?:list|show|search|find|explain)\s", said, re.IGNORECASE)
     return length(text) <= 2 or bool(is_listing and not has_subject)
+
+
+def opens_with_verb(text: str) -> bool:
+    """An auxiliary or a linking one, which makes a subject of the word before."""
+    return bool(re.match(rf"(?:{_AUXILIARY}|seems|sounds|feels|might)(?:n['’]t)?\b", text, re.IGNORECASE))
+
+
+def is_qualified(text: str) -> bool:
+    return bool(re.search(r"\?|n['’]t\b|\b(?:but|not|no|only|if|unless|except|in|for|until)\b", text, re.I))
+
+
+def is_place_or_time(text: str) -> bool:
+    """A phrase that is no sentence, such as "only in billing/"."""
+    opening = r"(?:(?:yes|no|ok|but|and|only|just|actually)\b[\s,]*)*(?:in|for|under|within|until|till)\s"
+    return bool(re.fullmatch(rf"{opening}[^,:;?]+", text, re.IGNORECASE)) and length(text) <= 7
+
+
+def opens_with_pointer(text: str) -> bool:
+    return bool(_POINTER.match(without_courtesy(text)))
 
 
 def points_back(text: str) -> bool:

@@ -13,6 +13,7 @@ Action = Literal[
     "rule", "reject", "accept", "forget", "disable", "change", "keep",  # These write, so a person confirms.
     "question", "explain", "again", "show", "help",
     "confirm", "decline",  # The answer to a waiting offer.
+    "undo",  # Of the speaker's own verdict, edit or rule.
     "chat",  # Nothing for the bot to do.
 ]  # fmt: skip
 WRITES: tuple[Action, ...] = ("rule", "reject", "accept", "forget", "disable", "change", "keep")

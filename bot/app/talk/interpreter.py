@@ -18,7 +18,7 @@ from bot.feedback.verdicts import REASON_WORDS
 from bot.kinds import Reason
 from bot.memory.actors import name_of
 from bot.memory.drafts import MAX_TEXT
-from bot.memory.records import GUIDING
+from bot.memory.records import GUIDING, Scope
 from bot.memory.rows import missing
 
 _NO_REVIEW = "There is no review in this thread. Ask me that in the thread of one, or send a diff or a link."
@@ -32,6 +32,8 @@ async def interpret(caller: Caller, text: str, situation: Situation) -> Intent:
     text = redact(text).strip()[: MAX_TEXT + 1]
     if is_aside(text, situation):
         return Intent(action="chat")
+    if intent := _amended_offer(caller, text, situation):
+        return intent
     if intent := read_verb(text, situation):
         if intent.action == "help" and not situation.addressed:
             return Intent(action="chat")
@@ -68,9 +70,28 @@ def is_aside(text: str, situation: Situation) -> bool:
     return bool(re.search(r"(?<!\w)@\w", prose) or (called and called[1] in names))
 
 
+def _amended_offer(caller: Caller, text: str, situation: Situation) -> Intent | None:
+    """The waiting offer again, with the place or the end date that the message gives it."""
+    if not (situation.pending and grammar.is_place_or_time(text)):
+        return None
+    intent, place = situation.pending.intent, places_in(text, situation).sure
+    until = dates.end_date(text, caller.now)
+    if intent.action not in ("rule", "reject") or (place == Scope() and not until):
+        return None
+    caller.actor.require_repo(place.repo)
+    was = intent.draft().scope
+    scope = Scope(
+        place.repo or was.repo, place.paths or was.paths, place.language or was.language, was.conversation
+    )
+    changes = {"scopes": [scope], "paths": place.paths or intent.paths, "until": until or intent.until}
+    return intent.model_copy(update=changes | {"explicit": False})
+
+
 async def _with_targets(caller: Caller, intent: Intent, situation: Situation) -> Intent:
     if unknown := [name for name in intent.memories if name not in situation.memories]:
         raise missing(unknown[0])
+    if intent.action == "undo" and not intent.about:
+        raise Refused("I cannot tell what to undo. Name it, as in `undo F3` or `undo M12`.")
     if intent.action in ON_FINDINGS and intent.findings and situation.review is None:
         for name in intent.findings:
             intent.review = (await verdicts.view(caller.services, name, caller.viewer)).review.id
@@ -202,14 +223,15 @@ def _with_details(
         intent.reason = next(
             iter(said or [k for k in REASON_WORDS if reading and k == reading.reason]), "other"
         )
+    if {"rule", "reject"} & set(intent.actions):
+        by_model = reading.end_date(text, caller.now) if reading else None
+        intent.until = dates.end_date(text, caller.now) or by_model
     if "rule" in intent.actions:
         scopes = [replace(s, conversation=caller.viewer.conversation) for s in rule_scopes(places, situation)]
         intent.scopes = [scope for scope in scopes if caller.viewer.may_use(scope.repo)]
         caller.actor.require_repo(places.sure.repo)
-        intent.until = dates.end_date(text, caller.now)
         intent.rationale = grammar.reason_in(text)
         if reading:
-            intent.until = intent.until or reading.end_date(text, caller.now)
             intent.rationale = quoted(reading.why, text) or intent.rationale
             intent.type = next((known for known in GUIDING if known == reading.type), "convention")
             intent.tidier = reading.tidied(text)

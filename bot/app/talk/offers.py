@@ -154,7 +154,7 @@ async def _carry_out(caller: Caller, offer: Offer, pick: Pick, edited: Draft | N
         if action in ON_FINDINGS:
             await verdicts.decide(caller, target, _verdict(action, intent, pick), whole_group=True)
         elif action == "change":
-            await memories.edit(caller, target, intent.text, intent.rationale, None)
+            await memories.edit(caller, target, intent.text, intent.rationale, None, spoken=True)
         else:
             await memories.mark(caller, target, action)
     return Settlement(action=action, person=caller.actor.signature, target=target)
@@ -181,4 +181,5 @@ def _verdict(action: Action, intent: Intent, pick: Pick) -> Verdict:
         return Verdict("accept")
     if pick.variant == "once" or not intent.text:
         return Verdict("reject", intent.reason)
-    return Verdict("reject", intent.reason, intent.text, () if pick.variant == "everywhere" else intent.paths)
+    paths = () if pick.variant == "everywhere" else intent.paths
+    return Verdict("reject", intent.reason, intent.text, paths, intent.until)

@@ -40,6 +40,17 @@ def likely_findings(text: str, situation: Situation) -> list[Finding]:
     return ranked
 
 
+def is_about_a_finding(text: str, situation: Situation) -> bool:
+    """Where people also talk of other things, so that a passing "this" is not enough."""
+    if situation.finding or named_findings(text, situation) or grammar.opens_with_pointer(text):
+        return True
+    said = set(terms(text))
+    return any(
+        said & set(terms(f"{finding.kind} {finding.quote}")) or shared_terms(text, finding) > 1
+        for finding in situation.findings
+    )
+
+
 def shared_terms(text: str, finding: Finding) -> int:
     return len(set(terms(text)) & set(terms(f"{finding.kind} {finding.message} {finding.quote}")))
 

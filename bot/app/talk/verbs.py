@@ -6,23 +6,9 @@ from bot.app.talk import grammar
 from bot.app.talk.context import Situation
 from bot.app.talk.intents import Action, Intent
 
-_YES = {
-    "yes",
-    "y",
-    "yep",
-    "yeah",
-    "ok",
-    "okay",
-    "sure",
-    "confirm",
-    "do it",
-    "ja",
-    "oui",
-    "sí",
-    "si",
-    "👍",
-    "+1",
-}
+_YES = {"yes", "y", "yep", "yeah", "confirm", "do it", "ja", "oui", "sí", "si"}
+_ASSENT = {"ok", "okay", "sure", "👍", "+1"}
+"""People also say these to each other, so they confirm no guess."""
 _NO = {"no", "n", "nope", "cancel", "nein", "non", "👎"}
 _BUTTONS: dict[str, Action] = {"save": "rule", "remember": "rule", "reject": "reject", "accept": "accept"}
 _ON_MEMORY: dict[str, Action] = {
@@ -37,7 +23,13 @@ _FILLERS = {"it", "this", "that", "the", "please", "now", "pr", "mr", "diff", "c
 
 def read_verb(text: str, situation: Situation) -> Intent | None:
     said = grammar.without_courtesy(text)
-    return _answer(text, situation) or _on_memory(said) or _on_review(said, situation) or _other(text, said)
+    return (
+        _answer(text, situation)
+        or _undo(said, situation)
+        or _on_memory(said)
+        or _on_review(said, situation)
+        or _other(text, said)
+    )
 
 
 def ids_in(text: str, letter: str) -> list[str]:
@@ -50,12 +42,27 @@ def _explicit(action: Action, text: str = "", **parts: list[str]) -> Intent:
 
 def _answer(text: str, situation: Situation) -> Intent | None:
     """To a waiting offer. `others` then holds the action that was picked, if one was named."""
-    word = re.sub(r"[\s,]*\b(?:please|thanks)\b|[.!]", "", text.lower()).strip()
     if situation.pending is None:
         return None
-    if _BUTTONS.get(word) in situation.pending.intent.actions:
-        return Intent(action="confirm", explicit=True, others=[_BUTTONS[word]])
-    return _explicit("confirm") if word in _YES else _explicit("decline") if word in _NO else None
+    offered = situation.pending.intent
+    word = re.sub(r"[\s,]*\b(?:please|thanks)\b|[.!]", "", text.lower()).strip()
+    first, *rest = [each for each in re.split(r"[\s,]+", word) if each not in _FILLERS] or [""]
+    verb = _BUTTONS.get(" ".join(rest if first in _YES | _ASSENT else [first, *rest]))
+    if verb:
+        return Intent(action="confirm", explicit=True, others=[verb]) if verb in offered.actions else None
+    if word in _YES or (first in _YES and len(rest) <= 2 and not grammar.is_qualified(word)):
+        return _explicit("confirm")
+    if word in _ASSENT:
+        return _explicit("confirm") if offered.is_clear else Intent(action="chat")
+    return _explicit("decline") if word in _NO else None
+
+
+def _undo(said: str, situation: Situation) -> Intent | None:
+    """It names nothing if what to undo cannot be told."""
+    if not re.fullmatch(r"undo(?: (?:that|this|it|[FM]\d{1,9}))?(?:,? please)?[.!]?", said, re.IGNORECASE):
+        return None
+    target = next(iter([*ids_in(said, "[FM]"), *situation.last_done]), situation.finding or "")
+    return _explicit("undo", findings=ids_in(target, "F"), memories=ids_in(target, "M"))
 
 
 def _on_memory(said: str) -> Intent | None:
@@ -63,7 +70,13 @@ def _on_memory(said: str) -> Intent | None:
     if not found or not (named := ids_in(found[2], "M")):
         return None
     verb, rest = found[1].lower().partition(" ")[0], found[3].strip()
-    if verb in _ON_MEMORY and found[1].lower().split()[1:] in ([], ["rule"], ["memory"], ["about"]):
+    # "Remove M1's end date" and "disable M1 for tests" are about less than the whole memory.
+    is_whole = re.match(r"[,.;:!–—-]|$|please\b|because\b", rest)
+    if (
+        verb in _ON_MEMORY
+        and is_whole
+        and found[1].lower().split()[1:] in ([], ["rule"], ["memory"], ["about"])
+    ):
         return _explicit(_ON_MEMORY[verb], memories=named)
     wording = re.match(r"(?:to (?:say|read)\b:?|to\b:?|with\b:?|:|->|→)\s*(\S.*)", rest, re.I | re.S)
     if verb in ("change", "edit", "update", "reword", "replace") and wording:
@@ -76,20 +89,34 @@ def _on_memory(said: str) -> Intent | None:
 def _on_review(said: str, situation: Situation) -> Intent | None:
     words = re.findall(r"[\w-]+", said.lower())
     named, rest = ids_in(said, "F"), [word for word in words if word not in _FILLERS]
-    verdict = re.match(rf"(reject|accept|dismiss)\b\s*{_IDS}?[\s,:;.!-]*(.*)", said, re.I | re.S)
-    # "Reject uploads over 5 MB" is a rule, unless it is written under a finding.
-    if verdict and (verdict[2] or situation.review):
-        note = verdict[3] if set(re.findall(r"\w+", verdict[3].lower())) - _FILLERS else ""
-        action: Action = "accept" if verdict[1].lower() == "accept" else "reject"
-        return _explicit(action, note, findings=ids_in(verdict[2] or "", "F"))
+    if verdict := _verdict(said, situation):
+        return verdict
     if words[:1] in (["why"], ["explain"]):
         is_bare = len(rest) == 1 and len(words) <= 3
         if is_bare or (named and len(rest) == 2) or (situation.review and grammar.points_back(said)):
             return _explicit("explain", said, findings=named)
     if rest and set(rest) <= {"review", "re-review", "rereview", "look", "again"} and rest != ["look"]:
         return _explicit("again")
-    is_order = words[:1] == ["review"] and words[1:2] in (["this"], ["my"], ["the"]) and len(words) <= 4
-    return _explicit("again") if is_order or (rest == ["fixed"] and situation.review) else None
+    is_order = words[:1] == ["review"] and words[1:2] in (["this"], ["my"], ["the"])
+    is_order = is_order and (len(words) <= 4 or words[2] in ("pr", "mr"))
+    is_fixed = rest == ["fixed"] or re.fullmatch(
+        r"fixed (?:in|by|with) [0-9a-f]{7,40}\W*", said, re.IGNORECASE
+    )
+    return _explicit("again") if is_order or (is_fixed and situation.review) else None
+
+
+def _verdict(said: str, situation: Situation) -> Intent | None:
+    found = re.match(rf"(reject|accept|dismiss)\b(?![-./(]\w)\s*{_IDS}?([\s,:;.!-]*)(.*)", said, re.I | re.S)
+    # "Reject uploads over 5 MB" is a rule, unless it is written under a finding.
+    if not (found and (found[2] or situation.review)):
+        return None
+    note = found[4] if set(re.findall(r"\w+", found[4].lower())) - _FILLERS else ""
+    action: Action = "accept" if found[1].lower() == "accept" else "reject"
+    # The word can also be a sentence's subject, as in "Accept header is parsed upstream".
+    runs_on = note and not (found[2] or found[3].strip())
+    if runs_on and (action == "accept" or grammar.opens_with_verb(note) or note.endswith("?")):
+        return None
+    return _explicit(action, note, findings=ids_in(found[2] or "", "F"))
 
 
 def _other(text: str, said: str) -> Intent | None:

@@ -1,10 +1,12 @@
 """Offers and explanations as plain text, for any surface."""
 
+from datetime import datetime
+
 from bot.app.talk.explaining import Explanation
 from bot.app.talk.intents import Intent
 from bot.app.talk.places import TEST_PATHS
 from bot.feedback.verdicts import default_paths
-from bot.memory.records import Scope
+from bot.memory.records import Memory, Scope
 from bot.memory.words import citation, day
 from bot.review.findings import Finding
 
@@ -18,6 +20,14 @@ def place_words(scope: Scope) -> str:
     return ", ".join(part for part in parts if part)
 
 
+def _until(moment: datetime | None) -> str:
+    return f", until {day(moment)}" if moment else ""
+
+
+def reach_words(memory: Memory) -> str:
+    return place_words(memory.scope) + _until(memory.until)
+
+
 def rule_details(intent: Intent) -> str:
     draft = intent.draft()
     parts = [draft.type, place_words(draft.scope), f"until {day(draft.until)}" if draft.until else ""]
@@ -27,7 +37,7 @@ def rule_details(intent: Intent) -> str:
 def note_place(intent: Intent, group: list[Finding]) -> str:
     """Where a rejection's note would apply."""
     paths = default_paths(group) if intent.paths is None else intent.paths
-    return path_words(paths) or "the whole repository"
+    return (path_words(paths) or "the whole repository") + _until(intent.until)
 
 
 def stored_lines(explanation: Explanation) -> list[str]:

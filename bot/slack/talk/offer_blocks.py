@@ -74,6 +74,7 @@ def rule_offer(offer: Offer, close: Memory | None, lead: str = "") -> Message:
             _pick(f"Replace the text of {close.id}", offer, Pick(action="change", target=close.id))
             if may_replace
             else None,
+            _pick(f"Disable {close.id} instead", offer, Pick(action="disable", target=close.id)),
         )
     return Message(f"{heading} {intent.text}", blocks)
 

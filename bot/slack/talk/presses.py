@@ -3,9 +3,9 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from bot.app import outlets, verdicts
+from bot.app import memories, outlets, verdicts
 from bot.app.talk import dates, offers
-from bot.app.talk.context import Turn
+from bot.app.talk.context import DONE, Turn
 from bot.app.talk.intents import ON_FINDINGS, Pick
 from bot.app.talk.offers import Settlement
 from bot.errors import NotAllowed, Refused
@@ -13,7 +13,7 @@ from bot.feedback.verdicts import STILL_RAISED
 from bot.memory.actors import id_of, name_of
 from bot.memory.drafts import Draft
 from bot.memory.records import GUIDING
-from bot.memory.words import gone_words, scope_words, type_words
+from bot.memory.words import day, gone_words, scope_words, type_words
 from bot.review.mutes import is_serious
 from bot.slack.blocks import Block, Message, button, context, plain, section
 from bot.slack.connection.interaction import Interaction, Routes
@@ -23,7 +23,13 @@ from bot.slack.talk.threads import mutes_of, note, repaint_finding
 
 routes = Routes()
 
-_DONE = {"rule": "Remembered as", "change": "Changed", "keep": "Confirmed", "disable": "Disabled"}
+_DONE = {
+    "rule": "Remembered as",
+    "change": "Changed",
+    "keep": "Confirmed",
+    "disable": "Disabled",
+    "undo": "Restored",
+}
 
 
 def offer_key(offer_id: int) -> str:
@@ -52,7 +58,7 @@ async def settle(ctx: Interaction, offer_id: int, pick: Pick, edited: Draft | No
     done, posts = await offers.confirm(ctx.caller, offer_id, pick, edited=edited), ctx.workspace.posts
     if done.action in ("question", "again"):
         raise Refused("That proposal has been settled. Say it again if you still want it.")
-    await note(ctx, Turn(None, f"Done: {done.action}", [done.target] if done.target else []))
+    await note(ctx, Turn(None, f"{DONE}: {done.action}", [done.target] if done.target else []))
     if done.action in ON_FINDINGS:
         message = _verdict_message(done, await repaint_finding(ctx, done.target or "", before))
     else:
@@ -86,7 +92,8 @@ def _verdict_message(done: Settlement, view: verdicts.FindingView) -> Message:
     if memory:
         words += f" Remembered as {memory.id}: {memory.text}"
         futile = memory.type == "exception" and finding.origin == "check" and is_serious(finding)
-        place = plain(f"{type_words(memory)} · {scope_words(memory)}", 300)
+        ends = f" · until {day(memory.until)}" if memory.until else ""
+        place = plain(f"{type_words(memory)} · {scope_words(memory)}{ends}", 300)
         about = [context(place, STILL_RAISED if futile else None)]
     undo = button("Undo", "talk_undo", f"{finding.id}|{person}")
     return Message(words, [section(plain(words, 800), undo), *about])
@@ -99,10 +106,20 @@ async def undo(ctx: Interaction) -> None:
         raise NotAllowed(
             "Only the person who gave a verdict can undo it. Give your own, or edit what was remembered."
         )
-    before = await mutes_of(ctx, finding_id)
-    await verdicts.undo(ctx.caller, finding_id, whole_group=True)
-    await repaint_finding(ctx, finding_id, before)
-    await ctx.replace(Message(f"{name_of(ctx.actor.signature)} took back their verdict on {finding_id}."))
+    await ctx.replace(await take_back(ctx, finding_id))
+
+
+async def take_back(ctx: Interaction, target: str) -> Message:
+    """Undo the person's verdict on a finding, or their last edit or teaching of a memory."""
+    if target.startswith("M"):
+        await memories.undo(ctx.caller, target)
+        return await _memory_message(
+            ctx, Settlement(action="undo", person=ctx.actor.signature, target=target)
+        )
+    before = await mutes_of(ctx, target)
+    await verdicts.undo(ctx.caller, target, whole_group=True)
+    await repaint_finding(ctx, target, before)
+    return Message(f"{name_of(ctx.actor.signature)} took back their verdict on {target}.")
 
 
 @routes.opens("offer_edit")

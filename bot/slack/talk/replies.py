@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.app import reviews, verdicts
 from bot.app.talk import explaining, grammar, interpreter, offers
-from bot.app.talk.context import Situation, Turn
+from bot.app.talk.context import DONE, OFFERED, Situation, Turn
 from bot.app.talk.intents import ON_FINDINGS, Intent, Pick
 from bot.diffs.read import looks_like_code
 from bot.errors import Refused
@@ -20,7 +20,7 @@ from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.memories import answers, teach
 from bot.slack.reviews import details, requests
 from bot.slack.talk import offer_blocks, presses
-from bot.slack.talk.threads import OFFERED, note, situation_of, thread_name
+from bot.slack.talk.threads import note, situation_of, thread_name
 
 routes = Routes()
 
@@ -68,13 +68,15 @@ async def _respond(ctx: Interaction, intent: Intent, situation: Situation) -> Tu
         case "confirm" | "decline" if situation.pending:
             picked = "decline" if intent.action == "decline" else next(iter(intent.others), None)
             await presses.settle(ctx, situation.pending.id, Pick(action=picked))
+        case "undo":
+            await ctx.answer(await presses.take_back(ctx, intent.about[0]))
         case "rule" if intent.explicit and _SAVES_AT_ONCE.search(ctx.request.text):
             draft = replace(intent.draft(), source="Slack")
-            return Turn(None, about=[(await teach.remember(ctx, draft)).id])
+            return Turn(None, DONE, [(await teach.remember(ctx, draft)).id])
         case _:
             await _offer(ctx, intent, situation)
             await _show_memory(ctx, intent, situation.review, explained=False)
-            return Turn(None, f"{OFFERED} {', '.join(intent.actions)}", intent.about)
+            return Turn(None, f"{OFFERED}: {', '.join(intent.actions)}", intent.about)
     return Turn(None, about=intent.memories)
 
 
@@ -172,7 +174,7 @@ async def remember_message(ctx: Interaction) -> None:
         author = await ctx.workspace.access.signature(ctx.request.value)
         intent.said_by = None if id_of(author) == ctx.actor.id else author
     await _offer(ctx, intent, situation)
-    await note(ctx, Turn(None, f"{OFFERED} rule"))
+    await note(ctx, Turn(None, f"{OFFERED}: rule"))
 
 
 @routes.on("talk_pick")

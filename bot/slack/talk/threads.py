@@ -5,16 +5,13 @@ from dataclasses import replace
 
 from bot.app import memories, reviews, verdicts
 from bot.app.talk import context
-from bot.app.talk.context import Situation, Turn
+from bot.app.talk.context import DONE, OFFERED, Situation, Turn
 from bot.memory.records import Memory
 from bot.memory.words import gone_words
 from bot.slack.blocks import Message
 from bot.slack.connection.interaction import Interaction
 from bot.slack.memories.cards import card, card_key
 from bot.slack.reviews.thread import Threads
-
-OFFERED = "Offered:"
-"""How the bot's turn starts when it has made an offer."""
 
 
 def thread_name(ctx: Interaction) -> str:
@@ -33,7 +30,7 @@ async def situation_of(ctx: Interaction) -> Situation:
     is_open = last.speaker is None and last.text.startswith(OFFERED)
     return replace(
         found,
-        turns=[Turn(None, about=cards), *found.turns] if cards else found.turns,
+        turns=[Turn(None, DONE, cards), *found.turns] if cards else found.turns,
         pending=found.pending if is_open and found.pending and found.pending.intent.is_clear else None,
         addressed=not ctx.request.overheard,
     )
