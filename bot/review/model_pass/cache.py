@@ -4,11 +4,13 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, select
 
 from bot.clock import Clock
+from bot.memory.records import Scope
 from bot.memory.rows import forgotten_among
 from bot.review.evidence import VerifiedReply
 from bot.review.findings import Finding, short_hash
@@ -55,12 +57,17 @@ class ReplyCache:
         work, unread = self._work, list[Piece]()
         # All that could be recalled, so that the ranking's small changes do not make the model read again.
         # What a verdict on this very change taught is no news about it.
-        known = [
-            m for m in work.memories.values()
-            if m.type != "decision" and m.in_force and not (m.number in learned_here and m.version == 1)
-        ]  # fmt: skip
+        known: dict[Scope, list[tuple[str, int]]] = defaultdict(list)
+        for m in work.memories.values():
+            if m.type != "decision" and m.in_force and not (m.version == 1 and m.number in learned_here):
+                known[m.scope].append((m.id, m.version))
+
+        @cache
+        def digest(*scopes: Scope) -> str:
+            return short_hash(sorted(version for scope in scopes for version in known[scope]))
+
         memories = {
-            each: short_hash(sorted((m.id, m.version) for m in known if each.under(m)))
+            each: digest(*(scope for scope in known if scope.covers_file(each.file.path, each.file.language)))
             for each in work.readable
         }
         by_hunk = defaultdict(list)
