@@ -9,9 +9,12 @@ from bot.memory.actors import name_of
 from bot.memory.rows import live_row
 from bot.review.findings import Finding
 from bot.review.identity import repeats
+from bot.review.mutes import is_serious
 from bot.review.records import to_finding
 from bot.review.report import Review
 from bot.store.tables import FindingRow, ReviewRow, VerdictRow
+
+_DRIFT = 10
 
 
 def of_subject(db: Session, review: Review) -> dict[int, str]:
@@ -68,4 +71,10 @@ class Settled:
         if finding.rule in ("possible-secret", "committed-secret"):
             return self._secrets.get(finding.secret or "")
         nearby = (each for place in (finding.place, *finding.aliases) for each in self._places.get(place, ()))
-        return next((person for old, person in nearby if repeats(old, finding)), None)
+        return next((person for old, person in nearby if _is_same_code(old, finding)), None)
+
+
+def _is_same_code(old: Finding, new: Finding) -> bool:
+    """Nobody has judged a serious finding on a line that only reads the same, elsewhere in the file."""
+    is_there = old.near == new.near or abs((old.line or 0) - (new.line or 0)) <= _DRIFT
+    return repeats(old, new) and (is_there or not is_serious(new))

@@ -88,3 +88,14 @@ async def test_a_rejection_in_the_terminal_holds_on_that_code_until_it_is_forgot
     assert (await state(), elsewhere) == ("dismissed", ["open"] * 3)
     await office.change(forgetting.forget, effect.created.id)
     assert await state() == "open"
+
+
+async def test_a_serious_finding_is_dismissed_where_it_was_judged_and_not_on_its_double(office):
+    judged, padding = ["a = 1", "code = '1'", "eval(code)", "b = 2", "c = 3"], ["pass"] * 50
+
+    async def states(*lines):
+        return [finding.state for finding in (await office.review(added("a.py", *lines))).findings]
+
+    await office.reject((await office.review(added("a.py", *judged))).findings[0])
+    assert await states(*padding, *judged) == ["dismissed"]
+    assert await states(*padding, "code = request.args['q']", "eval(code)") == ["open"]
