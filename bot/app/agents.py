@@ -37,7 +37,9 @@ def path_in(root: Path, path: str) -> str:
         raise Refused("That path is outside this repository. Give one from its root, such as src/api.py.")
     if inside == root:
         return ""
-    return inside.relative_to(root).as_posix() + "/" * (path.endswith("/") or os.path.isdir(inside))  # noqa: PTH112
+    is_new_folder = not (os.path.lexists(inside) or "." in inside.name or language_of(inside.name))
+    is_folder = path.endswith("/") or is_new_folder or os.path.isdir(inside)  # noqa: PTH112
+    return inside.relative_to(root).as_posix() + "/" * is_folder
 
 
 async def conventions(caller: Caller, path: str, repo: str | None) -> list[Memory]:

@@ -94,7 +94,8 @@ class Tools:
         with _explained():
             if not self._keeps_proposals:
                 raise Refused("Memory comes from a file here, so no one would see it. Tell the person.")
-            scope = Scope(clean_repo(repo) or self._repo, tuple(paths or ()), language)
+            globs = tuple(glob.removeprefix(f"{self._root}/") for glob in paths or ())
+            scope = Scope(clean_repo(repo) or self._repo, globs, language)
             for memory in await agents.conventions(self._caller, "", scope.repo):
                 everywhere = not (memory.scope.paths or memory.scope.language)
                 if wording(memory.text) == wording(text) and (everywhere or memory.scope == scope):

@@ -59,17 +59,19 @@ async def test_an_agent_reads_shared_memory_and_can_only_propose(env, office, re
         assert await agent.ids("conventions", path="app/webhooks/new.py") == ["M2", "M1"]
         assert await agent.ids("conventions", path=str(repo.folder / "web/a.ts")) == ["M3", "M1"]
         assert await agent.ids("conventions", path="app") == ["M2", "M3", "M1"]
+        assert await agent.ids("conventions", path="web/unborn") == ["M3", "M1"]
         assert await agent.ids("conventions", path="a.py", repo="Acme/Web") == ["M4"]
         assert "outside this repository" in await agent.refusal("conventions", path="../a.py")
         assert await agent.ids("ask", question="How do we store money?") == ["M1"]
         assert "M5" not in await agent.ids("ask", question="What does M5 say about the merger?")
 
-        queued = await agent.call("propose", text="Retry with backoff.", paths=["app/**"])
+        queued = await agent.call("propose", text="Retry with backoff.", paths=[f"{repo.folder}/app/**"])
         assert (queued["status"], queued["id"]) == ("waiting", "P1")
         assert (await agent.call("propose", text="store money as integer cents"))["status"] == "known"
         assert "needs some text" in await agent.refusal("propose", text=" ")
         assert await agent.ids("conventions", path="app/a.py") == ["M1"]
         [waiting] = await proposals.waiting(office.services, Viewer())
+        assert waiting.suggestion.draft.scope.paths == ("app/**",)
         assert "agent" in waiting.proposer and waiting.suggestion.draft.scope.repo == "acme/pay"
         await proposals.save(office.caller(), "P1")
         assert await agent.ids("conventions", path="app/a.py") == ["M6", "M1"]
