@@ -125,7 +125,13 @@ def edit(
         row.version += 1
     if (text := clean_text(text)) == row.text:
         log(db, row, "confirmed", actor.signature, now)
+    before = to_memory(row)
     reword(db, row, text, actor.signature, now)
+    if before.check and before.check.by_name:
+        # Only now, since few edits need the reader of rules and every review imports this module.
+        from bot.checks.by_name.derive import after_rewording
+
+        return set_check(db, memory_id, after_rewording(before.check, before.text, text), actor, now)
     return to_memory(row)
 
 

@@ -21,7 +21,8 @@ MAX_FILE_BYTES = 2**20
 
 _BATCH_BYTES = 32 * 2**20
 _NAMES_PER_SEARCH = 200
-_REGULAR = "100"
+_REGULAR, _LINK = "100", "120"
+_LONGEST_LINK = 400
 
 
 class Tree(ABC):
@@ -46,6 +47,10 @@ class Tree(ABC):
 
     @abstractmethod
     def _grep_sources(self) -> list[str]: ...
+
+    def links(self) -> Mapping[str, bytes]:
+        """The symbolic links of a commit, each with the path that it holds. None is followed."""
+        return {}
 
     def read(self, path: str, max_bytes: int = MAX_FILE_BYTES) -> str | None:
         return dict(self.read_many([path], max_bytes)).get(path)
@@ -159,13 +164,17 @@ class _StoredTree(Tree):
 class CommitTree(_StoredTree):
     sha: str
 
-    def __init__(self, git: Git, sha: str) -> None:
+    def __init__(self, git: Git, sha: str, mode: str = _REGULAR) -> None:
         super().__init__(git)
-        self.sha = sha
+        self.sha, self._mode = sha, mode
 
     def _list(self) -> dict[str, str]:
         entries = (entry.partition("\t") for entry in self._git.records("ls-tree", "-r", "-z", self.sha))
-        return {path: head.split()[2] for head, _, path in entries if head.startswith(_REGULAR)}
+        return {path: head.split()[2] for head, _, path in entries if head.startswith(self._mode)}
+
+    def links(self) -> Mapping[str, bytes]:
+        linked = CommitTree(self._git, self.sha, _LINK)
+        return dict(linked.read_raw(linked.paths(), _LONGEST_LINK))
 
     def _grep_sources(self) -> list[str]:
         return [self.sha]

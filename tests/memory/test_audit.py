@@ -199,6 +199,18 @@ async def test_a_person_can_say_which_name_a_rule_bans(cli):
     assert [(each["line"], each["memory_ids"]) for each in review.one["findings"]] == [(2, ["M1"])]
 
 
+async def test_a_check_that_was_made_from_a_rules_words_follows_them(cli):
+    async def reworded(text):
+        check = (await cli("memory", "edit", "M1", text, "--json")).one["check"]
+        return check and check["pattern"]
+
+    await cli("teach", "Do not import `httpx`; use `requests`.", "--language", "python")
+    await cli("memory", "check", "M1", "--yes")
+    assert await reworded("Do not import `requests`; use `httpx`.") == "import requests"
+    assert await reworded("Steer clear of `requests`.") == "import requests"
+    assert await reworded("Any HTTP client will do.") is None
+
+
 async def test_a_models_draft_is_verified_and_gets_one_more_try(model, cli):
     examples = {"unless": None, "violating": ["if a == None: pass"], "compliant": ["if a is None: pass"]}
     patterns = iter(["$A is None", "$A == None", "$A is None", "$A is None", None])

@@ -174,3 +174,9 @@ async def test_a_digest_of_news_alone_is_kept_and_one_from_the_last_release_stil
     await office.ledger.write(state.put, "digest:old", old)
     [item] = (await digests.posted(services, "old", Viewer())).items
     assert (item.details.memory.text, item.reason) == ("Use UTC.", "Old.")
+
+
+def test_two_rules_that_swap_what_they_ban_and_ask_for_contradict():
+    one, other = "Do not import httpx; use requests.", "Do not import requests; use httpx."
+    assert relation_of(one, other) == "contradiction"
+    assert relation_of(one, "Do not import urllib; use requests.") == "unclear"

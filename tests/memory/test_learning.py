@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.checks.types import Check
 from bot.errors import NotAllowed, Refused
 from bot.memory import editing, forgetting
 from bot.memory.actors import Actor
@@ -16,6 +17,7 @@ from bot.memory.imports.repository import chosen_by_model, read_repository
 from bot.memory.markdown_export import as_markdown
 from bot.memory.records import Scope
 from tests.harness.office import ADA, GRACE, inside
+from tests.repos.scratch import Scratch
 
 PAY = Scope("acme/pay")
 UTC, CARDS, CENTS = "Store every timestamp in UTC.", "Never log card numbers.", "Keep money in whole cents."
@@ -271,3 +273,33 @@ async def test_what_an_undone_sync_added_does_not_return_at_the_next(office):
     await office.change(undoing.undo, (await learn(office, files, syncing=True)).number)
     assert (await learn(office, files, syncing=True)).changes == 0
     assert (await learn(office, files)).changes == 2
+
+
+def test_a_rule_stays_with_the_language_of_its_heading_even_if_the_repository_has_none():
+    headings = {"Errors in Rust": UTC, "React / TypeScript": CARDS, "Ruby": CENTS}
+    guide = "".join(f"## {heading}\n{page(rule)}" for heading, rule in headings.items())
+    found = rules(repository({"AGENTS.md": f"# Guide\n{guide}", "a.py": "", "a.rs": "", "a.ts": ""}))
+    assert [found[rule].scope.language for rule in headings.values()] == ["rust", "typescript", "ruby"]
+
+
+async def test_a_rule_with_a_check_moves_with_its_folder_and_its_leaving_is_told(office):
+    await learn(office, {"api/AGENTS.md": page(UTC, CARDS)})
+    await office.change(editing.set_check, "M1", Check("python", "now()"))
+    await learn(office, {"backend/AGENTS.md": page(UTC, CARDS)})
+    assert (await stored(office))["M1"] == (UTC, "backend/AGENTS.md:1", ("backend/**",))
+    [note] = (await learn(office, {"backend/AGENTS.md": page(CARDS)})).notes
+    assert note.startswith("M1 has left its file") and "M1" in await stored(office)
+    assert not (await learn(office, {"backend/AGENTS.md": page(CARDS)})).notes
+
+
+async def test_a_clones_links_are_read_inside_it_and_a_scope_it_never_had_has_not_left(cli, tmp_path):
+    (tmp_path / "outside.md").write_text(page(CENTS))
+    clone = Scratch(tmp_path / "clone")
+    clone.write({"notes/mail.md": page(UTC), "mail/a.py": ""})
+    clone.write({".github/instructions/sql.instructions.md": f"---\napplyTo: '**/*.sql'\n---\n{page(CARDS)}"})
+    (clone.folder / "mail/AGENTS.md").symlink_to("../notes/mail.md")
+    (clone.folder / "AGENTS.md").symlink_to(tmp_path / "outside.md")
+    clone.commit({})
+    learned = await cli("learn", clone.folder, "--repo", "acme/pay", "--yes", "--comments", "0", "--json")
+    assert {each["text"]: each["paths"] for each in learned.lines} == {UTC: ["mail/**"], CARDS: ["**/*.sql"]}
+    assert (await cli("audit", clone.folder, "--repo", "acme/pay", "--json")).lines == []

@@ -39,10 +39,12 @@ class Guidelines:
 
 
 async def in_tree(tree: Tree, scope: Scope, forge: str | None = None, location: str = "") -> Guidelines:
-    def read(path: str) -> bytes | None:
-        return dict(tree.read_raw([path], _MOST_BYTES)).get(path)
+    links = await asyncio.to_thread(tree.links)
 
-    files = await asyncio.to_thread(lambda: read_repository(list(tree.paths()), read, scope, location))
+    def read(path: str) -> bytes | None:
+        return links.get(path) or dict(tree.read_raw([path], _MOST_BYTES)).get(path)
+
+    files = await asyncio.to_thread(lambda: read_repository([*tree.paths(), *links], read, scope, location))
     return Guidelines(files, scope, tree.sha, forge)
 
 

@@ -63,6 +63,14 @@ def derive_checks(rule_text: str, languages: Iterable[str]) -> list[Check]:
     return list(checks.values())
 
 
+def after_rewording(check: Check, old: str, new: str) -> Check | None:
+    """A check that was made from a rule's words follows them, and goes when they no longer name its code."""
+    if check != derive_check(old, check.language):
+        return check
+    is_named = any(each.name and each.name in check.pattern for each in mentions_in(new) if each.is_code)
+    return derive_check(new, check.language) or (check if is_named else None)
+
+
 def banned_names(rule_text: str) -> list[str]:
     """What the rule tells people not to use, so that its absence from the code is no surprise."""
     statement = read_statement(rule_text)

@@ -152,9 +152,15 @@ class Departures:
             return []
         mark = self.marks.of(repr(globs))
         has_files = matches_any(globs, self.code.paths)
-        if has_files or mark in self.earlier.own:
+        # A guideline file may provide for files that the repository never had.
+        is_followed = memory.id in self.followed
+        if (
+            has_files
+            or mark in self.earlier.own
+            or (is_followed and matches_any(globs, [*self._history.former_paths]))
+        ):
             self.now.own.add(mark)
-        has_left = not has_files and bool(memory.scope.repo or mark in self.now.own)
+        has_left = not has_files and (mark in self.now.own or bool(memory.scope.repo and not is_followed))
         return [glob for glob in globs if has_left and not glob.startswith("!")]
 
     @cached_property

@@ -1,7 +1,7 @@
 """The language that a heading or a file's name confines its rules to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 # SQL, HTML and the like are absent on purpose: rules about them hold inside other languages' files too.
 EXTENSIONS = {
@@ -18,6 +18,7 @@ _ALIASES = {
     "bash": "shell", "scss": "css", "sass": "css",
 }  # fmt: skip
 _ALSO_WORDS = {"go", "c", "r", "shell", "swift"}
+_KIN = {"javascript": "typescript", "typescript": "javascript", "c": "cpp", "cpp": "c"}
 _FILLER = re.compile(
     r"cod(?:e|ing)|styles?|styleguide|guides?|guidelines?|conventions?|rules?|standards?|best|practices"
     r"|specific|files?|scripts?|instructions|development|language|general|tests?|testing|formatting|naming"
@@ -34,9 +35,17 @@ def languages_in(titles: Sequence[str]) -> tuple[str, ...]:
         # A title such as "Python SDK" names the project, and "Go further" is no language at all.
         bracketed = named and re.search(rf"\({re.escape(named[0])}\b", title.lower())
         opens = named and depth > 1 and words[0] == named[0] and named[0] not in _ALSO_WORDS
-        if named and (not others or opens or bracketed):
+        closes = named and words[-2:] == ["in", named[0]]
+        listed = named and depth > 1 and named[0] in re.split(r"\s*/\s*", title.lower())
+        if named and (not others or opens or bracketed or closes or listed):
             return tuple(dict.fromkeys(_ALIASES.get(word, word) for word in named))
     return ()
+
+
+def as_used(named: Sequence[str], present: Collection[str]) -> list[str]:
+    """Which of a repository's languages are meant. One that it lacks still keeps its rules off the rest."""
+    kin = [_KIN[name] for name in named if _KIN.get(name) in present]
+    return [name for name in named if name in present] or kin or [n for n in named if n not in _ALSO_WORDS]
 
 
 def confine(paths: tuple[str, ...], languages: Sequence[str]) -> tuple[tuple[str, ...], str | None]:

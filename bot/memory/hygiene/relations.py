@@ -50,6 +50,11 @@ class _Stance:
         """Only if the other asks for all of it: “never as floats” agrees with “as cents” on storing money."""
         return any(clause <= other.wanted and not clause <= self.wanted for clause in self.banned)
 
+    def reverses(self, other: "_Stance") -> bool:
+        """What it alone forbids is what the other asks for."""
+        own = self.all_banned - other.all_banned
+        return bool(own) and own <= other.wanted - self.wanted
+
 
 def _stance(text: str) -> _Stance:
     wanted: set[str] = set()
@@ -74,7 +79,7 @@ def _terms(clause: str) -> frozenset[str]:
 def relation_of(one: str, other: str) -> Relation:
     """From the words alone, so it is unclear wherever one word stands in place of another."""
     a, b = _stance(one), _stance(other)
-    if a.forbids_what(b) or b.forbids_what(a):
+    if a.forbids_what(b) or b.forbids_what(a) or (a.reverses(b) and b.reverses(a)):
         return "contradiction"
     if a.numbers and b.numbers and not (a.numbers <= b.numbers or b.numbers <= a.numbers):
         return "contradiction" if (a.wanted, a.all_banned) == (b.wanted, b.all_banned) else "unclear"

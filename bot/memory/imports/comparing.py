@@ -165,7 +165,8 @@ class Comparison:
         """A rule that is still in a file stays, whatever a reader now makes of it, and follows its scope."""
         memory, scope = stored.memory, entry.draft.scope
         moved = (memory.scope.paths, memory.scope.language) != (scope.paths, scope.language)
-        theirs = memory.number in self._rescoped or memory.check or entry.id in self._selection.leave_out
+        blocked = memory.check and scope.language not in (None, memory.check.language)
+        theirs = memory.number in self._rescoped or blocked or entry.id in self._selection.leave_out
         if moved and not (frozen or theirs or self._is_reworded(stored)):
             self._edit(memory, entry, key)
             return
@@ -235,11 +236,12 @@ class Comparison:
     def _follow_edits(self, statements: list[_Statement], vanished: list[_Stored]) -> list[_Statement]:
         """A rule that left was edited if a new one reads much like it. Returns the statements left over."""
         # What a person has reworded, pinned or given a check here is no longer the file's to change.
-        old = [
-            each
-            for each in vanished
-            if not (each.memory.pinned or each.memory.check or self._is_reworded(each))
-        ]
+        old = []
+        for each in vanished:
+            if each.memory.pinned or each.memory.check or self._is_reworded(each):
+                self._release(each.memory)
+            else:
+                old.append(each)
         new = [
             each
             for each in statements
@@ -260,6 +262,14 @@ class Comparison:
             else:
                 self._plan.remove.append(stored.memory)
         return [each for each in statements if id(each) not in used]
+
+    def _release(self, memory: Memory) -> None:
+        """From now on it ages, and is compared with its file's rules, like a rule that was taught."""
+        self._plan.relink.append((memory, None, memory.source))
+        self._plan.notes.append(
+            f"{memory.id} has left its file, but stays, since someone reworded or pinned it or gave it a "
+            "check. Forget it if it no longer holds."
+        )
 
     def _settle(self, statement: _Statement) -> None:
         entry = statement.entry

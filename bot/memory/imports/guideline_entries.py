@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from bot.errors import Refused
 from bot.memory.guidelines.documents import statements_of
-from bot.memory.guidelines.languages import confine, languages_in
+from bot.memory.guidelines.languages import as_used, confine, languages_in
 from bot.memory.guidelines.outline import Guideline
 from bot.memory.guidelines.relevance import for_review
 from bot.memory.imports.entries import Entry
@@ -40,8 +40,9 @@ def guideline_entries(
         except Refused as error:
             found.problems.append((rule.line, str(error)))
     for statement in statements:
-        named = [name for name in _languages(statement, path) if languages is None or name in languages]
-        paths, language = confine(statement.paths or scope.paths, named)
+        named = _languages(statement, path)
+        meant = named if languages is None else as_used(named, languages)
+        paths, language = confine(statement.paths or scope.paths, meant)
         row = {
             "text": statement.text,
             "paths": list(paths),
