@@ -65,10 +65,14 @@ def derive_checks(rule_text: str, languages: Iterable[str]) -> list[Check]:
 
 def after_rewording(check: Check, old: str, new: str) -> Check | None:
     """A check that was made from a rule's words follows them, and goes when they no longer name its code."""
-    if check != derive_check(old, check.language):
+
+    def is_named_in(text: str) -> bool:
+        return any(each.name and each.name in check.pattern for each in mentions_in(text) if each.is_code)
+
+    derived = derive_check(old, check.language)
+    if not (check == derived if derived else is_named_in(old)):
         return check
-    is_named = any(each.name and each.name in check.pattern for each in mentions_in(new) if each.is_code)
-    return derive_check(new, check.language) or (check if is_named else None)
+    return derive_check(new, check.language) or (check if is_named_in(new) else None)
 
 
 def banned_names(rule_text: str) -> list[str]:
