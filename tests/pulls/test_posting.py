@@ -1,12 +1,14 @@
 import subprocess
 
 import pytest
+from sqlmodel import delete
 
 from bot.app.learn import imports
 from bot.app.pulls import publishing
 from bot.errors import Refused
 from bot.memory import editing
 from bot.memory.imports.local import read_path
+from bot.store.pull_tables import PullCommentRow
 from tests.harness.changes import claim, flagging, saying
 from tests.harness.office import inside
 from tests.pulls.site import EVAL, LOGGED, PRINT, REPO
@@ -74,6 +76,16 @@ async def test_five_go_inline_and_nothing_is_posted_twice_when_a_reply_is_lost(m
     assert len(site.inline()) == 5
     assert [sum(word in body for body in bodies) for word in WORDS] == [1] * 7
     assert "7 findings" in site.summary()
+
+
+async def test_a_comment_that_a_crash_left_unrecorded_is_followed_though_its_code_was_fixed_since(watch):
+    site = await watch()
+    await site.open(PRINT)
+    await site.office.ledger.write(lambda db: db.exec(delete(PullCommentRow)))
+    sha = await site.push(LOGGED)
+    [comment] = site.inline()
+    [reply] = site.replies(comment)
+    assert reply.startswith(f"Fixed in {sha[:7]}.") and comment.resolved_by
 
 
 async def test_a_replacement_is_a_suggestion_and_text_stays_text(model, watch):

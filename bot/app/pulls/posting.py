@@ -1,6 +1,6 @@
 """Writing on a pull request exactly once: each comment has a marker, which is looked for first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlmodel import Session, update
 
@@ -54,7 +54,7 @@ class Poster:
     ) -> str:
         """Post these as one review, and return its address. `pull` is the key to follow them under."""
         name = f"review:{sorted(group[0].lead for group in groups)}"
-        there = {g[0].lead: comment for g in groups if (comment := await self.find(f"F{g[0].lead}"))}
+        there = await self._comments_on(group[0].lead for group in groups)
         # The body goes last, so with it everything is there.
         body = await self.find(name)
         url = next((comment.url for comment in (body, *there.values()) if comment), self._link.url)
@@ -77,13 +77,21 @@ class Poster:
             if pull is None:
                 return
             for lead in (group[0].lead for group in groups):
-                row = PullCommentRow(lead=lead, pull=pull, url=url, shown="accepted" if intro else "open")
-                if (comment := there.get(lead)) and comment.path:
-                    row.url, row.thread = comment.url, comment.thread
-                db.merge(row)
+                db.merge(_row(lead, pull, there.get(lead), url, "accepted" if intro else "open"))
 
         await self._services.ledger.write(record)
         return url
+
+    async def recover(self, leads: Iterable[int], pull: str) -> bool:
+        """Follow any of these that a crash left posted but unrecorded. Returns whether there was one."""
+        there = await self._comments_on(leads)
+        rows = [_row(lead, pull, comment, comment.url, "open") for lead, comment in there.items()]
+        if rows:
+            await self._services.ledger.write(lambda db: [db.merge(row) for row in rows])
+        return bool(rows)
+
+    async def _comments_on(self, leads: Iterable[int]) -> dict[int, PostedComment]:
+        return {lead: comment for lead in leads if (comment := await self.find(f"F{lead}"))}
 
     def _mark(self, group: _Group) -> str:
         return self.marker(f"F{group[0].lead}")
@@ -93,3 +101,10 @@ class Poster:
         if rest := len(groups[_MOST_LISTED:]):
             lines.append(f"- And {rest:,} more, no worse than these. `precedent review` shows them all.")
         return "\n".join([f"{count(len(groups), 'more finding')}:\n", *lines]) if groups else ""
+
+
+def _row(lead: int, pull: str, comment: PostedComment | None, url: str, shown: str) -> PullCommentRow:
+    """A finding that is only listed in the review's body has that address, and no thread."""
+    if comment and comment.path:
+        return PullCommentRow(lead=lead, pull=pull, url=comment.url, thread=comment.thread, shown=shown)
+    return PullCommentRow(lead=lead, pull=pull, url=url, shown=shown)

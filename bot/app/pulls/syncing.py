@@ -111,10 +111,14 @@ async def _as_decided(tracked: Tracked, review: Review) -> Review:
 
 async def _post_new(tracked: Tracked, review: Review, poster: Poster) -> Tracked:
     posted = {comment.lead for comment in tracked.comments}
-    if not (new := [group for group in review.groups() if group[0].lead not in posted]):
+    new = [group for group in review.groups() if group[0].lead not in posted]
+    raised = await tracked.services.ledger.read(outcomes.raised, review.subject)
+    past = {finding.lead for finding in raised} - posted - {group[0].lead for group in new}
+    if not (await poster.recover(past, tracked.pull.key) or new):
         return tracked
-    readers = await audience.of_watched(tracked.services, tracked.link)
-    await poster.findings(review, new, readers, pull=tracked.pull.key)
+    if new:
+        readers = await audience.of_watched(tracked.services, tracked.link)
+        await poster.findings(review, new, readers, pull=tracked.pull.key)
     return await tracking.load(tracked.services, tracked.pull.key) or tracked
 
 
