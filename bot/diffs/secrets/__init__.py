@@ -20,8 +20,8 @@ __all__ = ["has_secret", "redact", "redactions"]
 def redact(text: str, *, path: str | None = None) -> str:
     """`path` names the file when the text is all of one. A diff names its own files."""
     source = SourceText(redact_formats(redact_private_keys(text)), path)
-    found = [*login_values(source), *secret_data(source), *assigned_values(source)]
-    source = SourceText(_replaced(source, found), path)
+    if found := [*login_values(source), *secret_data(source), *assigned_values(source)]:
+        source = SourceText(_replaced(source, found), path)
     # Last, so that a string with a credential in it loses only that, and is reported.
     return _replaced(source, unnamed_values(source))
 
