@@ -34,7 +34,7 @@ class LanguageUnknown(Refused):
 class BanUnknown(Refused):
     """A surface can ask which of these names the rule bans."""
 
-    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, names: Sequence[str]) -> None:
         super().__init__(message)
         self.names = names
 

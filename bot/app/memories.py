@@ -136,7 +136,7 @@ async def merge(caller: Caller, kept_id: str, dropped_id: str) -> Memory:
 
 def _edit(
     db: Session, memory_id: str, *, actor: Actor, now: datetime,
-    text: str, rationale: str | None = None, version: int | None = None, spoken: bool = True,
+    text: str, spoken: bool, rationale: str | None = None, version: int | None = None,
 ) -> None:  # fmt: skip
     row = editing.visible_row(db, memory_id, actor)
     stated, until = end_date(row.text, now), end_date(text, now)
@@ -161,7 +161,7 @@ async def undo(caller: Caller, memory_id: str) -> bool:
     def take_back(db: Session) -> bool:
         row = editing.visible_row(db, memory_id, caller.actor)
         if words := teaching.before_own_edit(db, row, caller.actor):
-            _edit(db, memory_id, actor=caller.actor, now=caller.now, text=words)
+            _edit(db, memory_id, actor=caller.actor, now=caller.now, text=words, spoken=True)
         else:
             teaching.withdraw(db, memory_id, caller.actor, caller.now)
         return bool(words)
