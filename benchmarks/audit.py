@@ -13,13 +13,14 @@ from collections.abc import Awaitable
 from itertools import cycle, islice
 from pathlib import Path
 
-from bot.app import audits, digests
 from bot.checks.by_name.derive import derive_check
 from bot.clock import Clock
 from bot.memory import editing
-from bot.memory.audit.sources import Codebase
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope, Viewer
+from bot.upkeep.audit import audits
+from bot.upkeep.audit.sources import Codebase
+from bot.upkeep.digest import digests
 from tests.harness.office import REPO, open_office
 from tests.repos.scratch import Scratch
 

@@ -22,11 +22,11 @@ from pathlib import Path
 
 import numpy as np
 
-from bot.app.learn.mining import scratch_index
 from bot.clock import Clock
-from bot.memory.mining import grouping
-from bot.memory.mining.likeness import by_meaning, by_words
-from bot.memory.mining.remarks import prose
+from bot.learn.mining import grouping
+from bot.learn.mining.comments import prose
+from bot.learn.mining.grouping import by_meaning, by_words
+from bot.learn.mining.mining import scratch_index
 from bot.services import open_services
 from bot.settings import load_settings
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from benchmarks.recall import loaded
 from benchmarks.rig import add_server_options, hindsight
 from bot.memory.drafts import Draft
-from bot.memory.questions.answering import Questions
 from bot.memory.records import Scope, Viewer
 from bot.settings import Settings
+from bot.talk.questions.answering import Questions
 
 _OWN_SETS = Path(__file__).parents[1] / "tests" / "search" / "questions"
 

@@ -21,7 +21,7 @@ import psutil
 from benchmarks.rig import add_server_options, change, install, instant_model, rules, show
 from bot.clock import Clock
 from bot.memory import editing
-from bot.memory.records import Viewer
+from bot.talk.questions.asking import ask
 from tests.fakes.groq import FakeGroq
 from tests.fakes.slack import FakeSlack
 from tests.harness.changes import added, claim, saying
@@ -122,9 +122,7 @@ async def verdicts(office, groq):
         in_force.append(perf_counter() - began)
         while not (await office.memories())[memory.id].indexed:
             await asyncio.sleep(0.005)
-        assert memory.id in [
-            found.id for found in (await office.services.questions.answer(f"{topic}?", Viewer())).memories
-        ]
+        assert memory.id in [found.id for found in (await ask(office.caller(), f"{topic}?")).memories]
         searchable.append(perf_counter() - began)
     indexing.cancel()
     groq.reply = saying()

@@ -8,11 +8,11 @@ import tempfile
 import time
 from collections import Counter
 
-from bot.app.talk import context
-from bot.app.talk.interpreter import interpret
-from bot.app.talk.places import TEST_PATHS
 from bot.clock import Clock
 from bot.memory.records import Scope
+from bot.talk import context
+from bot.talk.interpreter import interpret
+from bot.talk.places import TEST_PATHS
 from tests.harness.changes import printing
 from tests.harness.office import open_office
 

@@ -17,10 +17,10 @@ from contextlib import asynccontextmanager
 import psutil
 
 from benchmarks.rig import add_server_options, install, instant_model, show
-from bot.app.pulls import watching
-from bot.app.pulls.polling import settling_time
 from bot.clock import Clock
 from bot.store import inbox
+from bot.watch import watching
+from bot.watch.polling import settling_time
 from tests.fakes.forges import FakeGitHub, FakeGitLab
 from tests.fakes.groq import FakeGroq
 from tests.fakes.waiting import wait_for

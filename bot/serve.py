@@ -9,19 +9,18 @@ from typing import TYPE_CHECKING
 
 import aiohttp
 
-from bot.app.pulls import watching
 from bot.errors import PrecedentError, Refused
-from bot.jobs.digests import DigestJobs
+from bot.jobs.digests import DigestJobs, digest_trigger
 from bot.jobs.health import open_health_port
 from bot.jobs.learning import LearnJobs
 from bot.jobs.reviews import ReviewJobs
-from bot.jobs.schedule import digest_trigger
 from bot.jobs.timers import start_timers
 from bot.jobs.worker import Handler, Worker
 from bot.memory.words import count
 from bot.pulls.surface import PullSurface
 from bot.services import Services
 from bot.store.inbox import Kind
+from bot.watch import watching
 
 if TYPE_CHECKING:
     from bot.slack.surface import SlackSurface

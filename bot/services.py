@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from bot.memory.hindsight.embedded.server import EmbeddedServer
     from bot.memory.hindsight.index import Index
     from bot.memory.hindsight.indexer import Indexer
-    from bot.memory.hygiene import Hygiene
-    from bot.memory.questions.answering import Questions
     from bot.memory.search.recall import Recaller
     from bot.memory.search.twins import Twins
     from bot.model.client import Model
@@ -94,22 +92,10 @@ class Services:
         return Recaller(self.catalog, None if self.words_alone else self.index)
 
     @cached_property
-    def questions(self) -> Questions:
-        from bot.memory.questions.answering import Questions
-
-        return Questions(self.catalog, self.index, self.settings.answer_similarity)
-
-    @cached_property
     def twins(self) -> Twins:
         from bot.memory.search.twins import Twins
 
         return Twins(self.catalog, self.index, self.settings.twin_similarity)
-
-    @cached_property
-    def hygiene(self) -> Hygiene:
-        from bot.memory.hygiene import Ageing, Hygiene
-
-        return Hygiene(self.ledger, self.twins, Ageing(self.settings.stale_days, self.settings.age_incidents))
 
     @cached_property
     def forges(self) -> Forges:

@@ -12,8 +12,7 @@ from bot.checks.languages import LANGUAGES, family, grammar_for, known_language
 from bot.checks.parsing.fragments import fragments_of, with_additions
 from bot.checks.parsing.mending import without_long_lines
 from bot.checks.parsing.syntax import Syntax
-from bot.checks.patterns import compile_pattern, literal_part
-from bot.checks.prefilter import possible_checks
+from bot.checks.patterns import compile_pattern, literal_part, possible_checks
 from bot.checks.types import Check, Match
 from bot.diffs.types import FileDiff, Hunk, Line
 from bot.errors import Refused

@@ -3,11 +3,11 @@
 import signal
 from pathlib import Path
 
-from bot.app import agents
 from bot.cli import install
 from bot.cli.terminal import Terminal, login_name
 from bot.errors import Refused
 from bot.mcp.server import Tools, serve_stdio
+from bot.review import agents
 
 
 async def serve_agent(terminal: Terminal, folder: Path, repo: str | None, memory_file: Path | None) -> None:

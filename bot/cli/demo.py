@@ -4,9 +4,7 @@ import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from bot.app import digests, memories, questions, reviews, verdicts
-from bot.app.caller import Caller, operator
-from bot.app.talk.sample import conversation
+from bot.caller import Caller, operator
 from bot.cli.demo_audit import play_audit
 from bot.cli.memory.digest import show_items
 from bot.cli.memory.questions import show_answer
@@ -15,15 +13,20 @@ from bot.cli.review.reviews import TerminalOutlet
 from bot.cli.seeds import seeds
 from bot.cli.terminal import Terminal, login_name
 from bot.clock import Clock
-from bot.feedback.verdicts import Verdict
+from bot.memory import memories
 from bot.memory.details import memory_json
 from bot.memory.hindsight.embedded.server import EmbeddedServer
 from bot.memory.records import Memory
 from bot.memory.words import count, gone_words
+from bot.review import feedback, reviews
 from bot.review.report import Review, ReviewRequest
 from bot.review.sources import read_file
+from bot.review.verdicts import Verdict
 from bot.services import open_services
 from bot.settings import load_settings
+from bot.talk.questions import asking
+from bot.talk.sample import conversation
+from bot.upkeep.digest import digests
 
 _LIST = "What conventions have you learned?"
 
@@ -98,7 +101,7 @@ async def _learn(terminal: Terminal, caller: Caller) -> Memory:
     review = await _review(terminal, caller, "users.diff")
     finding = next(finding for finding in review.findings if finding.rule == "python-print")
     _step(terminal, 2, f"Accept {finding.id}, the finding about print()")
-    effect = await verdicts.decide(caller, finding.id, Verdict("accept"))
+    effect = await feedback.decide(caller, finding.id, Verdict("accept"))
     terminal.emit({"memories": [memory_json(memory) for memory in effect.memories]})
     show_effect(terminal, effect)
     await caller.services.indexer.sync()
@@ -107,7 +110,7 @@ async def _learn(terminal: Terminal, caller: Caller) -> Memory:
 
 async def _ask(terminal: Terminal, caller: Caller, question: str) -> None:
     terminal.say(f"> {question}", fg="green")
-    show_answer(terminal, await questions.ask(caller, question))
+    show_answer(terminal, await asking.ask(caller, question))
     terminal.say()
 
 

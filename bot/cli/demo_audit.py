@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from bot.app import audits, check_offers, memories
-from bot.app.caller import Caller
+from bot.caller import Caller
 from bot.cli.memory.auditing import show_audit
 from bot.cli.terminal import Terminal
-from bot.memory.audit.sources import plain_folder
+from bot.memory import memories
 from bot.memory.drafts import Draft
 from bot.memory.records import Memory, Scope
+from bot.upkeep import check_offers
+from bot.upkeep.audit import audits
+from bot.upkeep.audit.sources import plain_folder
 
 _REPO = "acme/shop"
 _RULES = ("Use `datetime.now(UTC)` instead of `datetime.utcnow()`.", "Send mail through `queue_letter()`.")

@@ -4,14 +4,14 @@ from collections.abc import Awaitable
 
 import aiohttp
 
-from bot.app.health import probe_ledger
-from bot.app.pulls import watching
 from bot.cli import install
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
-from bot.jobs.schedule import digest_trigger
+from bot.jobs.digests import digest_trigger
+from bot.operating.health import probe_ledger
 from bot.services import Services
 from bot.slack.connection.gateway import OPTIONAL_SCOPES, SCOPES, Gateway
+from bot.watch import watching
 
 
 async def _slack(services: Services) -> str:

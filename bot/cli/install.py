@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from bot.app.caller import Caller, operator
+from bot.caller import Caller, operator
 from bot.cli.terminal import Terminal, login_name
 from bot.clock import Clock
 from bot.errors import Refused
@@ -29,7 +29,7 @@ async def from_file(
     terminal: Terminal, file: Path, revision: str | None = None, settings: Settings | None = None
 ) -> AsyncIterator[Caller]:
     """With `revision`, the file as that commit has it."""
-    from bot.app import memory_files
+    from bot.learn import memory_files
 
     data = _committed(terminal, file, revision) if revision is not None else _on_disk(file)
     if len(data) > _LARGEST_FILE:

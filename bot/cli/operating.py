@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 from bot import logs
-from bot.app import backups
 from bot.cli.terminal import Terminal
 from bot.clock import Clock
-from bot.diffs.secrets import redact
 from bot.memory.hindsight.embedded.server import EmbeddedServer
+from bot.operating import backups
+from bot.redact import redact
 from bot.services import open_services
 from bot.settings import load_settings
 

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 
-from bot.app.pulls import watching
 from bot.cli import install
 from bot.cli.terminal import Terminal
+from bot.watch import watching
 
 
 async def add(

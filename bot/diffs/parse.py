@@ -3,11 +3,18 @@
 import re
 from dataclasses import dataclass, field
 
-from bot.diffs.dialects import from_context_diff
 from bot.diffs.draft import DraftFile
 from bot.diffs.fences import TextBlock
 from bot.diffs.headers import FileHeader, lone_file
-from bot.diffs.hunks import Header, adds_code, meets_counts, parse_header, read_hunk, recounted
+from bot.diffs.hunks import (
+    Header,
+    adds_code,
+    from_context_diff,
+    meets_counts,
+    parse_header,
+    read_hunk,
+    recounted,
+)
 from bot.diffs.snippets import marked_lines, read_snippet
 
 _MARGIN = " \t>"

@@ -10,18 +10,16 @@ from unidiff.patch import Hunk as ParsedHunk
 from bot.diffs.draft import DraftFile
 from bot.diffs.encoding import decode as decode
 from bot.diffs.fences import TextBlock, split_blocks
-from bot.diffs.guess import guess_language, shebang_language
 from bot.diffs.hunks import CUT_OFF
 from bot.diffs.languages import is_source, language_of
-from bot.diffs.messages import commit_message
 from bot.diffs.parse import parse
 from bot.diffs.paste import repair, split_lines
-from bot.diffs.secrets import redact
-from bot.diffs.series import squash
+from bot.diffs.series import commit_message, squash
 from bot.diffs.skips import skip_reason
-from bot.diffs.snippets import read_snippet
+from bot.diffs.snippets import guess_language, read_snippet, shebang_language
 from bot.diffs.types import Diff, FileDiff, Hunk, Line, Mark
 from bot.errors import Refused
+from bot.redact import redact
 
 MAX_BYTES = 5 * 1024 * 1024
 MAX_LINES = 100_000

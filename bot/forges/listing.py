@@ -8,10 +8,10 @@ from bot.diffs.fences import TextBlock
 from bot.diffs.parse import parse
 from bot.diffs.paste import split_lines
 from bot.diffs.read import check_size, read_files
-from bot.diffs.secrets import redact
 from bot.diffs.types import Diff
 from bot.errors import PrecedentError, Refused
 from bot.forges.api import Api
+from bot.redact import redact
 
 
 def no_changes(label: str) -> Refused:

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.diffs.secrets import redact
+from bot.redact import redact
 
 _MAX_BODY = 65_000
 # Both find mentions, references and addresses after they have rendered the Markdown, so a backslash

@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from aiohttp import web
 
-from bot.app.health import Health, check
 from bot.errors import Refused
+from bot.operating.health import Health, check
 from bot.services import Services
 
 

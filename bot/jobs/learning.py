@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from bot.app import config
-from bot.app.learn import mining, previews
-from bot.app.learn.mining import Mined
-from bot.app.learn.past_comments import Report
-from bot.app.learn.previews import LearnRequest, Preview
 from bot.errors import NotAllowed, PrecedentError, Refused
+from bot.learn import previews
+from bot.learn.mining import mining
+from bot.learn.mining.comments import Report
+from bot.learn.mining.mining import Mined
+from bot.learn.previews import LearnRequest, Preview
+from bot.memory import config
 from bot.repos.git import RepositoryUnavailable
 from bot.services import Services
 from bot.store.inbox import Job

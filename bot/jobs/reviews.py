@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from bot.app import reviews
-from bot.app.outlets import ThreadOutlet
-from bot.app.pulls import reviewing, tracking
 from bot.logs import tagged
-from bot.review import records
+from bot.review import records, reviews
+from bot.review.outlets import ThreadOutlet
 from bot.services import Services
 from bot.store.inbox import Job
+from bot.watch import reviewing, tracking
 
 _RETRIES = 8
 """About four minutes, after which the person hears why the forge failed."""

@@ -8,12 +8,12 @@ from functools import partial
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.cron import CronTrigger
 
-from bot.app import operations
-from bot.app.digests import catch_up
-from bot.app.learn import learning
 from bot.errors import Unavailable
 from bot.jobs.digests import queue_if_due
+from bot.learn import learning
+from bot.operating import housekeeping
 from bot.services import Services
+from bot.upkeep.digest.digests import catch_up
 
 _log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ async def start_timers(
         await digest()
         now = services.clock.now()
         try:
-            await operations.expire(services)
+            await housekeeping.expire(services)
         except Unavailable as error:
             _log.warning("old diffs will be removed within the hour: %s", error)
         await prune(now - timedelta(days=1))

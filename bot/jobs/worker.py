@@ -2,24 +2,131 @@
 
 import asyncio
 import logging
+import secrets
 import sqlite3
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+import time
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID
 from dbos import error as dbos_errors
+from filelock import FileLock, Timeout
 from sqlalchemy.exc import SQLAlchemyError
+from sqlmodel import Session
 
 from bot.errors import Unavailable
-from bot.jobs.peers import BEAT_SECONDS, Peers
-from bot.jobs.queues import QUEUES, startable
 from bot.logs import tagged
 from bot.services import Services, private_file
-from bot.store import inbox
+from bot.store import inbox, state
 from bot.store.inbox import Job, Kind
-from bot.store.ledger import sqlite_url
+from bot.store.ledger import Ledger, sqlite_url
+
+# Which queue each kind of job waits in, and which jobs may start.
+
+
+@dataclass(frozen=True, slots=True)
+class Queue:
+    name: str
+    """Stored by DBOS with each waiting job."""
+    workers: int
+    """How many of its jobs one process runs at once."""
+    per_lane: int = 1
+    """With 1, a lane's jobs run in the order that they fall due, across all processes."""
+    retry_keeps_turn: bool = True
+    """Whether the rest of such a lane waits for a job that failed and will be tried again."""
+    poll_seconds: float = 0.25
+
+
+# No two kinds share a queue, so none waits behind another, and a process takes only what it can handle.
+QUEUES: Mapping[Kind, Queue] = {
+    # A message that Slack will not take must not freeze a person's buttons for minutes.
+    "request": Queue("actions", workers=8, retry_keeps_turn=False),
+    "review": Queue("reviews", workers=16, per_lane=4),
+    "talk": Queue("talk", workers=8),
+    "pull": Queue("pulls", workers=8, poll_seconds=2),
+    "digest": Queue("digests", workers=1, poll_seconds=2),
+    "learn": Queue("learning", workers=1, poll_seconds=2),
+    "watch": Queue("watching", workers=2, poll_seconds=2),
+}
+
+
+def startable(db: Session, kinds: Collection[Kind], now: datetime) -> list[Job]:
+    """The due jobs of these kinds, with only the first from each ordered lane.
+
+    DBOS orders a partition by a time in whole seconds on older SQLite, and its priority is too small for one.
+    """
+    due = [job for job in inbox.due(db, now) if job.kind in kinds]
+    retries = [job for job in inbox.retrying(db) if job.kind in kinds and QUEUES[job.kind].retry_keeps_turn]
+    first = {(job.kind, job.lane): job.key for job in reversed(retries + due)}
+    return [job for job in due if QUEUES[job.kind].per_lane > 1 or first[job.kind, job.lane] == job.key]
+
+
+# Knowing which other `serve` processes have died, so that their work can be taken over.
+
+
+BEAT_SECONDS = 3.0
+_SILENT_SECONDS = 25.0
+
+
+class Peers:
+    """Each process counts up in the ledger. Peers time a stall themselves, so clocks need not agree."""
+
+    def __init__(self, ledger: Ledger, home: Path) -> None:
+        self.me = secrets.token_hex(6)
+        self._ledger = ledger
+        self._folder = home / "workers"
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        # The kernel frees this lock on death, which spares a restart on the same machine the wait.
+        self._alive = FileLock(self._folder / self.me, mode=0o600, thread_local=False)
+        self._alive.acquire()
+        self._last_change: dict[str, tuple[int, float]] = {}
+        self._last_beat = time.monotonic()
+
+    async def beat(self) -> list[str]:
+        """Returns the peers that are dead."""
+
+        def count_up(beats: dict[str, Any]) -> dict[str, int]:
+            beats[self.me] = beats.get(self.me, 0) + 1
+            return dict(beats)
+
+        beats = await self._ledger.write(state.update, "workers", count_up)
+        now = time.monotonic()
+        # If this process could not reach the ledger for a while, perhaps nobody could.
+        earlier = self._last_change if now - self._last_beat < _SILENT_SECONDS / 2 else {}
+        self._last_beat = now
+        self._last_change = {
+            peer: earlier[peer] if peer in earlier and earlier[peer][0] == count else (count, now)
+            for peer, count in beats.items()
+        }
+        return [
+            peer
+            for peer, (count, since) in self._last_change.items()
+            if peer != self.me and (count < 0 or now - since > _SILENT_SECONDS or self._died_here(peer))
+        ]
+
+    async def bury(self, dead: list[str]) -> None:
+        def remove(beats: dict[str, Any]) -> None:
+            for peer in dead:
+                beats.pop(peer, None)
+
+        await self._ledger.write(state.update, "workers", remove)
+        for peer in dead:
+            (self._folder / peer).unlink(missing_ok=True)
+
+    async def resign(self) -> None:
+        """Tell the others to take over at once."""
+        await self._ledger.write(state.update, "workers", lambda beats: beats.update({self.me: -1}))
+
+    def _died_here(self, peer: str) -> bool:
+        if (self._folder / peer).exists():
+            with suppress(Timeout), FileLock(self._folder / peer, blocking=False, mode=0o600):
+                return True
+        return False
+
 
 _log = logging.getLogger(__name__)
 _T = TypeVar("_T")

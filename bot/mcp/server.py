@@ -1,27 +1,124 @@
 """The four tools that a coding agent gets. Their docstrings are what the agent reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal, Self
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from bot.app import agents, operations, questions
-from bot.app.caller import Caller
-from bot.app.learn import proposals
+from bot.caller import Caller
 from bot.errors import PrecedentError, Refused
 from bot.forges.links import repo_of_remote
-from bot.mcp.replies import Conventions, Proposed, Quoted, ReviewReply, StoredRule
+from bot.learn import proposals
+from bot.learn.proposals import Proposal
 from bot.memory.drafts import Draft, clean_repo
-from bot.memory.records import Scope
+from bot.memory.records import Memory, Scope
 from bot.memory.rows import wording
+from bot.memory.words import byline, count
+from bot.operating import housekeeping
 from bot.repos.clone import Clone
+from bot.review import agents
+from bot.review.report import Review, memory_words, notes, outcome_words
 from bot.review.sources import Paste, read_paste
+from bot.talk.questions import asking
+from bot.talk.questions.answers import Answer, answer_heading
+
+# What the tools return. The SDK publishes these as their output schemas.
+
+
+_MOST_RULES = 60
+"""More would crowd the agent's context."""
+
+
+class StoredRule(BaseModel):
+    id: str
+    type: str
+    text: str
+    rationale: str | None
+    about: str
+
+    @classmethod
+    def of(cls, memory: Memory) -> Self:
+        return cls(
+            id=memory.id, type=memory.type, text=memory.text, rationale=memory.rationale, about=byline(memory)
+        )
+
+
+class Quoted(BaseModel):
+    summary: str
+    memories: list[StoredRule]
+    left_out: int
+
+    @classmethod
+    def of(cls, answer: Answer, words_alone: bool) -> Self:
+        # Search that was never meant to run is not down.
+        heading = answer_heading(replace(answer, degraded=answer.degraded and not words_alone, overview=None))
+        if answer.degraded and words_alone:
+            heading += " Only words were matched, so other words may find more."
+        return cls(summary=heading, **_first(answer.memories))
+
+
+class Conventions(BaseModel):
+    summary: str
+    repo: str | None
+    path: str
+    memories: list[StoredRule]
+    left_out: int
+
+    @classmethod
+    def of(cls, found: Sequence[Memory], path: str, repo: str | None) -> Self:
+        lines = [f"{count(len(found), 'rule') if found else 'Nothing'} stored for {path or 'this code'}."]
+        if len(found) > _MOST_RULES:
+            lines.append(f"These are the {_MOST_RULES} most specific. Use `ask` for a topic among the rest.")
+        if repo is None:
+            lines.append("No repository is known, so only team-wide rules apply. Name one with `repo`.")
+        return cls(summary=" ".join(lines), repo=repo, path=path, **_first(found))
+
+
+def _first(found: Sequence[Memory]) -> dict[str, Any]:
+    shown = [StoredRule.of(memory) for memory in found[:_MOST_RULES]]
+    return {"memories": shown, "left_out": len(found) - len(shown)}
+
+
+class ReviewReply(BaseModel, extra="allow"):
+    """The fields of `precedent review --json`, with a summary and the text of what it cites."""
+
+    summary: str
+    status: str
+    findings: list[dict[str, Any]]
+    cited: list[StoredRule]
+
+    @classmethod
+    def of(cls, review: Review, memories: Mapping[str, Memory]) -> Self:
+        return cls(
+            summary="\n".join([outcome_words(review), memory_words(review), *notes(review)]),
+            cited=[StoredRule.of(memories[key]) for key in review.cited if key in memories],
+            **review.as_json(),
+        )
+
+
+class Proposed(BaseModel):
+    status: Literal["waiting", "known", "decided"]
+    message: str
+    id: str | None = None
+    memory: StoredRule | None = None
+
+    @classmethod
+    def of(cls, proposal: Proposal | None) -> Self:
+        if proposal is None:
+            return cls(status="decided", message="The team has decided on this before, so it was not queued.")
+        message = (
+            f"{proposal.id} is not a rule until a person saves it: "
+            "in Precedent's Home or digest in Slack, or with `precedent proposals`."
+        )
+        return cls(status="waiting", id=proposal.id, message=message)
+
 
 _INSTRUCTIONS = (
     "Precedent holds what this team has decided about its code. Call `conventions` before you write or "
@@ -63,8 +160,8 @@ class Tools:
     async def ask(self, question: str, repo: Repo = None) -> Quoted:
         """Ask what the team has decided about something. The answer quotes stored memories, or has none."""
         with _explained():
-            await operations.ready_to_search(self._caller.services)
-            answer = await questions.ask(self._caller, question, repo or self._repo)
+            await housekeeping.ready_to_search(self._caller.services)
+            answer = await asking.ask(self._caller, question, repo or self._repo)
             return Quoted.of(answer, self._caller.services.words_alone)
 
     async def review(

@@ -17,13 +17,13 @@ from bot.checks.patterns import literal_part
 from bot.checks.taught import matches_code
 from bot.checks.types import Check
 from bot.diffs.languages import language_of
-from bot.diffs.secrets import redact
 from bot.errors import Refused
 from bot.memory.drafts import clean_check
 from bot.memory.records import Memory
 from bot.memory.search.words import terms
 from bot.model.client import Model
 from bot.model.schema import OPTIONAL_TEXT, TEXTS, strict_object
+from bot.redact import redact
 
 _INSTRUCTIONS = """\
 Write an ast-grep pattern that finds code which breaks a team's rule. A pattern is valid code in the given \

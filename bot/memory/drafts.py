@@ -8,12 +8,12 @@ from datetime import datetime
 from bot.checks.taught import validate
 from bot.checks.types import Check
 from bot.diffs.languages import canonical_language
-from bot.diffs.secrets import has_secret, redactions
 from bot.errors import Refused
 from bot.kinds import KINDS, MUTABLE_KINDS
 from bot.memory.globs import plain_globs
 from bot.memory.globs import split_globs as split_globs
 from bot.memory.records import MemoryType, Scope, path_spec
+from bot.redact import has_secret, redactions
 
 MAX_TEXT = 3000
 """What a Slack form can hold, so that every memory can be edited there."""

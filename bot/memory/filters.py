@@ -1,22 +1,66 @@
 """Narrowing a list of memories by stored facts. Questions, `memory list`, Slack and Home all use these."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import lru_cache
+from itertools import takewhile
 from typing import Literal, TypeVar, get_args
 
 from bot.diffs.languages import canonical_language, language_of
 from bot.errors import Refused
 from bot.memory.actors import id_of, name_of
-from bot.memory.areas import area_of
 from bot.memory.drafts import clean_paths, clean_repo
 from bot.memory.hindsight.documents import content
 from bot.memory.periods import Period, parse_day
 from bot.memory.records import GUIDING, TYPES, Memory, MemoryType, Viewer
 from bot.memory.search.overlap import paths_overlap
+from bot.memory.search.words import terms
 from bot.memory.usage import Tallies, UseCounts
 from bot.memory.words import byline
+
+# The area that an overview files a memory under. It has no bearing on what answers a question.
+
+
+OTHER = "other"
+
+_SUBJECTS = {
+    "security": "security secure auth authentication authorization secret credential password injection "
+    "sanitize permission vulnerability encrypt",
+    "payments": "payment money refund invoice billing charge currency idempotency",
+    "testing": "test assert mock fixture coverage flaky",
+    "errors": "error exception failure retry timeout null validate",
+    "logging": "log logger metric tracing observability monitoring",
+    "data": "database sql query migration schema transaction table cache",
+    "concurrency": "concurrency concurrent thread lock async race goroutine",
+    "performance": "performance optimize allocation expensive efficient latency",
+    "api": "api endpoint http request response webhook compatibility",
+    "configuration": "config configuration setting environment flag",
+    "delivery": "ci deploy release docker container workflow dependency commit branch version",
+    "docs": "documentation docstring comment readme docs typo",
+    "naming": "name rename identifier",
+    "style": "style formatting readability duplication refactor simplify import indentation lint",
+}
+_SUBJECT_OF = {term: subject for subject, words in _SUBJECTS.items() for term in terms(words)}
+
+
+def area_of(memory: Memory) -> str:
+    """Its folder if it has one, or else its subject, or else its language."""
+    for glob in memory.scope.paths:
+        *parts, last = glob.strip("/").removeprefix("**/").split("/")
+        folders = list(takewhile(lambda part: not set(part) & set("*?[!."), [*parts, last]))
+        if folders:
+            return "/".join(folders[:2])[:60] + "/"
+    return _subject(f"{memory.kind or ''} {memory.text}") or memory.scope.language or OTHER
+
+
+@lru_cache(maxsize=16384)
+def _subject(text: str) -> str | None:
+    votes = Counter(_SUBJECT_OF[term] for term in terms(text) if term in _SUBJECT_OF)
+    return votes.most_common(1)[0][0] if votes else None
+
 
 Order = Literal["newest", "oldest", "cited", "recalled", "rejected", "hidden", "unused"]
 ORDERS: dict[Order, str] = {

@@ -6,10 +6,10 @@ from datetime import datetime
 from sqlmodel import Session, select
 
 from bot.errors import Refused
+from bot.learn.imports.following import pass_over
 from bot.memory import editing
 from bot.memory.actors import Actor
 from bot.memory.forgetting import take_back
-from bot.memory.imports.following import pass_over
 from bot.memory.records import GUIDING, Memory, Scope
 from bot.memory.rows import to_memory, touch
 from bot.store.tables import MemoryRow

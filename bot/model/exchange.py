@@ -8,14 +8,13 @@ from pydantic import BaseModel
 
 from bot.clock import Clock
 from bot.errors import Unavailable
-from bot.model import truncation
+from bot.model import replies
 from bot.model.budget import Priority, Slot
 from bot.model.errors import BadSetup, CutOff, RequestFailed, TooLarge
-from bot.model.extraction import extract
 from bot.model.limits import Limits
 from bot.model.pacer import OnWait, Pacer
 from bot.model.parameters import affordable_effort, optional_parameters, refused_parameter, spell_effort
-from bot.model.replies import Attempt, Outcome, Usage
+from bot.model.replies import Attempt, Outcome, Usage, extract
 from bot.model.tokens import estimate_prompt, estimate_tokens
 
 if TYPE_CHECKING:
@@ -73,10 +72,10 @@ class Exchange:
         if not attempt.usage or self.connection.is_groq:
             return attempt
         counted = attempt.usage.prompt_tokens
-        if truncation.looks_cut(counted, len(self.system) + len(self.user), hosted=self.hosted):
+        if replies.looks_cut(counted, len(self.system) + len(self.user), hosted=self.hosted):
             padded = await self._count_with_padding()
-            if padded is None or truncation.was_cut(counted, padded):
-                window = truncation.context_window(counted if padded is None else min(counted, padded))
+            if padded is None or replies.was_cut(counted, padded):
+                window = replies.context_window(counted if padded is None else min(counted, padded))
                 await self.pacer.settle(self._model, slot, slot.tokens, Limits(context=window))
                 raise TooLarge(
                     f"The model's server cut the prompt to fit a context of {window:,} tokens. "
@@ -91,7 +90,7 @@ class Exchange:
 
     async def _count_with_padding(self) -> int | None:
         padded = replace(
-            self, user=self.user + truncation.PADDING, max_output=_SMALLEST_OUTPUT, paced=self.hosted
+            self, user=self.user + replies.PADDING, max_output=_SMALLEST_OUTPUT, paced=self.hosted
         )
         padded._queued = True
         try:

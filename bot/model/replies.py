@@ -1,15 +1,93 @@
 """Turns one HTTP reply into what it means. A server's own words are never shown: they may quote the key."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from bot.model.errors import BadSetup, ModelError, RequestFailed, TooLarge
 from bot.model.limits import Limits, can_never_fit, read_limits
+
+# Telling from a server's token count whether it cut the prompt to fit its context window.
+# Tokenizers differ too much for one count to prove it. So a count only raises suspicion, and the prompt is
+# then sent again with padding: the count of a server that read everything grows.
+
+
+PADDING = "\n" + " ".join(map(str, range(100, 164)))
+_LEAST_GROWTH = 16
+# Ollama's smallest window is 2,048 tokens, of which it may keep half.
+_SMALLEST_CUT = 1020
+_USUAL_CHARACTERS_PER_TOKEN = 4
+_MOST_CHARACTERS_PER_TOKEN = 5.5
+
+
+def looks_cut(counted: int, characters: int, *, hosted: bool) -> bool:
+    """A `hosted` API charges for a second look and seldom cuts, so it takes more to suspect one."""
+    if counted < _SMALLEST_CUT:
+        return False
+    if counted * _MOST_CHARACTERS_PER_TOKEN < characters:
+        return True
+    fills_a_window = (counted + 1) % 1024 <= 4 or counted % 1000 in (0, 2)
+    return fills_a_window and (not hosted or counted * _USUAL_CHARACTERS_PER_TOKEN < characters)
+
+
+def was_cut(counted: int, counted_with_padding: int) -> bool:
+    return counted_with_padding < counted + _LEAST_GROWTH
+
+
+def context_window(counted: int) -> int:
+    """The window behind a cut prompt's count. Newer Ollama keeps half of it and two tokens."""
+    return (counted - 2) * 2 if counted % 1024 == 2 or counted % 1000 == 2 else counted
+
+
+# Finding the answer in a reply from a server that does not enforce the schema.
+
+
+T = TypeVar("T", bound=BaseModel)
+
+_LANDMARK = re.compile(r'<(?P<closes>/?)think(?:ing)?>|\{(?=\s*"(?P<key>[^"\n]{0,80})")')
+_DECODER = json.JSONDecoder()
+
+
+def extract(text: str, reply_type: type[T], keys: Collection[str]) -> T | None:
+    """The reply, bare or amid reasoning, fences and prose. `keys` are the schema's top-level properties."""
+    with suppress(ValidationError):
+        return reply_type.model_validate_json(text)
+    # Prose may quote an empty example beside the answer, and to take that would hide findings.
+    with suppress(ValidationError):
+        return reply_type.model_validate_json(max(_answers(text, keys), key=len, default=""))
+    return None
+
+
+def _answers(text: str, keys: Collection[str]) -> list[str]:
+    """The objects with one of `keys` that follow all reasoning, or none if one of them is broken."""
+    answers: list[str] = []
+    thinking = broken = False
+    position = 0
+    while mark := _LANDMARK.search(text, position):
+        position = mark.end()
+        if mark["closes"]:
+            # Some chat templates open the block themselves, so a closing tag needs no opening one.
+            answers, thinking, broken = [], False, False
+        elif mark["key"] is None:
+            thinking = thinking or not text[: mark.start()].strip()
+        else:
+            try:
+                # Stepping over a whole object also steps over any tag that its strings quote.
+                found, position = _DECODER.raw_decode(text, mark.start())
+            except (ValueError, RecursionError):
+                broken = broken or mark["key"] in keys
+            else:
+                if any(key in found for key in keys):
+                    answers.append(text[mark.start() : position])
+    return [] if thinking or broken else answers
+
 
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|reduce the length", re.IGNORECASE)
 _NO_SCHEMAS = re.compile(r"not support.{0,40}(response.format|json_schema)", re.IGNORECASE)

@@ -4,19 +4,19 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from bot.app.caller import Caller
-from bot.app.pulls import audience, members, syncing, wording
-from bot.app.pulls.audience import Audience
-from bot.app.pulls.posting import Poster
-from bot.app.pulls.tracking import Tracked
-from bot.app.talk import context, interpreter
-from bot.app.talk.context import DONE, OFFERED, Situation, Turn
-from bot.app.talk.verbs import read_verb
+from bot.caller import Caller
 from bot.errors import Refused
 from bot.forges.types import Account, PostedComment
 from bot.pulls.offer_text import CONFIRM
 from bot.pulls.replies import UNDO, Conversation
 from bot.review.report import Review
+from bot.talk import context, interpreter
+from bot.talk.context import DONE, OFFERED, Situation, Turn
+from bot.talk.verbs import read_verb
+from bot.watch import audience, members, syncing, wording
+from bot.watch.audience import Audience
+from bot.watch.posting import Poster
+from bot.watch.tracking import Tracked
 
 _QUOTED = re.compile(r"^ {0,3}>.*$|<!--.*?-->", re.MULTILINE)
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)

@@ -1,9 +1,9 @@
 """An offer in Markdown. With no buttons, it proposes the likeliest reading and says how to pick another."""
 
-from bot.app.pulls.wording import citation, line
-from bot.app.talk.context import Situation
-from bot.app.talk.intents import ON_FINDINGS, Intent
-from bot.app.talk.wording import note_place, rule_details
+from bot.talk.context import Situation
+from bot.talk.intents import ON_FINDINGS, Intent
+from bot.talk.wording import note_place, rule_details
+from bot.watch.wording import citation, line
 
 CONFIRM = "Reply `yes` to confirm, or `no`."
 

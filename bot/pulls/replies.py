@@ -3,27 +3,29 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.app import memories, questions, verdicts
-from bot.app.caller import Caller
-from bot.app.pulls import members, reviewing, wording
-from bot.app.pulls.audience import Audience
-from bot.app.pulls.tracking import Tracked
-from bot.app.pulls.wording import citation, line
-from bot.app.talk import explaining, interpreter, offers, referents
-from bot.app.talk.context import Situation
-from bot.app.talk.intents import ON_FINDINGS, WRITES, Intent, Pick
-from bot.app.talk.offers import Settlement
-from bot.app.talk.verbs import ids_in, read_verb
-from bot.app.talk.wording import reach_words
+from bot.caller import Caller
 from bot.errors import Refused
-from bot.feedback.verdicts import STILL_RAISED
 from bot.forges.markdown import code_block
 from bot.forges.types import PostedComment
+from bot.memory import memories
 from bot.memory.actors import id_of
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import missing
 from bot.pulls.offer_text import offer_text
+from bot.review import feedback
 from bot.review.mutes import is_serious
+from bot.review.verdicts import STILL_RAISED
+from bot.talk import explaining, interpreter, offers, referents
+from bot.talk.context import Situation
+from bot.talk.intents import ON_FINDINGS, WRITES, Intent, Pick
+from bot.talk.offers import Settlement
+from bot.talk.questions import asking
+from bot.talk.verbs import ids_in, read_verb
+from bot.talk.wording import reach_words
+from bot.watch import members, reviewing, wording
+from bot.watch.audience import Audience
+from bot.watch.tracking import Tracked
+from bot.watch.wording import citation, line
 
 _Reply = tuple[str, list[str]]
 """The text, and the ids that it is about."""
@@ -115,7 +117,7 @@ class Conversation:
             return f"Undone: {target} is gone from memory.", []
         if not self.situation.find(target):
             raise Refused(f"This pull request has no finding {target}. Use an id from its comments.")
-        await verdicts.undo(self.caller, target, whole_group=True)
+        await feedback.undo(self.caller, target, whole_group=True)
         for comment in self.tracked.comments:
             if f"F{comment.lead}" == self.situation.finding == target:
                 if comment.thread and comment.shown == "rejected":
@@ -136,7 +138,7 @@ class Conversation:
 
     async def _answer(self, question: str) -> _Reply:
         """It reads the same whether or not a hidden memory would have answered."""
-        found = await questions.ask(self._teacher, question[:500], self.situation.repo)
+        found = await asking.ask(self._teacher, question[:500], self.situation.repo)
         if shown := [self.readers.visible[m.id] for m in found.memories if m.id in self.readers.visible]:
             return _quoted(shown)
         if found.degraded:
@@ -149,7 +151,7 @@ class Conversation:
     async def _explain(self, intent: Intent) -> _Reply:
         if not intent.findings:
             raise Refused("There is no open finding to explain. Ask under the one that you mean.")
-        view = await verdicts.view(self.caller.services, intent.findings[0], self.caller.viewer)
+        view = await feedback.view(self.caller.services, intent.findings[0], self.caller.viewer)
         finding, review, readers = view.finding, view.review, self.readers
         stored = wording.finding_text(finding, review, readers)
         # The model would be shown the finding's own words, and could pass on the rule behind them.
@@ -205,7 +207,7 @@ class Conversation:
         return f"{verb} {target} {said}\n\n{UNDO} `undo {target}`."
 
     async def _verdict_receipt(self, done: Settlement, target: str) -> str:
-        view = await verdicts.view(self.caller.services, target, self.caller.viewer)
+        view = await feedback.view(self.caller.services, target, self.caller.viewer)
         effect = next((v.effect for v in view.verdicts if id_of(v.person) == self.caller.actor.id), None)
         parts = [f"{done.action.capitalize()}ed {target}."]
         if effect and (memory := effect.created):

@@ -4,12 +4,12 @@ import asyncio
 import logging
 from datetime import datetime, timedelta
 
-from bot.app.caller import Job
-from bot.app.pulls import polling, reviewing, syncing, tracking
+from bot.caller import Job
 from bot.errors import Refused, Unavailable
 from bot.forges.limits import RateLimited
 from bot.pulls.listening import hear
 from bot.services import Services
+from bot.watch import polling, reviewing, syncing, tracking
 
 _log = logging.getLogger(__name__)
 _POLLS_AT_ONCE = 6

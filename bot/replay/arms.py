@@ -11,15 +11,15 @@ from pathlib import Path
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot.app import reviews, verdicts
-from bot.app.caller import operator
+from bot.caller import operator
 from bot.errors import Unavailable
-from bot.feedback.verdicts import Verdict
 from bot.kinds import PROTECTED_KINDS, Reason, Voice
 from bot.replay.results import ARMS, ReplayedFinding, Results, Run, Step
+from bot.review import feedback, reviews
 from bot.review.findings import short_hash
 from bot.review.report import Review, ReviewRequest, skipped_by_reason
 from bot.review.sources import Paste
+from bot.review.verdicts import Verdict
 from bot.services import Services, open_services
 from bot.store import state
 
@@ -128,7 +128,7 @@ async def _step(services: Services, change: Paste, script: Script, *, use_memory
     )
     for first, *_ in review.groups() if use_memory else ():
         verdict = Verdict("accept") if first.kind in script.accepts else Verdict("reject", script.reason)
-        await verdicts.decide(team, first.id, verdict, whole_group=True)
+        await feedback.decide(team, first.id, verdict, whole_group=True)
     await services.ledger.write(state.put, "replay", _Progress(steps=[*progress.steps, step]).model_dump())
     return step
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.diffs.read import read_diff, read_limited
-from bot.diffs.secrets import redact
 from bot.diffs.stored import dump_diff
 from bot.errors import Refused
 from bot.forges.client import Forges
+from bot.redact import redact
 from bot.review.sources import Paste, read_file
 
 _SHOW = ("show", "-m", "--first-parent", "--format=", "--no-color", "--no-ext-diff", "--no-textconv", "-M")

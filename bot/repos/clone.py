@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Self
 
 from bot.diffs.read import MAX_BYTES
-from bot.diffs.secrets import redact
 from bot.diffs.types import FileDiff
 from bot.errors import Refused
+from bot.redact import redact
 from bot.repos.git import Git, GitFailed, OutputTooLarge, RepositoryUnavailable, inherited
 from bot.repos.new_side import holds
 from bot.repos.tree import CommitTree, IndexTree, Tree, WorkingTree, is_binary

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.diffs.secrets import redact
 from bot.errors import Unavailable
+from bot.redact import redact
 
 MAX_OUTPUT = 256 * 2**20
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from bot.diffs.encoding import decode
 from bot.diffs.paste import split_lines
-from bot.diffs.secrets import redact
 from bot.errors import Refused
+from bot.redact import redact
 from bot.repos.git import Git, GitFailed, RepositoryUnavailable
 
 MAX_FILE_BYTES = 2**20

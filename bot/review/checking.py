@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from bot.checks.builtin import builtin_matches
-from bot.checks.credentials import POSSIBLE_SECRET, fingerprint
+from bot.checks.builtin import POSSIBLE_SECRET, builtin_matches, fingerprint
 from bot.checks.taught import taught_matches
 from bot.checks.types import Check, Match, Rule
 from bot.memory.records import Memory

@@ -9,11 +9,23 @@ from sqlmodel import Session
 from bot.diffs.stored import dump_diff, load_diff
 from bot.diffs.types import FileDiff, Hunk, Line
 from bot.forges.types import Change
+from bot.memory.search.recall import Recaller
 from bot.review import records
 from bot.review.report import Review
 from bot.review.work import FileWork, Work
 from bot.services import Services
 from bot.store.tables import DiffRow, ReviewRow
+
+# Giving each file its best memories.
+
+
+async def recall(work: Work, recaller: Recaller) -> None:
+    request, files = work.review.request, work.readable
+    if request.use_memory:
+        work.recall = await recaller.recall([each.file for each in files], request.repo, request.conversation)
+        for each, memories in zip(files, work.recall.by_file, strict=True):
+            each.recalled = memories
+
 
 _DELETED_LINES = 60
 

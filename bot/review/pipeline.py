@@ -7,11 +7,10 @@ from bot.review.checking import run_checks
 from bot.review.context.stage import FindTree, add_context
 from bot.review.evidence import with_evidence
 from bot.review.identity import merge_duplicates
-from bot.review.loading import load
+from bot.review.loading import load, recall
 from bot.review.model_pass.cache import ReplyCache
 from bot.review.model_pass.scheduler import Progress, ask_model
 from bot.review.mutes import set_aside
-from bot.review.recalling import recall
 from bot.review.report import Review
 from bot.review.saving import save
 from bot.services import Services

@@ -11,11 +11,10 @@ from bot.memory.forgetting import Forgotten
 from bot.memory.quoting import without_quotes
 from bot.memory.rows import forgotten_among
 from bot.review import coverage, dismissals
-from bot.review.findings import WAIVER, Finding
+from bot.review.findings import WAIVER, Finding, risk
 from bot.review.identity import group_key, match_earlier
 from bot.review.records import FINDING_COLUMNS, latest_sightings, load_review, to_review
 from bot.review.report import Report, Review, Status
-from bot.review.risk import risk
 from bot.review.work import Work
 from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.diffs.read import read_diff, read_limited
-from bot.diffs.secrets import redact
 from bot.diffs.stored import dump_diff
 from bot.diffs.types import Diff
 from bot.errors import Refused
+from bot.redact import redact
 from bot.repos.clone import LocalChange
 
 

@@ -5,23 +5,26 @@ import re
 from datetime import timedelta
 from difflib import get_close_matches
 
-from bot.app import verdicts
-from bot.app.talk import context as talk_context
-from bot.app.talk import grammar
 from bot.diffs.read import looks_like_code
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
+from bot.learn.imports.files import is_memory_file
 from bot.memory.drafts import clean_repo
-from bot.memory.imports.files import is_memory_file
 from bot.memory.search.words import terms
 from bot.memory.words import day
 from bot.slack import config
 from bot.slack.blocks import Message, context, section
 from bot.slack.connection.files import described
 from bot.slack.connection.interaction import Interaction, Routes, Subcommand
+from bot.slack.learn import imports
 from bot.slack.markup import code_block, escape
-from bot.slack.memories import answers, digest, imports, teach
-from bot.slack.reviews import requests
+from bot.slack.memory import teach
+from bot.slack.review import requests
+from bot.slack.talk import questions
+from bot.slack.upkeep import digest
+from bot.talk import context as talk_context
+from bot.talk import grammar
+from bot.upkeep.stats import statistics
 
 routes = Routes()
 
@@ -59,7 +62,7 @@ async def _ask(ctx: Interaction, question: str) -> None:
 
 
 async def _memory(ctx: Interaction, search: str) -> None:
-    await ctx.answer(await answers.browse(ctx, re.sub(r"^(?:list|search)(?:\s+|$)", "", unwrap(search))))
+    await ctx.answer(await questions.browse(ctx, re.sub(r"^(?:list|search)(?:\s+|$)", "", unwrap(search))))
 
 
 async def _digest(ctx: Interaction, _: str) -> None:
@@ -84,7 +87,7 @@ async def _stats(ctx: Interaction, text: str) -> None:
     repo = next((word for word in words if "/" in word or word in known), None)
     days = _period_days(" ".join(w for w in words if w not in (repo, "for", "in", "the", "--repo")))
     since = ctx.caller.now - timedelta(days=min(days, 36_500)) if days else None
-    figures = await verdicts.statistics(ctx.caller, repo, since=since)
+    figures = await statistics(ctx.caller, repo, since=since)
     period = f"since {day(since)}" if since else "all time"
     blocks = [context(escape(f"{repo or 'All repositories'}, {period}")), section(escape(figures.summary()))]
     blocks += [section(code_block(rows, 2800)) for rows in figures.tables(last_weeks=8)]

@@ -3,16 +3,15 @@
 import re
 from typing import Any
 
-from bot.app import config
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
 from bot.kinds import VOICES
+from bot.memory import config
 from bot.memory.actors import name_of
 from bot.memory.drafts import clean_repo
 from bot.memory.policy import parse_repos
-from bot.slack.blocks import Block, Message, divider, section
+from bot.slack.blocks import Block, Message, choices, divider, field, modal, section, select, text_box
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.forms import choices, field, modal, select, text_box
 
 routes = Routes()
 

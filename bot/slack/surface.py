@@ -7,29 +7,31 @@ from contextlib import suppress
 import aiohttp
 
 from bot.services import Services
-from bot.slack import commands, config, home
-from bot.slack.connection import socket
+from bot.slack import commands, config, home, watch
+from bot.slack.connection import listeners
 from bot.slack.connection.access import Access
 from bot.slack.connection.dispatch import Dispatcher
 from bot.slack.connection.gateway import Gateway
 from bot.slack.connection.interaction import Routes, Workspace
 from bot.slack.connection.listeners import Listeners
 from bot.slack.connection.posts import Posts
-from bot.slack.memories import answers, audits, cards, checks, digest, imports, learning, proposals, teach
-from bot.slack.reviews import details, requests, verdicts, watching
-from bot.slack.reviews.thread import Threads
-from bot.slack.talk import presses, reactions, replies
+from bot.slack.learn import imports, learning, proposals
+from bot.slack.memory import cards, checks, teach
+from bot.slack.review import details, requests, verdicts
+from bot.slack.review.thread import Threads
+from bot.slack.talk import presses, questions, reactions, replies
+from bot.slack.upkeep import audit, digest
 
 _log = logging.getLogger(__name__)
 _FEATURES = (
-    audits,
+    audit,
     learning,
     proposals,
-    watching,
+    watch,
     commands,
     config,
     home,
-    answers,
+    questions,
     cards,
     checks,
     digest,
@@ -58,7 +60,7 @@ class SlackSurface:
             digest.Digests(workspace),
         )
         self.learning = learning.LearningPosts(workspace)
-        self.socket = socket.socket_client(Listeners(self.requests).app(), gateway.app_token)
+        self.socket = listeners.socket_client(Listeners(self.requests).app(), gateway.app_token)
 
     async def sign_in(self) -> None:
         await self._gateway.sign_in()
@@ -67,8 +69,8 @@ class SlackSurface:
 
     async def listen(self, reviewer: str) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(socket.discard_addresses(self.socket))
-            await socket.connect(self.socket)
+            tasks.create_task(listeners.discard_addresses(self.socket))
+            await listeners.connect(self.socket)
             _log.info("connected to %s, reviewing with %s", self._gateway.workspace, reviewer)
 
     async def close(self) -> None:

@@ -7,17 +7,18 @@ from pathlib import Path
 import pytest
 
 import bot
-from bot.app import config, memories, reviews, verdicts
-from bot.app.learn import imports
-from bot.app.pulls import publishing
 from bot.errors import NotAllowed, Refused
-from bot.feedback.verdicts import Verdict
+from bot.learn import importing
+from bot.learn.imports.files import read_import
+from bot.memory import config, memories
 from bot.memory.actors import Actor
 from bot.memory.drafts import Draft
-from bot.memory.imports.files import read_import
 from bot.memory.records import Scope, Viewer
+from bot.review import feedback, reviews
 from bot.review.report import ReviewRequest
 from bot.review.sources import read_paste
+from bot.review.verdicts import Verdict
+from bot.watch import posting
 from tests.harness.changes import printing
 from tests.harness.office import ADA
 
@@ -26,9 +27,9 @@ CHANGES = {
     "teach": lambda caller: memories.teach(caller, Draft("Use UTC.")),
     "edit": lambda caller: memories.edit(caller, "M1", "Use floats.", None, None),
     "rescope": lambda caller: memories.rescope(caller, "M1", Scope(language="go")),
-    "import": lambda caller: imports.save(caller, RULES),
-    "decide": lambda caller: verdicts.decide(caller, "F1", Verdict("reject", "other")),
-    "publish": lambda caller: publishing.publish(caller, "R1"),
+    "import": lambda caller: importing.save(caller, RULES),
+    "decide": lambda caller: feedback.decide(caller, "F1", Verdict("reject", "other")),
+    "publish": lambda caller: posting.publish(caller, "R1"),
     "configure": lambda caller: config.configure(caller, {"voice": "strict"}),
     **{name: lambda caller, name=name: memories.mark(caller, "M1", name) for name in memories.MARKS},
     **{name: lambda caller, name=name: memories.mark(caller, "M1", name) for name in memories.REMOVALS},

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from bot.checks.builtin import CHECKED_LANGUAGES, builtin_matches
 from bot.diffs.read import read_diff
-from bot.diffs.secrets import redact
 from bot.errors import Refused
+from bot.redact import redact
 from tests.checks.hunks import added, changed
 from tests.outside import shared
 

@@ -1,9 +1,9 @@
 import pytest
 
-from bot.checks.credentials import credential_matches, fingerprint
+from bot.checks.builtin import credential_matches, fingerprint
 from bot.diffs.read import read_diff
-from bot.diffs.secrets import redact
 from bot.diffs.types import FileDiff, Hunk, Line
+from bot.redact import redact
 
 TOKEN = "gh" + "p_" + "aB3dE6gH9" * 4
 BASE64 = "aB3dE6gH" * 8

@@ -8,11 +8,12 @@ from contextlib import asynccontextmanager
 import pytest
 from mcp import Client, StdioServerParameters
 
-from bot.app import agents, memories
-from bot.app.learn import proposals
 from bot.errors import NotAllowed
+from bot.learn import proposals
+from bot.memory import memories
 from bot.memory.drafts import Draft
 from bot.memory.records import Viewer
+from bot.review import agents
 from tests.harness.changes import added, evaluating, prompt_of
 from tests.harness.office import inside
 from tests.harness.processes import COMMAND, environment

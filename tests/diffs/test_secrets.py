@@ -8,8 +8,8 @@ import string
 import pytest
 
 from bot.diffs.read import read_diff
-from bot.diffs.secrets import has_secret, redact, redactions
-from bot.diffs.secrets.markers import MARKER, PRECAUTION, markers_in
+from bot.redact import has_secret, redact, redactions
+from bot.redact.markers import MARKER, PRECAUTION, markers_in
 
 RNG = random.Random(7)
 

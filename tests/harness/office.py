@@ -5,16 +5,15 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
-from bot.app import reviews, verdicts
-from bot.app.caller import Caller
-from bot.feedback.verdicts import Verdict
+from bot.caller import Caller
 from bot.memory import editing
 from bot.memory.actors import ALL_RIGHTS, Actor
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope, Viewer
-from bot.review import records
+from bot.review import feedback, records, reviews
 from bot.review.report import ReviewRequest
 from bot.review.sources import read_paste
+from bot.review.verdicts import Verdict
 from bot.services import open_services
 from bot.settings import Settings
 
@@ -75,4 +74,4 @@ class Office:
         await self.services.indexer.sync()
 
     async def _decide(self, finding, verdict, by=ADA, whole_group=False):
-        return await verdicts.decide(self.caller(by), finding.id, verdict, whole_group=whole_group)
+        return await feedback.decide(self.caller(by), finding.id, verdict, whole_group=whole_group)

@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.errors import Refused
-from bot.jobs.digests import DigestJobs, queue_if_due
-from bot.jobs.schedule import digest_trigger
+from bot.jobs.digests import DigestJobs, digest_trigger, queue_if_due
 from bot.jobs.timers import start_timers
 from bot.memory import policy
 from bot.store import inbox

@@ -9,8 +9,7 @@ import pytest
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
 from bot.errors import Unavailable
-from bot.jobs.queues import QUEUES, startable
-from bot.jobs.worker import Worker
+from bot.jobs.worker import QUEUES, Worker, startable
 from bot.store import inbox
 from bot.store.inbox import Job, Kind
 from tests.fakes.clock import SimulatedClock

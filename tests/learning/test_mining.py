@@ -3,12 +3,13 @@ import json
 import pytest
 from sqlmodel import select
 
-from bot.app import memories
-from bot.app.learn import learning, mining, proposals
-from bot.app.learn.proposals import Suggestion
 from bot.errors import Refused
+from bot.learn import learning, proposals
+from bot.learn.mining import mining
+from bot.learn.mining.erasing import erase_memory
+from bot.learn.proposals import Suggestion
+from bot.memory import memories
 from bot.memory.drafts import Draft
-from bot.memory.mining.erasing import erase_memory
 from bot.memory.records import Scope, Viewer
 from bot.store.tables import ProposalRow, StateRow
 from tests.fakes.forges import FakeGitLab

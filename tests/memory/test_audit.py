@@ -3,17 +3,18 @@ from pathlib import Path
 
 import pytest
 
-from bot.app import audits, digests, memories
-from bot.app.caller import Job
+from bot.caller import Job
 from bot.checks import whole_files
 from bot.checks.by_name.derive import derive_check
 from bot.cli.demo_audit import play_audit
 from bot.cli.terminal import Terminal
 from bot.jobs.digests import DigestJobs
-from bot.memory import editing
-from bot.memory.audit.references import named_in
-from bot.memory.audit.sources import Codebase, plain_folder
+from bot.memory import editing, memories
 from bot.memory.records import Viewer
+from bot.upkeep.audit import audits
+from bot.upkeep.audit.missing import named_in
+from bot.upkeep.audit.sources import Codebase, plain_folder
+from bot.upkeep.digest import digests
 from tests.harness.changes import added
 from tests.harness.office import REPO, inside
 from tests.repos.scratch import TOKEN, Scratch

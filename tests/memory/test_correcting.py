@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import pytest
 
-from bot.app.memories import MARKS
 from bot.checks.types import Check
 from bot.errors import Conflict, NotAllowed, Refused
+from bot.learn.imports import plans
+from bot.learn.imports.files import read_import
 from bot.memory import editing, forgetting
 from bot.memory.actors import ALL_RIGHTS, Actor
 from bot.memory.details import all_details, details_of
-from bot.memory.imports import plans
-from bot.memory.imports.files import read_import
 from bot.memory.markdown_export import as_markdown
+from bot.memory.memories import MARKS
 from bot.memory.records import Scope, Viewer
 from bot.store import schema
+from bot.talk.questions.asking import ask
 from tests.harness.changes import added, claim, printing, saying
 from tests.harness.office import ADA, GRACE, inside
 from tests.harness.processes import files_holding
@@ -98,7 +99,7 @@ async def test_a_forget_holds_while_hindsight_is_down(opening, faulty_hindsight)
     faulty_hindsight.restore()
     assert "M1" in await office.services.index.stamps()
     assert (await office.review(printing())).report.recalled == []
-    assert (await office.services.questions.answer("can I use print?", Viewer())).memories == ()
+    assert (await ask(office.caller(), "can I use print?")).memories == ()
 
 
 async def test_rights_are_checked_but_authors_can_always_correct_their_own(office):

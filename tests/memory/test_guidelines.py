@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.memory.guidelines.markdown import read_statements
-from bot.memory.guidelines.outline import Guideline
+from bot.learn.guidelines.markdown import read_statements
+from bot.learn.guidelines.outline import Guideline
 
 AGENTS = """\
 # Harbour

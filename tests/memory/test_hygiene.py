@@ -2,15 +2,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.app import digests
-from bot.app.memories import MARKS
 from bot.checks.types import Check
 from bot.memory import editing
-from bot.memory.hygiene.digest import mark_shown
-from bot.memory.hygiene.doubts import Doubt
-from bot.memory.hygiene.relations import relation_of
+from bot.memory.memories import MARKS
 from bot.memory.records import Viewer
 from bot.store import state
+from bot.upkeep.digest import digests
+from bot.upkeep.digest.doubts import Doubt
+from bot.upkeep.digest.gathering import mark_shown
+from bot.upkeep.digest.relations import relation_of
 from tests.harness.changes import RULES, added, deleted, printing
 from tests.harness.office import inside
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.errors import Refused
+from bot.learn.imports.files import read_import
+from bot.learn.sources import read_path, read_paths
 from bot.memory.drafts import clean_paths, split_globs
 from bot.memory.globs import escape_glob
-from bot.memory.imports.files import read_import
-from bot.memory.imports.local import read_path, read_paths
 from bot.memory.records import Scope, path_spec
 
 

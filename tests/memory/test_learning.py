@@ -6,14 +6,14 @@ import pytest
 
 from bot.checks.types import Check
 from bot.errors import NotAllowed, Refused
+from bot.learn.guidelines.relevance import AGENT, SETUP
+from bot.learn.imports import following, plans, undoing
+from bot.learn.imports.comparing import pair_rewordings
+from bot.learn.imports.entries import Selection
+from bot.learn.imports.files import read_import
+from bot.learn.sources import chosen_by_model, read_repository
 from bot.memory import editing, forgetting
 from bot.memory.actors import Actor
-from bot.memory.guidelines.relevance import AGENT, SETUP
-from bot.memory.imports import following, plans, undoing
-from bot.memory.imports.entries import Selection
-from bot.memory.imports.files import read_import
-from bot.memory.imports.matching import pair_rewordings
-from bot.memory.imports.repository import chosen_by_model, read_repository
 from bot.memory.markdown_export import as_markdown
 from bot.memory.records import Scope
 from tests.harness.office import ADA, GRACE, inside

@@ -2,9 +2,8 @@
 
 import pytest
 
-from bot.app import memories
 from bot.errors import NotAllowed
-from bot.memory import editing
+from bot.memory import editing, memories
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope
 from tests.harness.changes import added, printing

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from bot.model.errors import RequestFailed
-from bot.model.extraction import extract
+from bot.model.replies import extract
 from tests.model.asking import Findings, ask
 
 FOUND = ['Strips </think> and ``` from {"findings": []}']

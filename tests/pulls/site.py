@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from sqlmodel import select
 
-from bot.app import verdicts
-from bot.app.caller import Caller
-from bot.app.pulls import polling, watching
+from bot.caller import Caller
 from bot.errors import Unavailable
-from bot.jobs.queues import startable
+from bot.jobs.worker import startable
 from bot.memory.records import Viewer
 from bot.pulls.surface import PullSurface
 from bot.review.records import load_review
 from bot.store import inbox
 from bot.store.tables import ReviewRow
+from bot.upkeep.stats import statistics
+from bot.watch import polling, watching
 from tests.harness.office import ADA, REPO
 
 PRINT = {"app/users.py": "def show(user):\n    print(user)\n"}
@@ -92,4 +92,4 @@ class Site:
         )
 
     async def stats(self):
-        return await verdicts.statistics(self.office.caller())
+        return await statistics(self.office.caller())

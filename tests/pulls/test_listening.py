@@ -1,10 +1,12 @@
 import pytest
 
-from bot.app import digests, verdicts
-from bot.app.learn import proposals
-from bot.app.pulls import outcomes
+from bot.learn import proposals
 from bot.memory import editing
 from bot.memory.records import Scope, Viewer
+from bot.review import feedback
+from bot.upkeep.digest import digests
+from bot.upkeep.stats import statistics
+from bot.watch import outcomes
 from tests.harness.changes import flagging
 from tests.harness.office import inside
 from tests.pulls.site import EVAL, LOGGED, PRINT, REPO
@@ -132,7 +134,7 @@ async def test_a_verdict_from_elsewhere_shows_in_the_thread_without_its_note(eit
     [reply] = site.replies(comment)
     assert reply.startswith("Dismissed by Ada (false positive).") and comment.resolved_by
     assert "Kestrel" not in site.written()
-    await verdicts.undo(site.office.caller(), "F1")
+    await feedback.undo(site.office.caller(), "F1")
     await site.settle()
     assert "open again" in site.replies(comment)[-1] and not comment.resolved_by
 
@@ -172,7 +174,7 @@ async def test_a_merge_records_outcomes_and_changes_no_memory(model, host, watch
     assert figures.summary().startswith("Acted on: 50%")
     assert "2026-01-05  " + "█" * 10 + "░" * 10 in figures.tables()[0]
     assert await site.office.memories() == before
-    assert (await verdicts.statistics(site.office.caller(inside(None)), "acme/web")).outcomes.total == {}
+    assert (await statistics(site.office.caller(inside(None)), "acme/web")).outcomes.total == {}
 
 
 @pytest.mark.parametrize("host", ["gitlab"], indirect=True)

@@ -3,12 +3,12 @@ import subprocess
 import pytest
 from sqlmodel import delete
 
-from bot.app.learn import imports
-from bot.app.pulls import publishing
 from bot.errors import Refused
+from bot.learn import importing
+from bot.learn.sources import read_path
 from bot.memory import editing
-from bot.memory.imports.local import read_path
 from bot.store.pull_tables import PullCommentRow
+from bot.watch import posting
 from tests.harness.changes import claim, flagging, saying
 from tests.harness.office import inside
 from tests.pulls.site import EVAL, LOGGED, PRINT, REPO
@@ -128,7 +128,7 @@ async def test_a_public_repository_is_quoted_only_its_own_files_and_comments(mod
     host.set_files(REPO, {"AGENTS.md": text}, private=False)
     site = await watch()
     for name in ("AGENTS.md", "NOTES.md"):
-        await imports.save(site.office.caller(), read_path(tmp_path / name, REPO, False))
+        await importing.save(site.office.caller(), read_path(tmp_path / name, REPO, False))
     await site.office.change(
         editing.edit, "M2", text="Log each refund for Project Kestrel.", rationale=None, version=None
     )
@@ -149,7 +149,7 @@ async def test_accepted_posts_on_request_and_then_follows_the_finding(host, watc
     [review] = await site.reviews()
     await site.office.accept(review.findings[1])
     for _ in range(2):
-        await publishing.publish(site.office.caller(), review.id)
+        await posting.publish(site.office.caller(), review.id)
     await site.settle()
     [comment] = site.inline()
     assert site.replies(comment) == []
@@ -162,7 +162,7 @@ async def test_none_writes_nothing(host, watch):
     await site.open(PRINT)
     await site.say("@precedent remember: use UTC.")
     with pytest.raises(Refused, match="Posting is off"):
-        await publishing.publish(site.office.caller(), "R1")
+        await posting.publish(site.office.caller(), "R1")
     assert (site.written(), await site.office.memories()) == ("", {})
 
 
@@ -172,7 +172,7 @@ async def test_post_to_pr_places_a_removed_line_in_an_unwatched_repository(model
     url = host.set_pull(REPO, 7, before={"a.py": "check(user)\npay()\n"}, after={"a.py": "pay()\n"})
     review = await office.review(url)
     await office.accept(review.findings[0])
-    await publishing.publish(office.caller(), review.id)
+    await posting.publish(office.caller(), review.id)
     assert [(c.line, c.side) for c in host.comments(REPO, 7) if c.path] == [(1, "old")]
 
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from bot.app import health
-from bot.app.pulls import polling, watching
 from bot.errors import NotAllowed, Refused
 from bot.memory.actors import ALL_RIGHTS
+from bot.operating import health
+from bot.watch import polling, watching
 from tests.harness.changes import filler, flagging, shown_lines
 from tests.harness.office import ADA
 from tests.pulls.site import EVAL, PRINT, REPO, Site

@@ -4,10 +4,11 @@ import pytest
 
 from bot.checks.types import Check
 from bot.errors import Refused
-from bot.feedback import deciding, stats
 from bot.memory import editing, forgetting, teaching
 from bot.memory.details import details_of
 from bot.memory.records import Viewer
+from bot.review import deciding
+from bot.upkeep import stats
 from tests.harness.changes import added, claim, evaluating, printing, prompt_of, saying
 from tests.harness.office import ADA, GRACE, inside
 

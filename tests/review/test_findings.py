@@ -2,8 +2,9 @@
 
 import pytest
 
-from bot.app import verdicts
+from bot.review import feedback
 from bot.review.report import notes, outcome_words
+from bot.upkeep.stats import statistics
 from tests.harness.changes import added, changed, claim, prompt_of, saying
 
 GUARDED = ["def refund(user, order):", "    require_owner(user, order)", "    gateway.refund(order)"]
@@ -52,8 +53,8 @@ async def test_doubted_findings_are_set_aside_unless_grave_or_citing(model, offi
     assert "5 findings and 1 doubtful" in outcome_words(review)
 
     await office.accept(review.having("open")[2])
-    await verdicts.restore(office.caller(), review, result["doubtful"][0]["id"])
-    bands = (await verdicts.statistics(office.caller())).as_json()["by_confidence"]
+    await feedback.restore(office.caller(), review, result["doubtful"][0]["id"])
+    bands = (await statistics(office.caller())).as_json()["by_confidence"]
     assert [(band["confidence"], band["findings"], band["acceptance"]) for band in bands] == [
         ("0.9-1.0", 1, "100%"), ("0.6-0.7", 1, None), ("0.5-0.6", 1, None), ("0.1-0.2", 2, None),
     ]  # fmt: skip

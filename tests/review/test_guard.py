@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from bot.kinds import KINDS, MUTABLE_KINDS, PROTECTED_KINDS, SEVERITIES
 from bot.memory.records import Memory, Scope
-from bot.review.findings import Finding
+from bot.review.findings import Finding, risk
 from bot.review.mutes import hidden_by
-from bot.review.risk import risk
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 MEMORY = Memory("M1", "mute", "Muted.", Scope(), "Ada", NOW, NOW)

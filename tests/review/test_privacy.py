@@ -1,7 +1,7 @@
 """What a review must not give away: team memory, private findings and forgotten text."""
 
-from bot.app.pulls import publishing
 from bot.memory import forgetting
+from bot.watch import posting
 from tests.harness.changes import added, claim, flagging, printing
 from tests.harness.processes import files_holding
 
@@ -18,7 +18,7 @@ async def test_a_pull_request_comment_quotes_no_team_memory(model, forge, office
     )
     review = await office.review(forge.set_pull("acme/pay", 7, before={}, after={"a.py": "refund(order)\n"}))
     await office.accept(review.findings[0])
-    await publishing.publish(office.caller(), review.id)
+    await posting.publish(office.caller(), review.id)
 
     [comment] = forge.reviews[0]["comments"]
     assert "This call has none" in comment["body"]

@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from bot.app import reviews
 from bot.kinds import VOICES
 from bot.model.tokens import estimate_prompt
+from bot.review import reviews
 from bot.review.model_pass import prompt
 from tests.fakes.clock import SimulatedClock
 from tests.fakes.groq import FREE, PAID

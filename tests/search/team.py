@@ -11,11 +11,11 @@ from bot.memory.catalog import Catalog
 from bot.memory.drafts import Draft
 from bot.memory.hindsight.documents import Candidates, stamp
 from bot.memory.hindsight.indexer import Indexer
-from bot.memory.questions.answering import Questions
 from bot.memory.records import Scope, Viewer
 from bot.memory.search.recall import Recaller
 from bot.memory.search.twins import Twins
 from bot.settings import Settings
+from bot.talk.questions.answering import Questions
 
 ANA = Actor("ana", Viewer(all_private=True))
 ANYONE = Viewer()

@@ -5,10 +5,11 @@ import re
 
 import pytest
 
-from bot.app import config, questions
-from bot.app.caller import Caller
-from bot.memory.questions.answers import answer_heading
+from bot.caller import Caller
+from bot.memory import config
 from bot.memory.records import Viewer
+from bot.talk.questions import asking
+from bot.talk.questions.answers import answer_heading
 from tests.harness.office import ADA, inside
 from tests.search.team import LOGGING, OTHERS, TIMEOUTS, ids
 
@@ -31,11 +32,11 @@ async def test_the_channels_repository_answers_first_and_another_only_with_a_war
     other = await office.teach("Images need alt text.", repo="acme/web")
     caller = await in_channel(office, repo="acme/pay")
 
-    assert ids((await questions.ask(caller, "do HTTP calls need a timeout?")).memories) == [own.id]
-    away = await questions.ask(caller, "do images need alt text?")
+    assert ids((await asking.ask(caller, "do HTTP calls need a timeout?")).memories) == [own.id]
+    away = await asking.ask(caller, "do images need alt text?")
     assert ids(away.memories) == [other.id]
     assert answer_heading(away) == "Nothing on that for acme/pay. From other repositories:"
-    assert (await questions.ask(caller, "do images need alt text?", "acme/pay")).memories == ()
+    assert (await asking.ask(caller, "do images need alt text?", "acme/pay")).memories == ()
 
 
 async def test_mutes_and_bare_decisions_answer_only_when_asked_for_and_an_identifier_wins(office):
@@ -48,7 +49,7 @@ async def test_mutes_and_bare_decisions_answer_only_when_asked_for_and_an_identi
     await office.index()
 
     async def found(question):
-        return ids((await questions.ask(office.caller(), question)).memories)
+        return ids((await asking.ask(office.caller(), question)).memories)
 
     assert await found("what do we do about logging?") == [rule.id]
     assert await found("is logging muted?") == [mute.id]
@@ -69,7 +70,7 @@ async def test_the_model_sees_the_best_twenty_that_the_asker_may_see_and_only_it
     model.reply = lambda _: {"ids": [private.id, barred.id, "M999", "Use 3 seconds.", wanted.id, wanted.id]}
     token = "ghp_" + "a1B2c3D4e5F6" * 3
 
-    answer = await questions.ask(caller, f"does a call with {token} need a timeout?")
+    answer = await asking.ask(caller, f"does a call with {token} need a timeout?")
 
     (request,) = model.requests
     assert caller.viewer == Viewer(repos=("acme/pay",))
@@ -89,7 +90,7 @@ async def test_the_model_may_decline_or_name_a_list_and_a_failure_leaves_the_ran
 
     async def found(reply, question="do requests need a timeout?"):
         model.reply = lambda _: reply
-        return ids((await questions.ask(office.caller(), question)).memories)
+        return ids((await asking.ask(office.caller(), question)).memories)
 
     assert await found({"ids": [other.id]}) == [other.id]
     assert await found({"ids": []}) == []

@@ -16,7 +16,7 @@ import psycopg
 import pytest
 
 from bot.errors import Unavailable
-from bot.memory.hindsight.embedded import processes
+from bot.memory.hindsight.embedded import launch as processes
 from bot.memory.hindsight.embedded.launch import Launch
 from bot.memory.hindsight.embedded.postgres import Postgres
 from bot.memory.hindsight.embedded.server import EmbeddedServer

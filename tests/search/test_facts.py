@@ -9,10 +9,10 @@ from bot.errors import Refused
 from bot.memory.catalog import Catalog
 from bot.memory.filters import Filters, from_query, select
 from bot.memory.periods import find_period
-from bot.memory.questions.answering import QuestionContext, Questions
-from bot.memory.questions.answers import answer_heading
 from bot.memory.records import Memory, Scope, Viewer
 from bot.memory.usage import UseCounts
+from bot.talk.questions.answering import QuestionContext, Questions
+from bot.talk.questions.answers import answer_heading
 from tests.search.team import ids
 
 NOW = datetime(2026, 12, 25, 9, tzinfo=UTC)

@@ -285,7 +285,7 @@ async def test_a_hindsight_reached_by_name_is_searched_too(join, hindsight):
     ("modules", "heavy"),
     [
         ("search.recall hindsight.indexer", "numpy snowballstemmer Stemmer httpx psutil filelock"),
-        ("search.selection hindsight.embedded.server", "numpy httpx filelock"),
+        ("search.ranking hindsight.embedded.server", "numpy httpx filelock"),
     ],
 )
 def test_recall_loads_no_library_before_it_is_needed(modules, heavy):

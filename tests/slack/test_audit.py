@@ -1,7 +1,7 @@
 import json
 
 from bot.checks.types import Check
-from bot.slack.memories.checks import check_in
+from bot.slack.memory.checks import check_in
 
 STAMP = "from datetime import datetime\nat = datetime.utcnow()\n"
 

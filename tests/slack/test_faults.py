@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from bot.kinds import MUTABLE_KINDS
-from bot.memory.hindsight.embedded.processes import free_port
+from bot.memory.hindsight.embedded.launch import free_port
 from bot.slack.connection.payloads import Origin, Request
 from tests.harness.changes import printing
 from tests.harness.crashes import crash_and_count

@@ -14,11 +14,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from bot.diffs.stored import load_diff
-from bot.feedback import deciding
-from bot.memory.imports import plans
-from bot.memory.imports.files import read_import
+from bot.learn.imports import plans
+from bot.learn.imports.files import read_import
 from bot.memory.records import Scope
-from bot.review import records
+from bot.review import deciding, records
 from bot.slack.connection.payloads import Request
 from bot.slack.surface import SlackSurface
 from bot.store import inbox, schema

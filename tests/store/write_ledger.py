@@ -15,24 +15,23 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from benchmarks.rig import add_server_options, install, instant_model
-from bot.app import audits
-from bot.app.learn import proposals
-from bot.app.pulls import watching
-from bot.app.talk import offers
-from bot.app.talk.intents import Intent
 from bot.checks.by_name.derive import derive_check
 from bot.checks.types import Check
+from bot.learn import proposals
+from bot.learn.imports import plans, undoing
+from bot.learn.imports.files import read_import
 from bot.memory import editing, forgetting, policy
-from bot.memory.audit import trends
 from bot.memory.details import all_details
 from bot.memory.drafts import Draft
-from bot.memory.imports import plans, undoing
-from bot.memory.imports.files import read_import
 from bot.memory.records import Scope, Viewer
 from bot.review import records
 from bot.slack.connection.payloads import Origin, Request
 from bot.store import inbox
 from bot.store.tables import PostRow
+from bot.talk import offers
+from bot.talk.intents import Intent
+from bot.upkeep.audit import audits, trends
+from bot.watch import watching
 from tests.fakes.clock import SimulatedClock
 from tests.fakes.forges import FakeGitHub
 from tests.fakes.groq import FakeGroq

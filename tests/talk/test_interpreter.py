@@ -6,16 +6,17 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.app import memories, questions
-from bot.app.talk import context, dates, explaining, grammar, offers, sample
-from bot.app.talk.context import Situation, Turn
-from bot.app.talk.intents import Pick
-from bot.app.talk.interpreter import interpret
-from bot.app.talk.places import TEST_PATHS, places_in
 from bot.errors import Refused
-from bot.memory.questions.answers import answer_heading
+from bot.memory import dates, memories
 from bot.memory.records import Scope
 from bot.store.talk_erasing import erase_talk
+from bot.talk import context, explaining, grammar, offers, sample
+from bot.talk.context import Situation, Turn
+from bot.talk.intents import Pick
+from bot.talk.interpreter import interpret
+from bot.talk.places import TEST_PATHS, places_in
+from bot.talk.questions import asking
+from bot.talk.questions.answers import answer_heading
 from tests.harness.changes import evaluating, printing, prompt_of
 from tests.harness.office import GRACE
 
@@ -284,14 +285,14 @@ async def test_in_a_thread_a_request_gets_buttons_and_a_question_about_memory_an
 
 async def test_a_rule_answers_a_question_the_moment_that_it_is_saved(office):
     money = await office.teach("money is integer cents everywhere in billing/")
-    found = await questions.ask(office.caller(), "how do we store money?")
+    found = await asking.ask(office.caller(), "how do we store money?")
     assert [memory.id for memory in found.memories] == [money.id]
-    assert not (await questions.ask(office.caller(), "how do we name branches?")).memories
+    assert not (await asking.ask(office.caller(), "how do we name branches?")).memories
 
 
 async def test_an_empty_ranking_does_not_say_that_memory_is_empty(office):
     await office.teach("Money is integer cents.")
-    found = await questions.ask(office.caller(), "which rules get rejected most?")
+    found = await asking.ask(office.caller(), "which rules get rejected most?")
     assert answer_heading(found) == "No memory qualifies so far (most rejected)."
 
 

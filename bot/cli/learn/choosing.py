@@ -9,8 +9,8 @@ import typer
 
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
-from bot.memory.imports.entries import Selection
-from bot.memory.imports.preview import Candidate, FileGroup
+from bot.learn.imports.entries import Selection
+from bot.learn.previews import Candidate, FileGroup
 from bot.memory.words import count
 
 _Choice = tuple[FileGroup, Candidate | None]

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from bot.app import operations
-from bot.app.learn import imports, learning
-from bot.app.learn.imports import Imported
 from bot.cli import install
 from bot.cli.seeds import seeds
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
+from bot.learn import importing, learning
+from bot.learn.importing import Imported
+from bot.learn.sources import read_paths
 from bot.memory.actors import name_of
 from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
-from bot.memory.imports.local import read_paths
 from bot.memory.words import day
+from bot.operating import housekeeping
 
 
 async def import_files(
@@ -37,7 +37,7 @@ async def import_files(
         for note in (note for file in files.files for note in file.notes):
             terminal.note(note)
         if dry_run or asks or any(file.key for file in files.files):
-            plan = await imports.plan(caller, files)
+            plan = await importing.plan(caller, files)
             changes = plan.preview()
             for line in changes:
                 tell(line)
@@ -45,13 +45,13 @@ async def import_files(
                 terminal.emit({"summary": plan.summary(), "changes": changes})
             if dry_run or (asks and plan.changes and not terminal.confirm(f"{plan.summary()}. Save?")):
                 return terminal.note(f"Nothing was saved: {plan.summary()}.")
-        imported = await imports.save(caller, files)
+        imported = await importing.save(caller, files)
         known = await caller.memories()
         for key in imported.ids:
             terminal.emit(memory_json(known[key]))
         tell(f"Imported: {imported.summary}.")
         note_undo(terminal, imported)
-        return await operations.index_changes(caller.services)
+        return await housekeeping.index_changes(caller.services)
 
 
 def note_undo(terminal: Terminal, imported: Imported) -> None:
@@ -61,7 +61,7 @@ def note_undo(terminal: Terminal, imported: Imported) -> None:
 
 async def show_imports(terminal: Terminal) -> None:
     async with install.opened(terminal, include_private=True) as caller:
-        receipts = await imports.recent(caller)
+        receipts = await importing.recent(caller)
         followed = await learning.followed(caller.services, caller.viewer)
     for each in receipts:
         person = name_of(each.person)
@@ -77,12 +77,12 @@ async def show_imports(terminal: Terminal) -> None:
 
 async def undo_import(terminal: Terminal, number: int) -> None:
     async with install.opened(terminal, include_private=True) as caller:
-        undone = await imports.undo(caller, number)
+        undone = await importing.undo(caller, number)
         terminal.emit({"removed": undone.removed, "restored": undone.restored, "kept": undone.kept})
         terminal.say(f"Undid import {number}: {undone.summary()}.")
         if undone.kept:
             terminal.note(f"Kept: {' '.join(undone.kept)}")
-        await operations.index_changes(caller.services)
+        await housekeeping.index_changes(caller.services)
 
 
 async def stop_following(terminal: Terminal, repo: str) -> None:

@@ -4,11 +4,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.app import operations
-from bot.app.caller import Caller
-from bot.app.learn import guidelines, imports, learning, mining
-from bot.app.learn.guidelines import Guidelines
-from bot.app.learn.past_comments import Report
+from bot.caller import Caller
 from bot.cli import install
 from bot.cli.learn import proposals
 from bot.cli.learn.choosing import Chooser, ask
@@ -16,10 +12,15 @@ from bot.cli.learn.importing import note_undo
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.forges.links import forges_for
+from bot.learn import importing, learning, sources
+from bot.learn.imports.changes import Plan
+from bot.learn.mining import mining
+from bot.learn.mining.comments import Report
+from bot.learn.previews import file_groups
+from bot.learn.sources import Guidelines
 from bot.memory.drafts import clean_repo
-from bot.memory.imports.changes import Plan
-from bot.memory.imports.preview import file_groups
 from bot.memory.words import count
+from bot.operating import housekeeping
 
 _LEFT_OUT_LISTED = 40
 _PROMPT = "[y]es, [n]o, [l]ist what was left out, or numbers to leave out or put back (F2 14 20-25)"
@@ -62,7 +63,7 @@ async def _read(terminal: Terminal, caller: Caller, source: str, repo: str | Non
     except OSError as error:
         raise Refused(f"{source[:200]} cannot be read ({error.strerror}). Check the path.") from None
     if source and is_folder:
-        return await guidelines.in_folder(caller.services, Path(source), repo)
+        return await sources.in_folder(caller.services, Path(source), repo)
     if is_file:
         raise Refused(f"{source} is a file. Give its folder, or use `precedent memory import`.")
     if "://" not in source and (source.startswith((".", "/", "~")) or not forges_for(source)):
@@ -70,14 +71,14 @@ async def _read(terminal: Terminal, caller: Caller, source: str, repo: str | Non
     if repo and clean_repo(repo) != source.lower():
         raise Refused(f"There is no folder {source[:200]}, and --repo is only for a folder. Check the path.")
     terminal.note("Fetching the default branch.")
-    return await guidelines.on_forge(caller, source)
+    return await sources.on_forge(caller, source)
 
 
 async def _learn_guidelines(
     terminal: Terminal, caller: Caller, found: Guidelines, options: LearnOptions
 ) -> list[str]:
     """Returns the rules that were offered and are not saved."""
-    plan = await imports.plan(caller, found.files)
+    plan = await importing.plan(caller, found.files)
     chooser = Chooser(terminal, file_groups(plan))
     chooser.choose_places(options.leave_out, False)
     chooser.choose_places(options.take, True)
@@ -96,7 +97,7 @@ async def _learn_guidelines(
     terminal.note(f"Read {count(len(found.files.files), 'guideline file')} {_where(found)}.")
     asks = terminal.interactive and not (options.yes or options.dry_run)
     saves = await _agree(terminal, caller, found, chooser) if asks else options.yes and not options.dry_run
-    plan = await imports.plan(caller, found.files, chooser.selection)
+    plan = await importing.plan(caller, found.files, chooser.selection)
     _emit(terminal, plan)
     if not saves:
         advice = "" if asks or options.dry_run else " Add --yes to save."
@@ -106,7 +107,7 @@ async def _learn_guidelines(
     (terminal.note if terminal.as_json else terminal.say)(f"Learned: {imported.summary}.")
     note_undo(terminal, imported)
     if imported.number:
-        await operations.index_changes(caller.services)
+        await housekeeping.index_changes(caller.services)
     return []
 
 
@@ -116,7 +117,7 @@ def _where(found: Guidelines) -> str:
 
 async def _agree(terminal: Terminal, caller: Caller, found: Guidelines, chooser: Chooser) -> bool:
     while True:
-        plan = await imports.plan(caller, found.files, chooser.selection)
+        plan = await importing.plan(caller, found.files, chooser.selection)
         answer = ask(f"{plan.summary()}. Save?\n{_PROMPT}").lower()
         if answer in ("y", "yes", "n", "no", "q"):
             return answer.startswith("y")

@@ -3,17 +3,17 @@
 import textwrap
 from collections.abc import Sequence
 
-from bot.app import operations
-from bot.app.caller import Caller
-from bot.app.learn import proposals
-from bot.app.learn.proposals import Proposal
+from bot.caller import Caller
 from bot.cli import install
 from bot.cli.learn.choosing import ask
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
+from bot.learn import proposals
+from bot.learn.proposals import Proposal
 from bot.memory.actors import name_of
 from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
+from bot.operating import housekeeping
 
 _QUOTES = 3
 
@@ -65,7 +65,7 @@ async def pick(terminal: Terminal, caller: Caller, waiting: Sequence[Proposal]) 
             terminal.complain(str(error))
     left = {each.id for each in await proposals.waiting(caller.services, caller.viewer)}
     note_next_step(terminal, [each for each in waiting if each.id in left])
-    await operations.index_changes(caller.services)
+    await housekeeping.index_changes(caller.services)
 
 
 async def show_waiting(terminal: Terminal, repo: str | None) -> None:
@@ -93,7 +93,7 @@ async def save_all(terminal: Terminal, ids: list[str], text: str | None) -> None
             memory = await proposals.save(caller, proposal_id, text)
             terminal.emit(memory_json(memory))
             terminal.say(f"Remembered {proposal_id} as {memory.id}: {memory.text}")
-        await operations.index_changes(caller.services)
+        await housekeeping.index_changes(caller.services)
 
 
 async def decline_all(terminal: Terminal, ids: list[str]) -> None:

@@ -4,16 +4,16 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.app import audits
-from bot.app.audits import AuditReport
 from bot.cli import install
 from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.forges.links import repo_of_remote
-from bot.memory.audit.sources import Codebase, plain_folder
 from bot.memory.drafts import clean_repo
 from bot.repos.clone import Clone
+from bot.upkeep.audit import audits
+from bot.upkeep.audit.audits import AuditReport
+from bot.upkeep.audit.sources import Codebase, plain_folder
 
 _SHOWN = 10
 

@@ -5,18 +5,19 @@ from dataclasses import asdict
 from textwrap import indent
 from typing import Any
 
-from bot.app import check_offers, memories
-from bot.app.caller import Caller
-from bot.app.check_offers import BanUnknown, CheckOffer, CheckPreview, LanguageUnknown, check_words
+from bot.caller import Caller
 from bot.checks.types import Check
 from bot.cli import install
 from bot.cli.memory.auditing import clone_here
 from bot.cli.memory.memory_changes import report_change
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
+from bot.memory import memories
 from bot.memory.check_drafts import is_plain, language_for, may_be_check
 from bot.memory.drafts import make_check
 from bot.memory.records import Memory
+from bot.upkeep import check_offers
+from bot.upkeep.check_offers import BanUnknown, CheckOffer, CheckPreview, LanguageUnknown, check_words
 
 
 async def set_check(

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
 
-from bot.app import audits, digests, operations
-from bot.app.learn import learning
 from bot.cli import install
 from bot.cli.display import show_memory
 from bot.cli.memory.auditing import clone_here
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
+from bot.learn import learning
 from bot.memory.details import memory_json
-from bot.memory.hygiene.choosing import Item
 from bot.memory.merging import obstacle
 from bot.memory.words import count, tag
+from bot.operating import housekeeping
+from bot.upkeep.audit import audits
+from bot.upkeep.digest import digests
+from bot.upkeep.digest.gathering import Item
 
 
 def _show_item(terminal: Terminal, item: Item) -> None:
@@ -58,7 +60,7 @@ async def show_digest(terminal: Terminal, as_of: datetime | None, include_privat
 
     async with install.opened(terminal, include_private) as caller:
         services, viewer = caller.services, caller.viewer
-        await operations.ready_to_search(services)
+        await housekeeping.ready_to_search(services)
         for problem in await learning.follow(services) + await audits.refresh(services, viewer, local=here):
             terminal.note(problem)
         now = datetime.combine(as_of, time.max, UTC) if as_of else caller.now

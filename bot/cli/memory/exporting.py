@@ -2,11 +2,12 @@
 
 import json
 
-from bot.app import memories, memory_files
 from bot.cli import install
 from bot.cli.checkout import origin_repo
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
+from bot.learn import memory_files
+from bot.memory import memories
 from bot.memory.markdown_export import as_markdown
 
 

@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bot.app import memories, operations
-from bot.app.caller import Caller
+from bot.caller import Caller
 from bot.cli import install
 from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
+from bot.memory import memories
 from bot.memory.details import memory_json
 from bot.memory.records import Memory, Scope
 from bot.memory.words import count, gone_words
+from bot.operating import housekeeping
 
 _DONE = {
     "keep": "Kept",
@@ -30,7 +31,7 @@ async def report_change(
     terminal.emit({**memory_json(memory), **(more or {})})
     show_memory(terminal, memory, f"{verb} {memory.id}")
     if not memory.indexed:
-        await operations.index_changes(caller.services)
+        await housekeeping.index_changes(caller.services)
 
 
 async def edit_memory(
@@ -66,7 +67,7 @@ async def merge_memories(terminal: Terminal, kept_id: str, dropped_id: str, priv
         dropped = (await memories.details(caller, dropped_id)).memory
         kept = await memories.merge(caller, kept_id, dropped.id)
         await report_change(terminal, caller, kept.id, f"Merged {dropped.id} into", {"merged": dropped.id})
-        await operations.index_changes(caller.services)
+        await housekeeping.index_changes(caller.services)
 
 
 async def forget_memories(terminal: Terminal, memory_ids: Sequence[str], yes: bool, private: bool) -> None:
@@ -84,11 +85,11 @@ async def forget_memories(terminal: Terminal, memory_ids: Sequence[str], yes: bo
         for memory_id in ids:
             terminal.emit({"id": memory_id, "forgotten": True})
             terminal.say(gone_words(memory_id))
-        return await operations.index_changes(caller.services)
+        return await housekeeping.index_changes(caller.services)
 
 
 async def update_index(terminal: Terminal, from_scratch: bool) -> None:
     async with install.opened(terminal) as caller:
-        indexed = await operations.update_index(caller.services, from_scratch=from_scratch)
+        indexed = await housekeeping.update_index(caller.services, from_scratch=from_scratch)
     terminal.emit({"indexed": indexed})
     terminal.say(f"Hindsight now holds {count(indexed, 'memory', 'memories')}.")

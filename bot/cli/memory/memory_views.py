@@ -1,9 +1,9 @@
 """Showing one memory."""
 
-from bot.app import memories
 from bot.cli import install
 from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
+from bot.memory import memories
 from bot.memory.actors import name_of
 from bot.memory.words import day
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from textwrap import fill, indent
 
-from bot.app import operations, questions
 from bot.cli import install
 from bot.cli.display import show_memory
 from bot.cli.terminal import Terminal
@@ -13,10 +12,11 @@ from bot.errors import Refused
 from bot.memory.details import memory_json
 from bot.memory.filters import Filters, from_options
 from bot.memory.markdown_export import group_name
-from bot.memory.questions.answers import LONGEST_LIST, Answer, answer_heading, authors_line
-from bot.memory.questions.overview import Overview
 from bot.memory.records import Memory
 from bot.memory.words import count
+from bot.operating import housekeeping
+from bot.talk.questions import asking
+from bot.talk.questions.answers import LONGEST_LIST, Answer, Overview, answer_heading, authors_line
 
 _TEACH = 'Teach me with `precedent teach "the rule"`.'
 _TOP = 10
@@ -27,14 +27,14 @@ async def answer(terminal: Terminal, question: str, repo: str | None, include_pr
     if not question.strip():
         raise Refused('There is no question there. Try `precedent ask "what conventions have you learned?"`.')
     async with install.opened(terminal, include_private) as caller:
-        found = await questions.ask(caller, question, repo)
+        found = await asking.ask(caller, question, repo)
         # A listing needs no search, so the server is started only once it is missed.
         if found.degraded and caller.services.server:
-            await operations.index_changes(caller.services)
-            found = await questions.ask(caller, question, repo)
+            await housekeeping.index_changes(caller.services)
+            found = await asking.ask(caller, question, repo)
         show_answer(terminal, found, include_private)
         if not (found.listing or found.degraded):
-            await operations.tidy_up(caller.services, degraded=False)
+            await housekeeping.tidy_up(caller.services, degraded=False)
 
 
 async def list_memories(
@@ -43,7 +43,7 @@ async def list_memories(
     """`options` are those of `from_options`."""
     async with install.opened(terminal, include_private) as caller:
         filters = from_options(options, caller.now.date(), caller.actor.signature)
-        found = await questions.browse(caller, replace(filters, search=search.strip(), active=active))
+        found = await asking.browse(caller, replace(filters, search=search.strip(), active=active))
     by_id = sorted(found.memories, key=lambda memory: memory.number)
     for memory in by_id if found.grouped else found.memories:
         terminal.emit(memory_json(memory))

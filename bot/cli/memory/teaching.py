@@ -4,21 +4,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.app import memories, operations, verdicts
-from bot.app.caller import Caller
+from bot.caller import Caller
 from bot.cli import install
 from bot.cli.display import show_memory
 from bot.cli.memory.checking import is_on_offer, offer_check, try_on_clone
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
-from bot.feedback.verdicts import STILL_RAISED, Effect, Verdict
 from bot.kinds import Reason
-from bot.memory import teaching
+from bot.memory import memories, teaching
 from bot.memory.details import memory_json
 from bot.memory.drafts import Draft
 from bot.memory.records import Memory
 from bot.memory.words import overruled_words
+from bot.operating import housekeeping
+from bot.review import feedback
 from bot.review.mutes import is_serious
+from bot.review.verdicts import STILL_RAISED, Effect, Verdict
 
 
 def show_effect(terminal: Terminal, effect: Effect) -> None:
@@ -51,21 +52,21 @@ async def give_feedback(
     async with install.opened(terminal) as caller:
         effect = Effect()
         if word == "undo":
-            await verdicts.undo(caller, finding_id)
+            await feedback.undo(caller, finding_id)
             terminal.say("Your verdict is undone, with what it created.")
         else:
-            effect = await verdicts.decide(caller, finding_id, verdict)
+            effect = await feedback.decide(caller, finding_id, verdict)
         terminal.emit(
             {"finding": finding_id.upper(), "verdict": word, "memories": [*map(memory_json, effect.memories)]}
         )
         show_effect(terminal, effect)
-        finding = (await verdicts.view(caller.services, finding_id, caller.viewer)).finding
+        finding = (await feedback.view(caller.services, finding_id, caller.viewer)).finding
         if note and word in reasons and finding.origin == "check" and is_serious(finding):
             terminal.say(STILL_RAISED)
         if effect.mute:
             _overruled(terminal, effect.mute, await memories.closest(caller, effect.mute))
             terminal.say(f"Lift the mute with `precedent memory forget {effect.mute.id}`.")
-        await operations.index_changes(caller.services)
+        await housekeeping.index_changes(caller.services)
 
 
 async def teach_draft(terminal: Terminal, draft: Callable[[], Draft]) -> None:
@@ -76,7 +77,7 @@ async def teach_draft(terminal: Terminal, draft: Callable[[], Draft]) -> None:
             terminal.say(
                 "It silences a check only if it names the flagged call, such as print(), or the rule's id."
             )
-        await operations.ready_to_search(caller.services)
+        await housekeeping.ready_to_search(caller.services)
         twin = await memories.closest(caller, memory)
         if memory.type == "mute":
             _overruled(terminal, memory, twin)
@@ -92,7 +93,7 @@ async def teach_draft(terminal: Terminal, draft: Callable[[], Draft]) -> None:
             # Tried as a check on offer, so that its trend starts today.
             with suppress(PrecedentError):
                 await try_on_clone(terminal, caller, replace(kept, check=None), kept.check)
-        await operations.index_changes(caller.services)
+        await housekeeping.index_changes(caller.services)
 
 
 async def _settle(terminal: Terminal, caller: Caller, memory: Memory, twin: Memory) -> Memory:

@@ -10,9 +10,8 @@ from bot.errors import Refused
 from bot.kinds import KINDS, PROTECTED_KINDS, Reason, Voice
 from bot.memory.words import count, table
 from bot.replay.arms import Script, replay
-from bot.replay.chart import svg_chart, text_chart
 from bot.replay.history import gather
-from bot.replay.results import ARMS, COUNTS, MEASURES, Results
+from bot.replay.results import ARMS, COUNTS, MEASURES, Results, svg_chart, text_chart
 from bot.settings import Settings
 
 _Runs = Sequence[dict[str, dict[str, Any]]]

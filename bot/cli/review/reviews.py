@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bot.app import operations, reports, reviews
-from bot.app.caller import Caller
+from bot.caller import Caller
 from bot.cli import install
 from bot.cli.display import show_review
 from bot.cli.options import ReviewOptions
 from bot.cli.review.documents import ReportDocument
 from bot.cli.review.sources import Source, Unusable
 from bot.cli.terminal import PARTIAL, REFUSED, THRESHOLD_REACHED, Terminal
-from bot.diffs.secrets import redact
 from bot.diffs.stored import dump_diff
 from bot.diffs.types import Diff
 from bot.errors import Refused
 from bot.kinds import rank
 from bot.memory.records import Viewer
+from bot.operating import housekeeping
+from bot.redact import redact
 from bot.repos.clone import Clone
+from bot.review import reviews
+from bot.review.formats import annotations
 from bot.review.report import Review, ReviewRequest
 from bot.review.sources import Paste
 from bot.settings import Settings, reveal
@@ -47,7 +49,7 @@ class TerminalOutlet:
     async def run(self, review: Review) -> Review:
         services, clone = self.caller.services, Clone.find()
         if review.request.use_memory:
-            await operations.ready_to_search(services)
+            await housekeeping.ready_to_search(services)
         while (
             review := await reviews.run(services, review.number, self, clone=clone)
         ).resume_at and self.options.wait:
@@ -83,7 +85,7 @@ async def review_all(
                 terminal.say()
             done.append(await _review_one(TerminalOutlet(terminal, caller, options), source, request))
             if options.format != "text":
-                document.reviews.append(await reports.with_diff(caller, done[-1]))
+                document.reviews.append(await annotations.with_diff(caller, done[-1]))
                 document.memories = await caller.memories()
         return await _finish(terminal, caller, done, options)
 
@@ -128,9 +130,9 @@ async def _finish(terminal: Terminal, caller: Caller, done: Sequence[Review], op
     if findings and not options.memory_file:
         hint = f"\nDecide with `precedent feedback {findings[0].id} accept`, `reject` or `not-relevant`."
         terminal.say(hint, dim=True)
-    await operations.expire(caller.services)
+    await housekeeping.expire(caller.services)
     if any(review.request.use_memory and review.status != "refused" for review in done):
-        await operations.tidy_up(
+        await housekeeping.tidy_up(
             caller.services, degraded=any(each.report.memory == "degraded" for each in done)
         )
     statuses = {review.status for review in done}

@@ -11,8 +11,8 @@ from bot.cli.display import show_review
 from bot.cli.terminal import Terminal
 from bot.clock import Clock
 from bot.diffs.read import read_limited
-from bot.diffs.secrets import redact
 from bot.errors import PrecedentError, Refused
+from bot.redact import redact
 from bot.repos.clone import Clone, LocalChange
 from bot.review.report import Report, Review, ReviewRequest
 from bot.review.sources import Paste, read_change, read_file, read_paste

@@ -9,7 +9,6 @@ from urllib.parse import quote
 from bot.diffs.draft import DraftFile
 from bot.diffs.languages import language_of
 from bot.diffs.read import read_diff
-from bot.diffs.secrets import redact
 from bot.diffs.types import ChangeKind, Diff
 from bot.errors import Unavailable
 from bot.forges.api import objects, text_at
@@ -18,6 +17,7 @@ from bot.forges.links import Link
 from bot.forges.listing import Listing, commit_messages, commits_of, no_changes
 from bot.forges.transport import ApiCall
 from bot.forges.types import Change
+from bot.redact import redact
 
 _DIFF = "application/vnd.github.diff"
 _MAX_FILES = 3000

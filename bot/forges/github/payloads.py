@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from bot.diffs.secrets import redact
 from bot.forges.api import Json, id_at, number_at, objects, text_at, time_at, value_at
 from bot.forges.links import Link
 from bot.forges.markdown import redacted
 from bot.forges.types import Account, PostedComment, PullRequest, PullState, ResolutionReason, ReviewThread
+from bot.redact import redact
 
 ON_DIFF, ON_PULL, REVIEW = "discussion_r", "issuecomment-", "pullrequestreview-"
 _REASONS: dict[str, ResolutionReason] = {

@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 
 from bot.diffs.draft import DraftFile
 from bot.diffs.read import read_diff
-from bot.diffs.secrets import redact
 from bot.diffs.types import Diff
 from bot.errors import PrecedentError, Unavailable
 from bot.forges.api import objects, text_at
@@ -17,6 +16,7 @@ from bot.forges.links import Link
 from bot.forges.listing import Listing, commit_messages, commits_of
 from bot.forges.transport import ApiCall
 from bot.forges.types import Change
+from bot.redact import redact
 
 _MAX_PAGES = 150
 _DEFAULT_FILE_CAP = 1000

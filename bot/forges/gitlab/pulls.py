@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from bot.diffs.secrets import redact
 from bot.errors import Refused
 from bot.forges.api import Json, id_at, objects, text_at, time_at
 from bot.forges.gitlab.access import merge_request, project
@@ -11,6 +10,7 @@ from bot.forges.links import Link
 from bot.forges.placement import PatchLines
 from bot.forges.polling import Watermark, changed, dump_marks, load_marks, older_page
 from bot.forges.types import CommentPage, Polled, PostedComment, PullRequest, PullState, ReviewThread
+from bot.redact import redact
 
 # A request is `locked` for the moment that it takes to merge it.
 _STATES: dict[str, PullState] = {"opened": "open", "locked": "open", "merged": "merged"}

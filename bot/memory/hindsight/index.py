@@ -1,7 +1,6 @@
 """This ledger's Hindsight bank.
 
-Reads are plain HTTP: every review makes one, and cannot afford the import of Hindsight's client.
-"""
+Reads are plain HTTP: every review makes one, and cannot afford the import of Hindsight's client."""
 
 import secrets
 import time
@@ -9,15 +8,41 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import AliasPath, BaseModel, Field
 
 from bot.errors import Unavailable
 from bot.memory.hindsight.documents import Candidates, document, stamp
-from bot.memory.hindsight.replies import DocumentPage, HealthReply, Hit, Hits
 from bot.memory.hindsight.transport import Endpoint, HindsightTransport
 from bot.memory.hindsight.writer import HindsightError, Writer, load_client
 from bot.memory.records import Memory
 from bot.store.ledger import Ledger
+
+# The parts of Hindsight's replies that are read.
+
+
+class HealthReply(BaseModel):
+    status: str
+
+
+class Hit(BaseModel):
+    document_id: str | None = None
+    stamp: str | None = Field(default=None, validation_alias=AliasPath("metadata", "stamp"))
+    cosine: float | None = Field(default=None, validation_alias=AliasPath("scores", "semantic"))
+
+
+class Hits(BaseModel):
+    results: list[Hit]
+
+
+class Document(BaseModel):
+    id: str
+    stamp: str | None = Field(default=None, validation_alias=AliasPath("document_metadata", "stamp"))
+
+
+class DocumentPage(BaseModel):
+    items: list[Document]
+    total: int
+
 
 if TYPE_CHECKING:
     from bot.memory.hindsight.embedded.server import EmbeddedServer

@@ -13,8 +13,7 @@ from bot.memory.records import Memory
 
 if TYPE_CHECKING:
     from bot.memory.hindsight.index import Index
-    from bot.memory.search.ranking import Pool
-    from bot.memory.search.selection import Search
+    from bot.memory.search.ranking import Pool, Search
 
 _CACHED_POOLS = 16
 
@@ -45,7 +44,7 @@ class Recaller:
         pool, other_repos = await self._pool(repo, conversation)
         if pool is None:
             return Recall(((),) * len(files), (), 0, other_repos, degraded=False)
-        from bot.memory.search.selection import Shortlist
+        from bot.memory.search.ranking import Shortlist
 
         selection = await asyncio.to_thread(Shortlist, pool, files)
         # The files that get no search are ranked meanwhile, so that a hung server's wait is not added on top.

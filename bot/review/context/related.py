@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from bot.diffs.types import FileDiff
-from bot.review.context.grammars import GRAMMARS
+from bot.review.context.outline import GRAMMARS
 
 MAX_GROUP = 8
 """Without a limit, one much-used function would join a whole change into one group."""

@@ -7,7 +7,7 @@ from bot.memory.records import Memory
 from bot.model.tokens import estimate_tokens
 from bot.review.context.gather import ContextSnippet
 from bot.review.model_pass import prompt
-from bot.review.model_pass.claims import Claim
+from bot.review.model_pass.prompt import Claim
 from bot.review.work import FileWork
 
 

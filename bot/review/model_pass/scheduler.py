@@ -1,21 +1,123 @@
 """Sending a change to the model, several requests at a time."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from bot.clock import Clock
-from bot.model.errors import ModelError
+from bot.model.errors import BadSetup, CutOff, ModelError, MustWait, TooLarge
 from bot.model.tokens import estimate_prompt
 from bot.review.model_pass import extras, prompt
 from bot.review.model_pass.batches import Batch, BatchReply, Piece, cost
-from bot.review.model_pass.budget import SMALLEST_ROOM, ReviewBudget
-from bot.review.model_pass.claims import Claims
 from bot.review.model_pass.packing import Backlog
-from bot.review.model_pass.retries import Retries, leave_unread
+from bot.review.model_pass.prompt import Claims
 from bot.review.mutes import silencers
 from bot.review.work import Work
+
+# How large a review's next request may be, within the model's limit and the review's ceiling.
+
+
+SMALLEST_ROOM = 100
+_LARGEST_REQUEST = 16_000
+"""More would fit on a paid plan, but a model attends less well to each line of a long diff."""
+_MOST_AT_ONCE = 6
+_HEADROOM = 0.95
+
+
+class ReviewBudget:
+    """In tokens. Room is what a request has for code and memory, beside its fixed part and its reply."""
+
+    def __init__(self, allowance: int, fixed: int) -> None:
+        self._left = self._allowance = allowance
+        self.fixed = fixed
+        self.room_cap = _LARGEST_REQUEST
+
+    def fit(self, limit: int, most_output: int) -> None:
+        self.limit = limit
+        size = min(int(limit * _HEADROOM), _LARGEST_REQUEST)
+        self._output = min(size // 4, most_output)
+        if most_output < size // 4:
+            # A short reply can report on only so much code.
+            size = min(size, self.fixed + most_output * 4)
+        self.full_room = min(size - self._output - self.fixed, self.room_cap)
+        self.at_once = min(max(limit // size, 1), _MOST_AT_ONCE)
+
+    @property
+    def output(self) -> int:
+        return min(self._output, max(self._left, 0) // 4)
+
+    @property
+    def room(self) -> int:
+        # What is left of the ceiling may still pay for a smaller request, but not for a stunted reply.
+        worthwhile = self.output >= self._output // 2 or self._left == self._allowance
+        return min(self.full_room, self._left - self.output - self.fixed) if worthwhile else 0
+
+    def spare(self, batch: Batch, waiting: int) -> int:
+        """What the ceiling can spare once this request and the `waiting` code are paid for, generously."""
+        requests = 1 + math.ceil(waiting / max(self.full_room // 2, 1))
+        return self._left - batch.tokens - 2 * waiting - requests * (self.fixed + self._output)
+
+    def reserve(self, batch: Batch) -> int:
+        reserved = self.fixed + batch.tokens + self.output
+        self._left -= reserved
+        return reserved
+
+    def settle(self, reserved: int, spent: int) -> None:
+        self._left += reserved - spent
+
+
+# After a failed request: send it again in halves, leave it unread, or stop asking.
+
+
+_FAILURES_BEFORE_STOPPING = 3
+
+
+def leave_unread(pieces: Sequence[Piece], reason: str | None) -> None:
+    for piece in pieces:
+        piece.target.unread = piece.target.unread or reason
+
+
+@dataclass(slots=True)
+class Retries:
+    work: Work
+    backlog: Backlog
+    budget: ReviewBudget
+    failures: int = 0
+
+    def recover(self, batch: Batch, error: ModelError) -> None:
+        match error:
+            case CutOff():
+                self._halve(batch, "the model's reply was cut off")
+            case TooLarge():
+                self._halve(batch, "the model refused it as too large")
+            case MustWait():
+                self.work.resume_at = error.until
+                self._stop(batch, "waiting for the model's rate limit")
+            case _:
+                self.work.model_failed = True
+                (self._stop if isinstance(error, BadSetup) else self._give_up)(batch, str(error))
+
+    def _halve(self, batch: Batch, reason: str) -> None:
+        budget = self.budget
+        if sum(piece.stop - piece.start for piece in batch.pieces) == 1 or budget.room_cap <= SMALLEST_ROOM:
+            self._give_up(batch, reason)
+        else:
+            budget.room_cap = max(min(budget.room_cap, batch.tokens // 2), SMALLEST_ROOM)
+            self.backlog.put_back(batch.pieces)
+
+    def _give_up(self, batch: Batch, reason: str) -> None:
+        leave_unread(batch.pieces, reason)
+        self.failures += 1
+        if self.failures >= _FAILURES_BEFORE_STOPPING:
+            self.backlog.stopped = self.backlog.stopped or reason
+
+    def _stop(self, batch: Batch, reason: str) -> None:
+        self.backlog.put_back(batch.pieces)
+        self.backlog.stopped = reason
+
 
 if TYPE_CHECKING:
     from bot.model.client import Model

@@ -5,9 +5,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from bot.app import config
-from bot.app.caller import Job
+from bot.caller import Job
 from bot.errors import PrecedentError, Refused
+from bot.memory import config
 from bot.slack.blocks import Message, plain, section
 from bot.slack.connection.gateway import SlackDown, SlackRefused
 from bot.slack.connection.interaction import Interaction, Workspace

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from bot.app.caller import Caller, Job
+from bot.caller import Caller, Job
 from bot.errors import Refused
 from bot.memory.actors import Actor
 from bot.services import Services

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 
 from pydantic import BaseModel
 
-from bot.diffs.secrets import redact
 from bot.diffs.slack_text import message_text, shared_text
+from bot.redact import redact
 
 _Body = dict[str, Any]
 _PEOPLES_MESSAGES = (None, "file_share", "thread_broadcast")

@@ -3,7 +3,7 @@
 import asyncio
 from weakref import WeakValueDictionary
 
-from bot.app import outlets
+from bot.review import outlets
 from bot.services import Services
 from bot.slack.blocks import Message
 from bot.slack.connection.gateway import Gateway, SlackRefused

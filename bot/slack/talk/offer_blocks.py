@@ -1,17 +1,17 @@
 """An offer's message: what the bot understood, and a button for each thing that it could do."""
 
-from bot.app.talk import wording
-from bot.app.talk.context import Situation
-from bot.app.talk.explaining import Explanation
-from bot.app.talk.intents import ON_FINDINGS, Action, Intent, Pick
-from bot.app.talk.offers import Offer
-from bot.feedback.verdicts import REASON_WORDS
 from bot.memory.actors import name_of
 from bot.memory.records import Memory
 from bot.review.findings import Finding
+from bot.review.verdicts import REASON_WORDS
 from bot.slack.blocks import Block, Message, actions, button, context, divider, plain, section
 from bot.slack.markup import clip, code, code_block, escape
-from bot.slack.memories.memory_blocks import entry
+from bot.slack.memory.blocks import entry
+from bot.talk import wording
+from bot.talk.context import Situation
+from bot.talk.explaining import Explanation
+from bot.talk.intents import ON_FINDINGS, Action, Intent, Pick
+from bot.talk.offers import Offer
 
 _MOST_FINDINGS = 8
 _OTHERWISE: dict[Action, str] = {

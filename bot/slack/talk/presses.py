@@ -3,23 +3,35 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from bot.app import memories, outlets, verdicts
-from bot.app.talk import dates, offers
-from bot.app.talk.context import DONE, Turn
-from bot.app.talk.intents import ON_FINDINGS, Pick
-from bot.app.talk.offers import Settlement
 from bot.errors import NotAllowed, Refused
-from bot.feedback.verdicts import STILL_RAISED
+from bot.memory import dates, memories
 from bot.memory.actors import id_of, name_of
 from bot.memory.drafts import Draft
 from bot.memory.records import GUIDING
 from bot.memory.words import day, gone_words, scope_words, type_words
+from bot.review import feedback, outlets
 from bot.review.mutes import is_serious
-from bot.slack.blocks import Block, Message, button, context, plain, section
+from bot.review.verdicts import STILL_RAISED
+from bot.slack.blocks import (
+    Block,
+    Message,
+    button,
+    choices,
+    context,
+    field,
+    modal,
+    plain,
+    section,
+    select,
+    text_box,
+)
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.forms import choices, field, modal, select, text_box
-from bot.slack.memories.cards import SCOPE_CHECKS, TEXT_CHECKS, card, card_key, entered_scope, scope_fields
+from bot.slack.memory.cards import SCOPE_CHECKS, TEXT_CHECKS, card, card_key, entered_scope, scope_fields
 from bot.slack.talk.threads import mutes_of, note, repaint_finding
+from bot.talk import offers
+from bot.talk.context import DONE, Turn
+from bot.talk.intents import ON_FINDINGS, Pick
+from bot.talk.offers import Settlement
 
 routes = Routes()
 
@@ -80,7 +92,7 @@ async def _memory_message(ctx: Interaction, done: Settlement) -> Message:
     return gone
 
 
-def _verdict_message(done: Settlement, view: verdicts.FindingView) -> Message:
+def _verdict_message(done: Settlement, view: feedback.FindingView) -> Message:
     person, finding = id_of(done.person), view.finding
     standing = next((each for each in view.verdicts if id_of(each.person) == person), None)
     if standing is None:
@@ -117,7 +129,7 @@ async def take_back(ctx: Interaction, target: str) -> Message:
             ctx, Settlement(action="undo", person=ctx.actor.signature, target=target)
         )
     before = await mutes_of(ctx, target)
-    await verdicts.undo(ctx.caller, target, whole_group=True)
+    await feedback.undo(ctx.caller, target, whole_group=True)
     await repaint_finding(ctx, target, before)
     return Message(f"{name_of(ctx.actor.signature)} took back their verdict on {target}.")
 

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from bot.app import outlets, verdicts
-from bot.app.talk import context
-from bot.feedback.verdicts import REASON_WORDS, Verdict
 from bot.memory.actors import id_of, name_of
+from bot.review import feedback, outlets
+from bot.review.verdicts import REASON_WORDS, Verdict
 from bot.slack.blocks import Message, actions, button, section
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.markup import escape
 from bot.slack.talk.threads import mutes_of, repaint_finding
+from bot.talk import context
 
 routes = Routes()
 
@@ -24,20 +24,20 @@ async def react(ctx: Interaction) -> None:
     *_, thread, lead = next(key for key in keys if key.startswith("finding:")).split(":")
     in_thread = ctx.request.model_copy(update={"origin": origin.model_copy(update={"thread": thread})})
     ctx, finding_id = replace(ctx, request=in_thread), f"F{lead}"
-    view = await verdicts.view(ctx.services, finding_id, ctx.actor.viewer)
+    view = await feedback.view(ctx.services, finding_id, ctx.actor.viewer)
     own = next((each.verdict for each in view.verdicts if id_of(each.person) == ctx.actor.id), None)
     # Taking a reaction off undoes only a verdict that the reaction gave.
     mark = f"reaction:{lead}:{ctx.actor.id}:{verdict.verdict}"
     is_marked = mark in keys
     if ctx.request.part(1) == "removed":
         if is_marked and own == verdict:
-            await verdicts.undo(ctx.caller, finding_id, whole_group=True)
+            await feedback.undo(ctx.caller, finding_id, whole_group=True)
             taken = Message(f"{name_of(ctx.actor.signature)} took back their verdict on {finding_id}.")
             await ctx.workspace.posts.update(f"{mark}:reasons", taken)
         await outlets.drop_post(ctx.services, mark)
     elif own is None or own.verdict != verdict.verdict or (is_marked and own == verdict):
         await outlets.record_post(ctx.services, mark, ctx.channel, origin.message or "")
-        await verdicts.decide(ctx.caller, finding_id, verdict, whole_group=True)
+        await feedback.decide(ctx.caller, finding_id, verdict, whole_group=True)
         if verdict.verdict == "reject":
             await ctx.post(_reasons(ctx, finding_id), f"{mark}:reasons")
     await repaint_finding(ctx, finding_id, view.mutes)
@@ -59,7 +59,7 @@ async def give_reason(ctx: Interaction) -> None:
     finding_id = ctx.request.part(0)
     reason = next(known for known in REASON_WORDS if known == ctx.request.part(1))
     before = await mutes_of(ctx, finding_id)
-    await verdicts.decide(ctx.caller, finding_id, Verdict("reject", reason), whole_group=True)
+    await feedback.decide(ctx.caller, finding_id, Verdict("reject", reason), whole_group=True)
     await repaint_finding(ctx, finding_id, before)
     words = f"{finding_id} rejected by {name_of(ctx.actor.signature)} ({REASON_WORDS[reason]})."
     undo = button("Undo", "talk_undo", f"{finding_id}|{ctx.actor.id}")

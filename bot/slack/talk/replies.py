@@ -4,23 +4,23 @@ import asyncio
 import re
 from dataclasses import replace
 
-from bot.app import reviews, verdicts
-from bot.app.talk import explaining, grammar, interpreter, offers
-from bot.app.talk.context import DONE, OFFERED, Situation, Turn
-from bot.app.talk.intents import ON_FINDINGS, Intent, Pick
 from bot.diffs.read import looks_like_code
 from bot.errors import Refused
 from bot.memory.actors import id_of
 from bot.memory.drafts import clean_text
 from bot.memory.records import Memory
+from bot.review import feedback, reviews
 from bot.review.report import Review
 from bot.slack.blocks import Message
 from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.memories import answers, teach
-from bot.slack.reviews import details, requests
-from bot.slack.talk import offer_blocks, presses
+from bot.slack.memory import teach
+from bot.slack.review import details, requests
+from bot.slack.talk import offer_blocks, presses, questions
 from bot.slack.talk.threads import note, situation_of, thread_name
+from bot.talk import explaining, grammar, interpreter, offers
+from bot.talk.context import DONE, OFFERED, Situation, Turn
+from bot.talk.intents import ON_FINDINGS, Intent, Pick
 
 routes = Routes()
 
@@ -60,7 +60,7 @@ async def _respond(ctx: Interaction, intent: Intent, situation: Situation) -> Tu
             await _review_again(ctx, situation.review)
         case "show":
             for name in intent.memories[:5]:
-                await ctx.answer(await answers.one(ctx, name), name)
+                await ctx.answer(await questions.one(ctx, name), name)
         case "help":
             await ctx.workspace.routes.commands["help"].run(ctx, "")
         case "chat":
@@ -81,7 +81,7 @@ async def _respond(ctx: Interaction, intent: Intent, situation: Situation) -> Tu
 
 
 async def _answer(ctx: Interaction, intent: Intent) -> Turn:
-    message = await answers.answer(ctx, intent.text)
+    message = await questions.answer(ctx, intent.text)
     if intent.others:
         others = offer_blocks.otherwise(await _stored(ctx, intent))
         message = Message(message.text, [*message.payload()["blocks"][:47], *others])
@@ -139,7 +139,7 @@ async def _offer(ctx: Interaction, intent: Intent, situation: Situation) -> None
     elif intent.action in ON_FINDINGS:
         groups = {group[0].id: group for group in situation.review.groups()} if situation.review else {}
         meant = [
-            groups.get(name) or [(await verdicts.view(ctx.services, name, ctx.actor.viewer)).finding]
+            groups.get(name) or [(await feedback.view(ctx.services, name, ctx.actor.viewer)).finding]
             for name in intent.findings
         ]
         message = offer_blocks.finding_offer(offer, meant)
@@ -183,7 +183,7 @@ async def carry_on(ctx: Interaction) -> None:
     offer_id, pick = presses.pressed(ctx)
     said, situation = (await offers.get(ctx.caller, offer_id)).intent, await situation_of(ctx)
     if pick.action == "question":
-        message = await answers.answer(ctx, said.text)
+        message = await questions.answer(ctx, said.text)
         await note(ctx, Turn(None, about=_shown_in(message)))
         await ctx.replace(message)
     elif pick.action == "again":

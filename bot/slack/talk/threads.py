@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from bot.app import memories, reviews, verdicts
-from bot.app.talk import context
-from bot.app.talk.context import DONE, OFFERED, Situation, Turn
+from bot.memory import memories
 from bot.memory.records import Memory
 from bot.memory.words import gone_words
+from bot.review import feedback, reviews
 from bot.slack.blocks import Message
 from bot.slack.connection.interaction import Interaction
-from bot.slack.memories.cards import card, card_key
-from bot.slack.reviews.thread import Threads
+from bot.slack.memory.cards import card, card_key
+from bot.slack.review.thread import Threads
+from bot.talk import context
+from bot.talk.context import DONE, OFFERED, Situation, Turn
 
 
 def thread_name(ctx: Interaction) -> str:
@@ -44,14 +45,14 @@ async def note(ctx: Interaction, turn: Turn) -> None:
 
 
 async def mutes_of(ctx: Interaction, finding_id: str) -> Mapping[str, Memory]:
-    return (await verdicts.view(ctx.services, finding_id, ctx.actor.viewer)).mutes
+    return (await feedback.view(ctx.services, finding_id, ctx.actor.viewer)).mutes
 
 
 async def repaint_finding(
     ctx: Interaction, finding_id: str, mutes_before: Mapping[str, Memory]
-) -> verdicts.FindingView:
+) -> feedback.FindingView:
     """After a verdict that was not given on the finding's own message. A mute is never made unannounced."""
-    view, posts = await verdicts.view(ctx.services, finding_id, ctx.actor.viewer), ctx.workspace.posts
+    view, posts = await feedback.view(ctx.services, finding_id, ctx.actor.viewer), ctx.workspace.posts
     place, threads = view.review.request, Threads(ctx.workspace)
     key = f"finding:{place.channel}:{place.thread}:{view.finding.lead}"
     if ts := await posts.timestamp(key):

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import psutil
 
-from bot.memory.hindsight.embedded import processes
+from bot.memory.hindsight.embedded import launch as processes
 from bot.memory.hindsight.embedded.launch import Launch, ServerFailed, private, token
 from bot.memory.hindsight.transport import LOOPBACK
 

@@ -1,1 +1,0 @@
-"""Bringing rules in: from guideline files, review comments, imports and proposals."""

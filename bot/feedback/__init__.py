@@ -1,1 +1,0 @@
-"""Verdicts on findings, and what they teach."""

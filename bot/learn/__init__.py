@@ -1,0 +1,1 @@
+"""Bringing rules in: guideline files, imports, past review comments and proposals."""

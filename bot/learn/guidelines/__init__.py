@@ -1,0 +1,1 @@
+"""Reading the rules in guideline files."""

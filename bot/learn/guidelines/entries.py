@@ -1,0 +1,122 @@
+"""A guideline file's statements as entries, each with its scope and source."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from bot.errors import Refused
+from bot.learn.guidelines.documents import statements_of
+from bot.learn.guidelines.outline import Guideline
+from bot.learn.guidelines.relevance import for_review
+from bot.learn.imports.entries import Entry
+from bot.learn.imports.rows import entry_of
+from bot.memory.markdown_export import exported_fields, split_export
+from bot.memory.records import Scope
+
+# The language that a heading or a file's name confines its rules to.
+
+
+# SQL, HTML and the like are absent on purpose: rules about them hold inside other languages' files too.
+EXTENSIONS = {
+    "python": "py pyi", "javascript": "js jsx mjs cjs", "typescript": "ts tsx mts cts", "go": "go",
+    "java": "java", "kotlin": "kt kts", "scala": "scala", "ruby": "rb rake", "rust": "rs", "c": "c h",
+    "cpp": "cpp cc cxx hpp hh h", "csharp": "cs", "fsharp": "fs", "swift": "swift", "objective-c": "m mm h",
+    "php": "php", "perl": "pl pm", "lua": "lua", "r": "r", "julia": "jl", "dart": "dart", "elixir": "ex exs",
+    "erlang": "erl hrl", "haskell": "hs", "ocaml": "ml mli", "clojure": "clj cljs", "zig": "zig",
+    "solidity": "sol", "shell": "sh bash", "powershell": "ps1", "css": "css scss sass less",
+    "terraform": "tf", "groovy": "groovy",
+}  # fmt: skip
+_ALIASES = {
+    "golang": "go", "c++": "cpp", "c#": "csharp", "f#": "fsharp", "js": "javascript", "ts": "typescript",
+    "bash": "shell", "scss": "css", "sass": "css",
+}  # fmt: skip
+_ALSO_WORDS = {"go", "c", "r", "shell", "swift"}
+_KIN = {"javascript": "typescript", "typescript": "javascript", "c": "cpp", "cpp": "c"}
+_FILLER = re.compile(
+    r"cod(?:e|ing)|styles?|styleguide|guides?|guidelines?|conventions?|rules?|standards?|best|practices"
+    r"|specific|files?|scripts?|instructions|development|language|general|tests?|testing|formatting|naming"
+    r"|patterns|idioms|writing|backend|frontend|and|or|for|in|on|rails|\d+"
+)
+
+
+def languages_in(titles: Sequence[str]) -> tuple[str, ...]:
+    """`titles` runs from the file's name and title down to the nearest heading, which counts most."""
+    for depth, title in reversed(list(enumerate(titles))):
+        words = re.findall(r"objective-c|[^\W_]+[+#]*", re.sub(r"`[^`]*`|\S+\.js\b", "", title.lower()))
+        named = [word for word in words if word in EXTENSIONS or word in _ALIASES]
+        others = [word for word in words if word not in named and not _FILLER.fullmatch(word)]
+        # A title such as "Python SDK" names the project, and "Go further" is no language at all.
+        bracketed = named and re.search(rf"\({re.escape(named[0])}\b", title.lower())
+        opens = named and depth > 1 and words[0] == named[0] and named[0] not in _ALSO_WORDS
+        closes = named and words[-2:] == ["in", named[0]]
+        listed = named and depth > 1 and named[0] in re.split(r"\s*/\s*", title.lower())
+        if named and (not others or opens or bracketed or closes or listed):
+            return tuple(dict.fromkeys(_ALIASES.get(word, word) for word in named))
+    return ()
+
+
+def as_used(named: Sequence[str], present: Collection[str]) -> list[str]:
+    """Which of a repository's languages are meant. One that it lacks still keeps its rules off the rest."""
+    kin = [_KIN[name] for name in named if _KIN.get(name) in present]
+    return [name for name in named if name in present] or kin or [n for n in named if n not in _ALSO_WORDS]
+
+
+def confine(paths: tuple[str, ...], languages: Sequence[str]) -> tuple[tuple[str, ...], str | None]:
+    """A scope's paths and language. It holds one language, so several become globs."""
+    if not all(glob.endswith("/**") for glob in paths):
+        return paths, None if any("*." in glob for glob in paths) or len(languages) != 1 else languages[0]
+    if len(languages) < 2:
+        return paths, languages[0] if languages else None
+    endings = dict.fromkeys(ending for language in languages for ending in EXTENSIONS[language].split())
+    return tuple(f"{folder}/*.{ending}" for folder in paths or ("**",) for ending in endings), None
+
+
+@dataclass(slots=True)
+class GuidelineEntries:
+    entries: list[Entry] = field(default_factory=list)
+    """Rules, and the statements that are left out."""
+    problems: list[tuple[int, str]] = field(default_factory=list)
+    """The line of each rule that cannot be stored, and why."""
+
+
+def guideline_entries(
+    text: str, path: str, scope: Scope, *, reviewable: bool = False, languages: Collection[str] | None = None
+) -> GuidelineEntries:
+    """`reviewable` leaves out what no diff could break. `languages` are those that the repository has."""
+    exported, rest = split_export(text)
+    statements = statements_of(rest, path)
+    # "Use tabs." means little without "Frontend" above it.
+    sectioned = len({rule.heading for rule in statements if not rule.left_out}) > 1
+    statements = for_review(statements, path) if reviewable else statements
+    found = GuidelineEntries()
+    for rule in exported:
+        try:
+            entry = entry_of(exported_fields(rule) | {"source": f"{path}:{rule.line}"}, path, scope)
+            found.entries.append(replace(entry, exported=rule))
+        except Refused as error:
+            found.problems.append((rule.line, str(error)))
+    for statement in statements:
+        named = _languages(statement, path)
+        meant = named if languages is None else as_used(named, languages)
+        paths, language = confine(statement.paths or scope.paths, meant)
+        row = {
+            "text": statement.text,
+            "paths": list(paths),
+            "language": language,
+            "source": f"{path}:{statement.line}",
+            "rationale": f"Under “{statement.heading}”" if sectioned and statement.heading else None,
+        }
+        why = statement.left_out
+        try:
+            found.entries.append(replace(entry_of(row, path, scope), heading=statement.heading, left_out=why))
+        except Refused as error:
+            found.problems += [] if why else [(statement.line, str(error))]
+    return found
+
+
+def _languages(statement: Guideline, path: str) -> tuple[str, ...]:
+    label, colon, _ = statement.text.partition(": ")
+    by_label = languages_in([label]) if colon else ()
+    stem = PurePosixPath(path).name.partition(".")[0]
+    return by_label or languages_in([stem if len(stem) > 1 else "", *statement.titles])

@@ -1,0 +1,1 @@
+"""Comparing imported files with the ledger, and bringing it in line."""

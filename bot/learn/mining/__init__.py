@@ -1,0 +1,1 @@
+"""Proposing rules from past review comments."""

@@ -1,1 +1,0 @@
-"""Reading the rules out of guideline files."""

@@ -1,1 +1,0 @@
-"""Importing memories: reading a file, then planning and applying its changes."""

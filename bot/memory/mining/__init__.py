@@ -1,1 +1,0 @@
-"""Finding the points that reviewers keep making in past review comments."""

@@ -1,0 +1,1 @@
+"""Looking after an install: backups, health and housekeeping."""

@@ -1,0 +1,80 @@
+"""What a coding agent may do: read the team's shared memory, have a change reviewed, and propose a rule."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from bot.caller import Caller
+from bot.diffs.languages import language_of
+from bot.errors import Refused
+from bot.memory.actors import Actor
+from bot.memory.records import Memory, Viewer
+from bot.memory.search.overlap import paths_overlap
+from bot.operating import housekeeping
+from bot.repos.clone import Clone, LocalChange
+from bot.review import reviews
+from bot.review.report import Review, ReviewRequest
+from bot.review.sources import Paste, read_change
+from bot.services import Services
+
+
+def agent(services: Services, person: str) -> Caller:
+    """It sees no private memory, and has no right that writes any."""
+    actor = Actor(f"{person}'s coding agent <agent:{person}>", Viewer(), frozenset({"review", "propose"}))
+    return Caller(services, actor)
+
+
+def path_in(root: Path, path: str) -> str:
+    """As a diff would name it, with a slash after a folder. It need not exist, and is never opened."""
+    if not path.isprintable():
+        raise Refused("That is not a path. Give one such as src/api/users.py.")
+    whole = Path(os.path.normpath(root / path.strip()))
+    # An editor may know the clone by a symbolic link to it.
+    inside = next(
+        (each for each in (whole, Path(os.path.realpath(whole))) if each.is_relative_to(root)), None
+    )
+    if inside is None:
+        raise Refused("That path is outside this repository. Give one from its root, such as src/api.py.")
+    if inside == root:
+        return ""
+    is_new_folder = not (os.path.lexists(inside) or "." in inside.name or language_of(inside.name))
+    is_folder = path.endswith("/") or is_new_folder or os.path.isdir(inside)  # noqa: PTH112
+    return inside.relative_to(root).as_posix() + "/" * is_folder
+
+
+async def conventions(caller: Caller, path: str, repo: str | None) -> list[Memory]:
+    """The rules in force for a file, or for anything in a folder. The most specific come first."""
+    caller.actor.require_repo(repo)
+    language = language_of(path)
+
+    def applies(memory: Memory) -> bool:
+        scope = memory.scope
+        if not (memory.guides and scope.covers_review(repo, None)):
+            return False
+        if path and not path.endswith("/"):
+            return scope.covers_file(path, language)
+        return (
+            not path or scope.covers_file(path, scope.language) or paths_overlap(scope.paths, (f"/{path}",))
+        )
+
+    def order(memory: Memory) -> tuple[bool, bool, bool, bool, int]:
+        scope, weighty = memory.scope, memory.pinned or memory.type == "incident"
+        return not scope.paths, not weighty, not scope.language, not scope.repo, -memory.number
+
+    return sorted(filter(applies, (await caller.memories()).values()), key=order)
+
+
+async def from_git(clone: Clone, label: str, change: Callable[[Clone], LocalChange]) -> Paste:
+    return await asyncio.to_thread(lambda: read_change(change(clone), label))
+
+
+async def review(caller: Caller, source: Paste, repo: str | None, clone: Clone | None) -> Review:
+    services = caller.services
+    request = ReviewRequest(caller.actor.signature, services.settings.voice, repo)
+    opened = await reviews.open_review(caller, source, request)
+    await housekeeping.ready_to_search(services)
+    done = await reviews.run(services, opened.number, clone=clone)
+    await housekeeping.expire(services)
+    await housekeeping.tidy_up(services, degraded=done.report.memory == "degraded")
+    return done

@@ -1,0 +1,1 @@
+"""Imports, learning and proposals in Slack."""

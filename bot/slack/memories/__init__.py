@@ -1,1 +1,0 @@
-"""Memories in Slack: teaching, asking, correcting, importing and the digest."""

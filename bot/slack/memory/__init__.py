@@ -1,0 +1,1 @@
+"""Teaching and correcting memories in Slack."""

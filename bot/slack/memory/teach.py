@@ -1,0 +1,162 @@
+"""Teaching in a person's own words, from a finding or from nothing."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+
+from bot.diffs.slack_text import unwrap
+from bot.errors import Refused
+from bot.kinds import KINDS
+from bot.memory import config, memories, teaching
+from bot.memory.drafts import MAX_TEXT, Draft, clean, make_check
+from bot.memory.records import GUIDING, Memory, Scope
+from bot.review import feedback
+from bot.slack.blocks import Block, Message, context, field, modal, plain, select, text_box
+from bot.slack.connection.gateway import SlackRefused
+from bot.slack.connection.interaction import Interaction, Routes
+from bot.slack.memory.cards import SCOPE_CHECKS, TEXT_CHECKS, card, card_key, entered_scope, scope_fields
+
+routes = Routes()
+
+_TYPES = {
+    "convention": "Convention: a rule that we follow",
+    "exception": "Exception: where a rule does not apply",
+    "incident": "Incident: something that went wrong",
+    "preference": "Preference: what we like better",
+}
+_OPTION_NAMES = ("repo", "path", "language", "type", "check", "unless")
+_VALUE = r"""("[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|(?!--|—)[^\s"'“‘]\S*)"""
+_OPTION = rf"(?:--|—)({'|'.join(_OPTION_NAMES)})(?:=|\s+){_VALUE}"
+# Only at either end, since a rule may well say `black --check`.
+_OPTIONS = re.compile(rf"^(?:{_OPTION}(?:\s+|$))+|(?:\s+{_OPTION})+$")
+
+
+async def teach_form(ctx: Interaction) -> Block:
+    scope, blocks = Scope((await config.of_channel(ctx.caller)).repo), []
+    if finding_id := ctx.request.part(0):
+        shown = await feedback.view(ctx.services, finding_id, ctx.actor.viewer)
+        scope = Scope(shown.review.request.repo, language=shown.finding.language)
+        blocks.append(context(plain(f"About {shown.finding.id}: {shown.finding.message}", 300)))
+    example = "Store money as integer cents, never as floats."
+    blocks += [
+        field(
+            "text", "What should I remember?", text_box(placeholder=example, multiline=True), required=True
+        ),
+        field("rationale", "Why", text_box(multiline=True)),
+        field("type", "Type", select("type", "Type", _TYPES, "convention")),
+        *scope_fields(scope),
+    ]
+    if ctx.actor.viewer.conversation:
+        blocks.append(context("This conversation is private, so it will apply only here until you share it."))
+    return modal("Teach Precedent", blocks, "teach_form", "Remember")
+
+
+routes.openers |= {"teach": teach_form, "/teach": teach_form}
+
+
+@routes.on("teach_form", **TEXT_CHECKS, **SCOPE_CHECKS)
+async def teach_from_form(ctx: Interaction) -> None:
+    await remember(ctx, _draft(ctx, ctx.request.fields), ctx.request.part(0))
+
+
+async def teach_from_text(ctx: Interaction, text: str) -> None:
+    text = unwrap(text).strip()[: 2 * MAX_TEXT]
+    fields = {"repo": (await config.of_channel(ctx.caller)).repo or "", "paths": ""}
+    for name, quoted in re.findall(_OPTION, " ".join(run[0] for run in _OPTIONS.finditer(text))):
+        value = quoted[1:-1] if quoted[0] in "\"'“‘" else quoted
+        fields |= {"paths": f"{fields['paths']},{value}"} if name == "path" else {name: value}
+    words = _OPTIONS.sub("", text).strip()
+    _require_rule(words)
+    is_quoted = re.fullmatch(r'["“]([^"“”]*)["”]', words)
+    await remember(ctx, _draft(ctx, fields | {"text": is_quoted[1] if is_quoted else words}))
+
+
+def _require_rule(words: str) -> None:
+    """A rule may start with a flag, as in "--force is never used". A slip in one of ours is not a rule."""
+    example = "as in `/review teach --repo acme/pay Store money as integer cents`"
+    if flag := re.match(r"(?:--|—)([a-z-]+)", words):
+        meant = get_close_matches(flag[1], _OPTION_NAMES, 1, 0.66)
+        if meant or len(words.split()) <= 2:
+            names = f"`--{meant[0]}` and its value" if meant else "--" + ", --".join(_OPTION_NAMES)
+            raise Refused(
+                f"I could not read `--{flag[1][:30]}`, so nothing was stored. Use {names}, {example}."
+            )
+    if not words:
+        raise Refused(f"There is no rule there, so nothing was stored. Add one, {example}.")
+
+
+async def _named_mute(ctx: Interaction, text: str) -> tuple[Draft, list[Memory]]:
+    """The mute that the words describe, and those in force that hide its kind there."""
+    repo = (await config.of_channel(ctx.caller)).repo
+    words = unwrap(text).lower().replace("=", " ").rstrip(".!").split()
+    kinds = [kind for kind in KINDS if kind in words or f"{kind}s" in words]
+    kind, named = kinds[0] if len(kinds) == 1 else "unknown", [word for word in words if "/" in word]
+    scope = Scope(named[-1] if named else repo, conversation=ctx.actor.viewer.conversation)
+    draft = clean(Draft(f"Mute minor {kind} findings.", "mute", scope, source="Slack", kind=kind))
+    mutes = [m for m in (await ctx.caller.memories()).values() if m.type == "mute" and m.in_force]
+    return draft, [m for m in mutes if (m.kind, m.scope.repo) == (kind, draft.scope.repo)]
+
+
+async def mute(ctx: Interaction, text: str) -> None:
+    draft, mutes = await _named_mute(ctx, text)
+    if stored := next((m for m in mutes if not (m.scope.paths or m.scope.language)), None):
+        await ctx.answer(card(stored, verb=f"Minor {draft.kind} findings are already muted by"))
+    else:
+        await remember(ctx, draft)
+
+
+async def unmute(ctx: Interaction, text: str) -> None:
+    draft, mutes = await _named_mute(ctx, text)
+    place = draft.scope.repo or "reviews with no repository"
+    if not mutes:
+        raise Refused(f"Nothing mutes {draft.kind} findings for {place}. `/review memory mute` lists mutes.")
+    for each in mutes:
+        # Disabling is safe to repeat, and a job would make the step for the first mute alone.
+        await memories.mark(replace(ctx.caller, job=None), each.id, "disable")
+    words = f"Unmuted {draft.kind} findings for {place}: I disabled {', '.join(m.id for m in mutes)}."
+    await ctx.answer(Message(words))
+
+
+def _draft(ctx: Interaction, fields: Mapping[str, str]) -> Draft:
+    wanted = fields.get("type") or "convention"
+    if wanted not in GUIDING:
+        raise Refused(f"That is not a type that can be taught. Choose from: {', '.join(GUIDING)}.")
+    return Draft(
+        text=fields["text"],
+        type=wanted,
+        scope=entered_scope(fields, ctx.actor.viewer.conversation),
+        rationale=fields.get("rationale"),
+        source="Slack",
+        check=make_check(fields.get("check"), fields.get("unless"), fields.get("language")),
+    )
+
+
+async def remember(ctx: Interaction, draft: Draft, finding_id: str = "") -> Memory:
+    memory = await (
+        feedback.teach(ctx.caller, finding_id, draft) if finding_id else memories.teach(ctx.caller, draft)
+    )
+    message = card(memory, await memories.closest(ctx.caller, memory))
+    try:
+        ts = await ctx.post(message, card_key(memory.id))
+    except SlackRefused:
+        # It is saved, so the person must hear that even where the bot cannot post.
+        await ctx.tell(message)
+        return memory
+    if ts and not memory.source_url and (url := await ctx.workspace.gateway.permalink(ctx.channel, ts)):
+        await memories.link_source(ctx.caller, memory.id, url)
+    return memory
+
+
+@routes.on("twin")
+async def settle_twin(ctx: Interaction) -> None:
+    new_id, stored_id, choice = (ctx.request.part(index) for index in range(3))
+    if new_id not in await ctx.caller.memories():
+        return  # A double click: the first one has settled it.
+    known: teaching.Choice = (
+        "confirm" if choice == "confirm" else "replace" if choice == "replace" else "both"
+    )
+    verbs = {"confirm": "Confirmed", "replace": "Replaced the text of", "both": "Remembered as"}
+    await ctx.replace(
+        card(await memories.settle_twin(ctx.caller, new_id, stored_id, known), verb=verbs[known])
+    )

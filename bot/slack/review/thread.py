@@ -1,0 +1,179 @@
+"""Keeping a review's thread in step with the ledger."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from bot.errors import PrecedentError, Refused
+from bot.memory import config
+from bot.memory.actors import id_of
+from bot.memory.records import Viewer
+from bot.review import feedback, outlets, reviews
+from bot.review import views as review_views
+from bot.review.findings import Finding, worst_first
+from bot.review.report import Review
+from bot.slack.blocks import Message
+from bot.slack.connection.gateway import SlackRefused
+from bot.slack.connection.interaction import Workspace
+from bot.slack.connection.posts import THREAD_GONE
+from bot.slack.review import summary
+from bot.slack.review.finding_blocks import finding_message
+
+_log = logging.getLogger(__name__)
+_Group = list[Finding]
+
+FIRST_SHOWN = 5
+MORE_SHOWN = 10
+
+
+def _summary_key(review: Review) -> str:
+    return f"summary:{review.number}"
+
+
+def _finding_key(review: Review, lead: int) -> str:
+    return f"finding:{review.request.channel}:{review.request.thread}:{lead}"
+
+
+@dataclass(frozen=True, slots=True)
+class _Layout:
+    view: review_views.ReviewView
+    shown: list[_Group]
+    unshown: list[_Group]
+
+    def due(self) -> list[_Group]:
+        """What is missing of the worst five, leaving aside what earlier reviews put in this thread."""
+        fresh = sorted(
+            [*(g for g in self.shown if g[0].first), *self.unshown], key=lambda g: worst_first(g[0])
+        )
+        return [group for group in fresh[:FIRST_SHOWN] if group not in self.shown]
+
+
+@dataclass(frozen=True, slots=True)
+class Threads:
+    """The outlet for reviews that were asked for in Slack."""
+
+    workspace: Workspace
+
+    async def audience(self, review: Review) -> Viewer:
+        return await config.audience(
+            self.workspace.services, review.request.channel, bool(review.request.conversation)
+        )
+
+    async def announce(self, review: Review) -> Review:
+        """Post the parent message of a review that is about to be queued."""
+        # A job that runs twice must not paint over the results of its first run.
+        if review.request.thread and await self.workspace.posts.timestamp(_summary_key(review)):
+            return review
+        return await self._put_summary(review, summary.working(review, "reviewing"))
+
+    async def progress(self, review: Review, text: str) -> None:
+        # A partial review's results are worth more than news of the wait.
+        if review.status == "queued":
+            with suppress(PrecedentError):
+                await self.workspace.posts.update(_summary_key(review), summary.working(review, text))
+
+    async def deliver(self, review: Review) -> None:
+        try:
+            await self.workspace.access.is_private(review.request.channel)
+            await self.show(review.number)
+            if review.previous:
+                await self._carry_over(review)
+        except Refused as error:
+            _log.warning("the review could not be posted: %s", error)
+            if ":" in id_of(review.request.requester):
+                return  # Nobody in Slack asked for it.
+            with suppress(SlackRefused):
+                notice = Message(f"I could not post {review.id} where you asked for it. {error}")
+                await self.workspace.gateway.send(
+                    "chat_postMessage", notice, channel=id_of(review.request.requester)
+                )
+
+    async def redraw(self, review: Review, findings: Sequence[int]) -> None:
+        viewer, posts = await self.audience(review), self.workspace.posts
+        with suppress(Refused):
+            await self.workspace.access.is_private(review.request.channel)
+            views = [await feedback.view(self.workspace.services, f"F{n}", viewer) for n in findings]
+            for lead, view in {view.finding.lead: view for view in views}.items():
+                key = _finding_key(review, lead)
+                # The lock that a press on this message takes.
+                async with posts.turn(f"{review.request.channel}:{await posts.timestamp(key)}"):
+                    is_there = await posts.update(key, await self.finding(view.finding.id, viewer))
+                if not is_there and view.verdicts:
+                    await self.show(review.number, lead=lead)
+
+    async def show(self, number: int, *, more: int | None = None, lead: int | None = None) -> None:
+        """Redraw the summary and post the findings that are due.
+
+        `more` is the count that a person saw on Show more. `lead` names one further group to post.
+        """
+        async with self.workspace.posts.turn(f"R{number}"):
+            try:
+                await self._show(number, more, lead)
+            except SlackRefused as error:
+                if error.code not in THREAD_GONE:
+                    raise
+                # The message that the thread hung from was deleted, so the review needs a parent of its own.
+                await reviews.move_to_thread(self.workspace.services, number, None, None)
+                await outlets.drop_post(self.workspace.services, f"summary:{number}")
+                await self._show(number, None, lead)
+
+    async def finding(self, finding_id: str, viewer: Viewer, review: Review | None = None) -> Message:
+        services = self.workspace.services
+        return finding_message(await feedback.view(services, finding_id, viewer, review), services.forges)
+
+    async def permalink(self, number: int, lead: int) -> str | None:
+        review = (await review_views.view(self.workspace.services, number, self)).review
+        ts = await self.workspace.posts.timestamp(_finding_key(review, lead))
+        return await self.workspace.gateway.permalink(review.request.channel or "", ts) if ts else None
+
+    async def _layout(self, number: int) -> _Layout:
+        view = await review_views.view(self.workspace.services, number, self)
+        groups = {_finding_key(view.review, group[0].lead): group for group in view.review.groups()}
+        there = await outlets.posted(self.workspace.services, list(groups))
+        shown = [group for key, group in groups.items() if key in there]
+        return _Layout(view, shown, [group for key, group in groups.items() if key not in there])
+
+    async def _show(self, number: int, more: int | None, lead: int | None) -> None:
+        layout = await self._layout(number)
+        due = layout.unshown[:MORE_SHOWN] if more == len(layout.unshown) else layout.due()
+        due += [group for group in layout.unshown if group[0].lead == lead and group not in due]
+        message = summary.finished(
+            layout.view, len(layout.unshown) - len(due), self.workspace.services.clock.now()
+        )
+        review = await self._put_summary(layout.view.review, message)
+        if review.request.thread != layout.view.review.request.thread:
+            return await self._show(number, None, lead)
+        for first, *_ in due:
+            message = await self.finding(first.id, layout.view.viewer, review)
+            key = _finding_key(review, first.lead)
+            await self.workspace.posts.create(
+                key, review.request.channel or "", review.request.thread, message
+            )
+        return None
+
+    async def _carry_over(self, review: Review) -> None:
+        """Point still-open findings at their new lines, and retire the earlier summary's buttons."""
+        services, posts, layout = (
+            self.workspace.services,
+            self.workspace.posts,
+            await self._layout(review.number),
+        )
+        for first, *_ in [group for group in layout.shown if not group[0].first][:MORE_SHOWN]:
+            message = await self.finding(first.id, layout.view.viewer, layout.view.review)
+            await posts.update(_finding_key(layout.view.review, first.lead), message)
+        earlier = await review_views.view(services, review.previous or 0, self)
+        if earlier.successor:
+            await posts.update(
+                _summary_key(earlier.review), summary.finished(earlier, 0, services.clock.now())
+            )
+
+    async def _put_summary(self, review: Review, message: Message) -> Review:
+        """If the parent was deleted, this posts another and the review moves to its thread."""
+        channel, posts, key = review.request.channel or "", self.workspace.posts, _summary_key(review)
+        own_thread = await posts.timestamp(key) == review.request.thread
+        ts, thread = await posts.put(key, channel, None if own_thread else review.request.thread, message)
+        if thread != review.request.thread or not review.url:
+            url = await self.workspace.gateway.permalink(channel, ts)
+            await reviews.move_to_thread(self.workspace.services, review.number, thread, url)
+        return replace(review, request=replace(review.request, thread=thread))

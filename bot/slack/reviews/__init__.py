@@ -1,1 +1,0 @@
-"""Reviews in Slack: asking for one, its thread, and verdicts."""

@@ -1,0 +1,1 @@
+"""Conversation with the bot, and questions about memory."""

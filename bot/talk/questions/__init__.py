@@ -1,0 +1,1 @@
+"""Questions about memory, answered with stored text alone."""

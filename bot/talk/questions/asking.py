@@ -1,0 +1,45 @@
+"""Asking what the team has decided, and browsing it."""
+
+from functools import partial
+
+from bot.caller import Caller
+from bot.errors import Refused
+from bot.memory import config, usage
+from bot.memory.drafts import clean_repo
+from bot.memory.filters import Filters, from_query
+from bot.talk.questions.answering import QuestionContext, Questions
+from bot.talk.questions.answers import Answer
+
+
+async def ask(caller: Caller, question: str, repo: str | None = None) -> Answer:
+    """`repo` leaves other repositories out. Without it, the channel's repository is only preferred."""
+    if not question.strip():
+        raise Refused('There is no question there. Try "what conventions have you learned?".')
+    return await _questions(caller).answer(question, caller.viewer, clean_repo(repo), await _context(caller))
+
+
+async def browse(caller: Caller, filters: Filters, *, summed_up: bool = False) -> Answer:
+    """With `summed_up`, a long list comes with an overview."""
+    return await _questions(caller).browse(
+        filters, caller.viewer, await _context(caller), summed_up=summed_up
+    )
+
+
+def read_filters(caller: Caller, query: str) -> Filters:
+    return from_query(query, caller.now.date(), caller.actor.signature)
+
+
+def _questions(caller: Caller) -> Questions:
+    services = caller.services
+    return Questions(services.catalog, services.index, services.settings.answer_similarity)
+
+
+async def _context(caller: Caller) -> QuestionContext:
+    services = caller.services
+    return QuestionContext(
+        now=caller.now,
+        asker=caller.actor.signature,
+        home=(await config.of_channel(caller)).repo if caller.channel else None,
+        model=services.model,
+        tallies=partial(services.ledger.read, usage.tallies),
+    )

@@ -1,0 +1,1 @@
+"""Keeping memory true and useful: the digest, audits and statistics."""

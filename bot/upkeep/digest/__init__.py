@@ -1,0 +1,1 @@
+"""Which memories a person should look at again, and why."""

@@ -1,0 +1,183 @@
+"""The memories that need a look, and a record of each digest that was posted."""
+
+import logging
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel
+from sqlmodel import Session
+
+from bot.errors import PrecedentError
+from bot.learn import learning, proposals
+from bot.learn.proposals import Proposal
+from bot.memory.details import MemoryDetails, details_if_live
+from bot.memory.records import Memory, Viewer
+from bot.services import Services
+from bot.store import state
+from bot.upkeep.audit import audits
+from bot.upkeep.audit.missing import named_in
+from bot.upkeep.digest.doubts import Ageing, Doubt
+from bot.upkeep.digest.gathering import DigestRequest, Hygiene, Item, mark_shown
+from bot.upkeep.digest.relations import Relation
+from bot.watch import outcomes, watching
+
+_log = logging.getLogger(__name__)
+_LAST_POSTED = "digest posted"
+
+LocalPaths = Callable[[str], Sequence[str] | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Additions:
+    """What other features bring to a digest. It must hold only what the digest's viewer may see."""
+
+    doubts: Mapping[str, Sequence[Doubt]] = field(default_factory=dict)
+    """By memory id."""
+    news: Sequence[str] = ()
+    """Sentences. They are stored, so they must not quote a memory."""
+    proposals: Sequence[Proposal] = ()
+
+
+class _StoredItem(BaseModel):
+    id: str
+    reason: str
+    twin: str | None = None
+    relation: Relation | None = None
+    similar: list[str] = []
+
+
+class _StoredDigest(BaseModel):
+    """Only ids and evidence are kept, and no text that may be forgotten. New fields need defaults."""
+
+    at: datetime
+    items: list[_StoredItem] = []
+    news: list[str] = []
+    proposals: list[str] = []
+
+
+@dataclass(frozen=True, slots=True)
+class PostedItem:
+    id: str
+    reason: str
+    twin_id: str | None
+    relation: Relation | None
+    details: MemoryDetails | None
+    """None once it is forgotten."""
+    twin: MemoryDetails | None
+    similar: Sequence[MemoryDetails]
+    posted_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class PostedDigest:
+    items: Sequence[PostedItem]
+    news: Sequence[str]
+    proposals: Sequence[Proposal]
+    """Those that still wait."""
+
+
+async def catch_up(services: Services) -> None:
+    """Before a scheduled digest: follow guideline files, read new review comments, and audit."""
+    everyone, watched = Viewer(all_private=True), await watching.watched(services)
+    await learning.follow(services)
+    for repo in watched:
+        try:
+            await learning.mine_new(services, repo)
+        except PrecedentError as error:
+            _log.warning("could not read the review comments of %s: %s", repo, error)
+    # A learned repository may be public, and so readable with no forge set up.
+    await audits.refresh(services, everyone, [*await audits.learned(services, everyone), *watched])
+
+
+async def additions(services: Services, viewer: Viewer, *, only_private: bool = False) -> Additions:
+    if only_private:
+        return Additions()
+    last = (await services.ledger.read(state.get, _LAST_POSTED)).get("at")
+    since = datetime.fromisoformat(last) if last else services.clock.now() - timedelta(days=30)
+    ignored = await services.ledger.read(outcomes.ignored_rules)
+    return Additions(
+        {key: [Doubt("ignored", evidence, 5.5)] for key, evidence in ignored.items()},
+        await learning.news(services, viewer, since),
+        await proposals.waiting(services, viewer),
+    )
+
+
+async def note_posted(services: Services) -> None:
+    """The next digest's news starts here."""
+    await services.ledger.write(state.put, _LAST_POSTED, {"at": services.clock.now().isoformat()})
+
+
+async def items(
+    services: Services,
+    viewer: Viewer,
+    now: datetime,
+    local: LocalPaths = lambda _: None,
+    *,
+    only_private: bool = False,
+    more_doubts: Mapping[str, Sequence[Doubt]] | None = None,
+) -> list[Item]:
+    async def list_paths(repo: str) -> Sequence[str] | None:
+        if paths := local(repo):
+            return paths
+        return await services.forges.list_paths(repo) if await audits.is_on_a_forge(services, repo) else None
+
+    request = DigestRequest(viewer, now, list_paths, only_private, services.model, more_doubts or {})
+    ageing = Ageing(services.settings.stale_days, services.settings.age_incidents)
+    return await Hygiene(services.ledger, services.twins, ageing).digest(request)
+
+
+async def prepare(
+    services: Services, name: str, viewer: Viewer, added: Additions, *, only_private: bool, scheduled: bool
+) -> None:
+    """Choose a digest's contents, once."""
+    now, key = services.clock.now(), f"digest:{name}"
+    if await services.ledger.read(state.get, key):
+        return
+    found = await items(services, viewer, now, only_private=only_private, more_doubts=added.doubts)
+    waiting = [proposal.id for proposal in added.proposals]
+    stored = _StoredDigest(at=now, items=[*map(_to_stored, found)], news=[*added.news], proposals=waiting)
+
+    def record(db: Session) -> None:
+        state.put(db, key, stored.model_dump(mode="json"))
+        mark_shown(db, found if scheduled else [], now)
+
+    if found or added.news or waiting:
+        await services.ledger.write(record)
+
+
+def _quotations(memory: Memory) -> dict[str, str]:
+    """What a reason may quote from the memory's text, and what is stored in its place."""
+    return {f"`{named.text}`": f"`#{place}`" for place, named in enumerate(named_in(memory.text))}
+
+
+def _to_stored(item: Item) -> _StoredItem:
+    reason = item.reason
+    for quoted, placeholder in _quotations(item.memory).items():
+        reason = reason.replace(quoted, placeholder)
+    twin, similar = item.twin.id if item.twin else None, [memory.id for memory in item.similar]
+    return _StoredItem(id=item.memory.id, reason=reason, twin=twin, relation=item.relation, similar=similar)
+
+
+def _to_posted(db: Session, item: _StoredItem, at: datetime, viewer: Viewer) -> PostedItem:
+    details, twin = details_if_live(db, item.id, viewer), details_if_live(db, item.twin or "", viewer)
+    similar = [each for key in item.similar if (each := details_if_live(db, key, viewer))]
+    is_reworded = details and any(event.action == "edited" and event.at > at for event in details.history)
+    reason = item.reason
+    for quoted, placeholder in _quotations(details.memory).items() if details and not is_reworded else ():
+        reason = reason.replace(placeholder, quoted)
+    reason = re.sub(r"`#\d+`", "something", reason)
+    return PostedItem(item.id, reason, item.twin, item.relation, details, twin, similar, at)
+
+
+async def posted(services: Services, name: str, viewer: Viewer) -> PostedDigest | None:
+    """None if it had nothing to say."""
+    if not (record := await services.ledger.read(state.get, f"digest:{name}")):
+        return None
+    stored = _StoredDigest.model_validate(record)
+    shown = await services.ledger.read(
+        lambda db: [_to_posted(db, each, stored.at, viewer) for each in stored.items]
+    )
+    waiting = await proposals.waiting(services, viewer) if stored.proposals else []
+    return PostedDigest(shown, stored.news, [each for each in waiting if each.id in stored.proposals])

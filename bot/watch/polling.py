@@ -1,0 +1,91 @@
+"""Asking a forge what has changed in a watched repository, and turning that into jobs."""
+
+import logging
+from datetime import datetime, timedelta
+
+from pydantic import TypeAdapter
+from sqlmodel import Session
+
+from bot.errors import PrecedentError
+from bot.forges.markdown import has_marker
+from bot.forges.types import Account, Polled, PostedComment, PullRequest
+from bot.services import Services
+from bot.store import inbox, state
+from bot.store.inbox import Job
+from bot.store.pull_tables import WatchRow as WatchRow
+from bot.store.retention import JOB_DAYS
+from bot.watch import tracking, watching
+
+_log = logging.getLogger(__name__)
+COMMENT = TypeAdapter(PostedComment)
+_LONGEST_SETTLING = 30
+
+
+def settling_time(services: Services) -> timedelta:
+    """How long a push waits for the next one."""
+    return timedelta(seconds=min(2 * services.settings.watch_seconds, _LONGEST_SETTLING))
+
+
+async def start_round(services: Services) -> list[WatchRow]:
+    """The repositories to poll: none if another process has taken this period."""
+    watches, now = await watching.rows(services), services.clock.now()
+    period = int(now.timestamp() / services.settings.watch_seconds)
+
+    def claim(db: Session) -> bool:
+        if state.get(db, "polling").get("period") == period:
+            return False
+        state.put(db, "polling", {"period": period})
+        tracking.share_verdicts(db, now)
+        return True
+
+    is_ours = bool(watches) and await services.ledger.write(claim)
+    return watches if is_ours else []
+
+
+async def poll(services: Services, watch: WatchRow) -> None:
+    """Writes nothing while nothing happens."""
+    forge = services.forges[watch.forge]
+    try:
+        pulls = await forge.poll_pulls(watch.repo, watch.pulls_cursor)
+        comments = await forge.poll_comments(watch.repo, watch.comments_cursor)
+        me = await forge.identity(watch.repo) if comments.items else None
+    except PrecedentError as error:
+        if str(error) != watch.error:
+            _log.warning("could not poll %s: %s", watch.repo, error)
+            await services.ledger.write(_note_failure, watch.repo, str(error))
+        return
+    if (pulls.cursor, comments.cursor, None) != (watch.pulls_cursor, watch.comments_cursor, watch.error):
+        await services.ledger.write(_record, services, watch, pulls, comments, me)
+
+
+def _note_failure(db: Session, repo: str, error: str) -> None:
+    if row := db.get(WatchRow, repo):
+        row.error = error
+
+
+def _record(
+    db: Session, services: Services, polled: WatchRow,
+    pulls: Polled[PullRequest], comments: Polled[PostedComment], me: Account | None,
+) -> None:  # fmt: skip
+    """The jobs and the cursors are saved together, so a crash loses nothing and repeats nothing."""
+    row, now = db.get(WatchRow, polled.repo), services.clock.now()
+    if not row or (row.pulls_cursor, row.comments_cursor) != (polled.pulls_cursor, polled.comments_cursor):
+        return
+    row.pulls_cursor, row.comments_cursor, row.error = pulls.cursor, comments.cursor, None
+    for pull in pulls.items:
+        tracking.observe(db, pull, now, settling_time(services))
+    jobs = []
+    for comment in comments.items:
+        # With a person's token, only the marker tells our comments from theirs.
+        is_ours = me and comment.author.id == me.id and has_marker(comment.body)
+        if not (is_ours or comment.author.is_bot or _is_late_edit(comment, row, now)):
+            key = tracking.row_of(db, comment.link).key
+            payload = {"pull": key, "comment": COMMENT.dump_python(comment, mode="json")}
+            jobs.append(Job(f"comment:{key}:{comment.id}", "pull", key, payload))
+    inbox.add(db, jobs, now)
+
+
+def _is_late_edit(comment: PostedComment, watch: WatchRow, now: datetime) -> bool:
+    """An edit brings a comment round again, and its job's key is kept for only so long."""
+    since = max(watch.created_at, now - timedelta(days=JOB_DAYS - 1))
+    return comment.updated_at > comment.created_at < since

@@ -1,0 +1,145 @@
+"""Reviewing a watched pull request: after a push, or because a member asked there."""
+
+import logging
+from datetime import UTC, datetime, time, timedelta
+
+from sqlmodel import Session, col, func, select
+
+from bot.caller import Caller
+from bot.errors import Refused
+from bot.forges.types import PullRequest
+from bot.memory import policy
+from bot.review import records, reviews
+from bot.review.report import WATCHER, Review, ReviewRequest
+from bot.services import Services
+from bot.store import inbox
+from bot.store.inbox import Job
+from bot.store.pull_tables import PullRow
+from bot.store.tables import JobRow, ReviewRow
+from bot.watch import outcomes, tracking, watching
+from bot.watch.polling import settling_time
+from bot.watch.tracking import Tracked
+
+_log = logging.getLogger(__name__)
+_RETRIES = 8
+_CAP_SPENT = "Today's token cap for this repository is spent. Ask me for a review, or I will go on tomorrow."
+
+
+async def ask(caller: Caller, tracked: Tracked) -> None:
+    """A member's own request. No skip and no cap applies, and it does not wait behind pushes."""
+    key = tracked.pull.key
+    payload = {"pull": key, "requester": caller.actor.signature}
+    job = Job(f"asked:{caller.job}", "pull", f"{key}:review", payload)
+    await caller.write("ask", lambda db: inbox.add(db, [job], caller.now), "review")
+
+
+async def review(tracked: Tracked, job: Job) -> datetime | None:
+    """Returns when to go on, if the model's limit cut it short."""
+    services, ledger = tracked.services, tracked.services.ledger
+    is_superseded = job.payload.get("push", tracked.pull.pushes) != tracked.pull.pushes
+    if (number := await ledger.read(_opened_by, job)) is None:
+        if is_superseded or not ("requester" in job.payload or await _is_due(tracked, job)):
+            return None
+        number = await ledger.write(inbox.once, job.key, "open", lambda db: _open(db, tracked, job))
+    elif is_superseded:
+        await ledger.write(records.halt, number, "A newer push has taken this review's place.")
+        return None
+    if job.failures >= _RETRIES:
+        # While the whole forge is down this raises, so an outage is never taken for the review's failure.
+        await tracked.forge.pull_request(tracked.link)
+    done = await reviews.run(services, number, retry=job.failures < _RETRIES)
+    await ledger.write(_finish, tracked, done, job)
+    return done.resume_at
+
+
+async def give_up(tracked: Tracked, job: Job) -> None:
+    services = tracked.services
+    if number := await services.ledger.read(_opened_by, job):
+        failed = await reviews.halt(services, number, "It failed. Ask for a review, or check the bot's log.")
+        await services.ledger.write(_finish, tracked, failed, job)
+
+
+async def follow(services: Services, review: Review) -> None:
+    """Let a watched pull request show a review that was asked for in Slack."""
+    if review.link and review.status != "refused":
+        await services.ledger.write(adopt, review, services.clock.now())
+
+
+def adopt(db: Session, review: Review, now: datetime) -> None:
+    """Make it the review that its pull request shows, unless a later one is or its audience is another."""
+    watch = tracking.watch_of(db, review.link)
+    if not (watch and review.link and review.subject == tracking.subject_of(watch, review.link)):
+        return
+    row = tracking.row_of(db, review.link)
+    if review.number >= (row.review_id or 0):
+        row.review_id, row.subject = review.number, review.subject
+        row.gone = outcomes.gone_after(db, review, row.gone)
+        tracking.queue_sync(db, row.key, now)
+
+
+def _opened_by(db: Session, job: Job) -> int | None:
+    return db.get_one(JobRow, job.key).steps.get("open")
+
+
+async def _is_due(tracked: Tracked, job: Job) -> bool:
+    """Looks again, since much can change while a push settles."""
+    services, pull = tracked.services, await tracked.forge.pull_request(tracked.link)
+
+    def still_wanted(db: Session) -> bool:
+        row = db.get_one(PullRow, tracked.pull.key)
+        if row.pushes != job.payload["push"]:
+            return False
+        if tracking.is_skipped(pull) or pull.sha != row.head:
+            row.head = None
+            tracking.observe(db, pull, services.clock.now(), settling_time(services))
+            return False
+        last = db.get(ReviewRow, row.review_id or 0)
+        is_read = last and last.sha == pull.sha and last.status != "refused"
+        return not is_read or bool(last and last.status == "partial" and job.payload["again"])
+
+    return await services.ledger.write(still_wanted) and await _is_members(tracked, pull)
+
+
+async def _is_members(tracked: Tracked, pull: PullRequest) -> bool:
+    try:
+        may_write = await tracked.forge.can_write(tracked.watch.repo, pull.author)
+    except Refused as error:
+        _log.warning("taking only forks for outsiders: %s", error)
+        may_write = not pull.from_fork
+    if not may_write:
+        _log.info("%s is an outsider's, so it waits for a member to ask for a review", pull.link.label)
+    return may_write
+
+
+def _midnight(now: datetime) -> datetime:
+    return datetime.combine(now.astimezone(UTC).date(), time(), UTC)
+
+
+def _open(db: Session, tracked: Tracked, job: Job) -> int:
+    services, watch, now = tracked.services, tracked.watch, tracked.services.clock.now()
+    requester, ceiling = job.payload.get("requester", WATCHER), services.settings.review_tokens
+    if requester == WATCHER:
+        # By the link, since a review takes the new name of a repository that was renamed.
+        today = select(func.sum(ReviewRow.tokens)).where(
+            ReviewRow.created_at >= _midnight(now),
+            ReviewRow.requester == WATCHER,
+            col(ReviewRow.label).startswith(
+                tracked.link.label.removesuffix(tracked.link.ref), autoescape=True
+            ),
+        )
+        ceiling = min(ceiling, max(watching.daily_cap(services, watch) - (db.exec(today).one() or 0), 0))
+    voice = policy.channel(db, watch.channel).voice or services.settings.voice
+    request = ReviewRequest(requester, voice, channel=watch.channel, conversation=watch.conversation)
+    return records.open_review(db, tracked.link, request, ceiling, now)
+
+
+def _finish(db: Session, tracked: Tracked, review: Review, job: Job) -> None:
+    services, now = tracked.services, tracked.services.clock.now()
+    report, was_capped = review.report, review.ceiling < services.settings.review_tokens
+    if was_capped and report.can_continue and not (report.model_failed or review.resume_at):
+        records.halt(db, review.number, _CAP_SPENT)
+        # A cap too small for any request must not bring the same review back every day.
+        if review.tokens or not job.payload.get("again"):
+            tracking.queue_push(db, tracked.pull, now, _midnight(now) + timedelta(days=1), again=True)
+    adopt(db, review, now)
+    tracking.queue_delivery(db, review, tracked.pull.key, now)

@@ -1,0 +1,147 @@
+"""Choosing the repositories whose pull requests are reviewed unasked, and the channels whose links are."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from bot.caller import Caller
+from bot.errors import NotAllowed, Refused
+from bot.kinds import SEVERITIES
+from bot.memory import policy
+from bot.services import Services
+from bot.store import state
+from bot.store.pull_tables import WatchRow
+from bot.watch import tracking
+
+_POSTING = {
+    "none": "posts nothing on them",
+    "accepted": "posts the findings that someone accepts",
+    "all": "posts every finding",
+}
+_STATUSES = ("off", "on", *SEVERITIES)
+_LINK_CHANNELS = "link channels"
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    repo: str
+    forge: str
+    post: str
+    channel: str | None
+    status: str
+    daily_tokens: int
+    error: str | None
+
+    def words(self) -> str:
+        status = {"off": "", "on": " · sets a commit status"}.get(
+            self.status, f" · sets a commit status that fails at {self.status}"
+        )
+        return (
+            f"{self.repo} · reviews pull requests and {_POSTING[self.post]}{status}"
+            f" · up to {self.daily_tokens:,} tokens a day"
+        ) + (f" · the last poll failed: {self.error}" if self.error else "")
+
+
+def daily_cap(services: Services, row: WatchRow) -> int:
+    return services.settings.watch_tokens if row.daily_tokens is None else row.daily_tokens
+
+
+def _to_watch(services: Services, row: WatchRow) -> Watch:
+    return Watch(row.repo, row.forge, row.post, row.channel, row.status, daily_cap(services, row), row.error)
+
+
+def _require_admin(caller: Caller) -> None:
+    if "admin" not in caller.actor.rights:
+        raise NotAllowed("Only a workspace admin can choose which repositories are watched. Ask one.")
+
+
+async def add(
+    caller: Caller,
+    name: str,
+    post: str | None = None,
+    status: str | None = None,
+    daily_tokens: int | None = None,
+) -> Watch:
+    """Start watching, in the caller's channel if they have one. For a watched one, change what is given."""
+    _require_admin(caller)
+    if post not in (None, *_POSTING):
+        raise Refused("Posting is none, accepted or all. Choose one of those.")
+    if status not in (None, *_STATUSES):
+        raise Refused(f"The commit status is one of: {', '.join(_STATUSES)}. Choose one of those.")
+    repo = await caller.services.forges.locate(name)
+    caller.actor.require_repo(repo.name)
+    forge = caller.services.forges[repo.forge]
+    if not forge.api.credentials.are_set:
+        raise Refused(f"Watching {repo.name} needs a token. Set {forge.api.service.token_setting}.")
+    # The place is marked now, so that what is opened before `serve` next polls counts as new.
+    pulls, comments = await forge.poll_pulls(repo.name, None), await forge.poll_comments(repo.name, None)
+    changes: dict[str, Any] = {"post": post, "status": status, "daily_tokens": daily_tokens}
+    changes = {field: value for field, value in changes.items() if value is not None}
+    if caller.channel:
+        changes |= {"channel": caller.channel, "conversation": caller.viewer.conversation}
+
+    def save(db: Session) -> None:
+        if (row := db.get(WatchRow, repo.name)) is None:
+            row = WatchRow(
+                repo=repo.name, forge=repo.forge, post="accepted" if caller.channel else "all",
+                added_by=caller.actor.signature, created_at=caller.now,
+                pulls_cursor=pulls.cursor, comments_cursor=comments.cursor,
+            )  # fmt: skip
+            for pull in pulls.items:
+                known = tracking.row_of(db, pull.link)
+                known.state, known.head = pull.state, None if pull.draft else pull.sha
+        elif row.forge != repo.forge:
+            raise Refused(f"{repo.name} is watched on the other forge. Stop watching that one first.")
+        db.add(row.sqlmodel_update(changes))
+        if caller.channel and not caller.viewer.conversation:
+            policy.note_public_channel(db, caller.channel)
+
+    await caller.write("watch", save, "admin")
+    return next(watch for watch in await every(caller.services) if watch.repo == repo.name)
+
+
+async def remove(caller: Caller, name: str) -> str:
+    """It asks no forge, since the repository may be gone. Its findings and outcomes stay."""
+    _require_admin(caller)
+    wanted = name.strip().lower().rstrip("/").removesuffix(".git")
+
+    def delete(db: Session) -> str:
+        for row in db.exec(select(WatchRow)):
+            if wanted == row.repo or (":" in wanted and wanted.endswith((f"/{row.repo}", f":{row.repo}"))):
+                db.delete(row)
+                return row.repo
+        raise Refused("That repository is not watched. Use a name from the list of watched ones.")
+
+    return await caller.write("unwatch", delete, "admin")
+
+
+async def rows(services: Services) -> list[WatchRow]:
+    return await services.ledger.read(lambda db: list(db.exec(select(WatchRow).order_by(col(WatchRow.repo)))))
+
+
+async def every(services: Services) -> list[Watch]:
+    return [_to_watch(services, row) for row in await rows(services)]
+
+
+async def visible(caller: Caller) -> list[Watch]:
+    return [watch for watch in await every(caller.services) if caller.viewer.may_use(watch.repo)]
+
+
+async def watched(services: Services) -> list[str]:
+    return [row.repo for row in await rows(services)]
+
+
+async def addresses(services: Services) -> list[str]:
+    """Unlike a name, an address says which forge it is on."""
+    return [services.forges[row.forge].pull_link(row.repo, 0).repo_url for row in await rows(services)]
+
+
+async def set_link_reviews(caller: Caller, wanted: bool) -> None:
+    """Whether a pull request link that is posted in the caller's channel is reviewed."""
+    change = {caller.channel or "": wanted}
+    await caller.write("links", lambda db: state.update(db, _LINK_CHANNELS, lambda on: on.update(change)))
+
+
+async def reviews_links(services: Services, channel: str) -> bool:
+    return bool((await services.ledger.read(state.get, _LINK_CHANNELS)).get(channel))
