@@ -8,6 +8,8 @@ MemoryType = Literal["convention", "incident", "preference", "exception", "decis
 Reason = Literal[
     "false_positive", "too_obvious", "performance_not_critical", "not_relevant", "security_concern", "other"
 ]
+Use = Literal["review", "talk", "learn", "cues", "audit", "try"]
+"""What a request to the model is for."""
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 VOICES: tuple[Voice, ...] = get_args(Voice)

@@ -44,6 +44,9 @@ class Settings(BaseSettings):
     model: str = "openai/gpt-oss-120b"
     tokens_per_minute: int = Field(default=8000, ge=1000)
     review_tokens: int = Field(default=60_000, ge=2000)
+    rule_tokens: int = Field(default=6000, ge=100)
+    price_in: float | None = Field(default=None, ge=0)
+    price_out: float | None = Field(default=None, ge=0)
     voice: Voice = "pragmatic"
     reasoning_effort: Literal["none", "low", "medium", "high"] | None = None
     min_confidence: float = Field(default=0.6, ge=0, le=1)
@@ -58,6 +61,8 @@ class Settings(BaseSettings):
     github_api_url: _Address = _named("GITHUB_API_URL", "https://api.github.com")
     gitlab_token: SecretStr | None = _named("GITLAB_TOKEN")
     gitlab_url: _Address = _named("GITLAB_URL", "https://gitlab.com")
+    gitea_token: SecretStr | None = _named("GITEA_TOKEN")
+    gitea_url: _Address | None = _named("GITEA_URL")
 
     github_app_id: str | None = _named("GITHUB_APP_ID")
     github_app_key: SecretStr | None = _named("GITHUB_APP_KEY")

@@ -14,7 +14,6 @@ from bot.checks.parsing.skeleton import SCRIPT_GRAMMARS
 from bot.checks.types import Check
 from bot.errors import Refused
 
-
 _LONGEST = 2000
 _WILDCARD = re.compile(r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$\$?[A-Z_][A-Z0-9_]*\b")
 _STAND_IN = "wild_card"

@@ -9,7 +9,7 @@ from bot.checks.taught import validate
 from bot.checks.types import Check
 from bot.diffs.languages import canonical_language
 from bot.errors import Refused
-from bot.kinds import KINDS, MUTABLE_KINDS
+from bot.kinds import KINDS, MUTABLE_KINDS, Severity
 from bot.memory.globs import plain_globs
 from bot.memory.globs import split_globs as split_globs
 from bot.memory.records import MemoryType, Scope, path_spec
@@ -35,6 +35,8 @@ class Draft:
     synthetic: bool = False
     said_by: str | None = None
     until: datetime | None = None
+    severity: Severity | None = None
+    cues: tuple[str, ...] = ()
 
 
 def clean_note(text: str | None) -> str | None:

@@ -53,6 +53,8 @@ def new_row(db: Session, number: int, draft: Draft, author: str, now: datetime) 
         finding_id=draft.finding,
         said_by=draft.said_by,
         until=draft.until,
+        severity=draft.severity,
+        cues=list(draft.cues) or None,
         synthetic=draft.synthetic,
         created_at=now,
         confirmed_at=now,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, get_args
 
 from bot.checks.types import Check
 from bot.kinds import MemoryType as MemoryType
+from bot.kinds import Severity
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -71,6 +72,10 @@ class Memory:
     said_by: str | None = None
     """Whose words they are, when the author saved someone else's."""
     until: datetime | None = None
+    severity: Severity | None = None
+    """What its findings get. None leaves it to the check or the model."""
+    cues: tuple[str, ...] = ()
+    """Words that a diff which it bears on would contain. They help to find it, and are never quoted."""
     ended: bool = False
     """Whether `until` has passed. The catalog sets it."""
 

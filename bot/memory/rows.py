@@ -10,6 +10,7 @@ from sqlmodel import Session, col, func, select
 
 from bot.checks.types import Check
 from bot.errors import Refused
+from bot.kinds import Severity
 from bot.memory.records import Memory, MemoryType, Scope
 from bot.store import state
 from bot.store.ledger import signal
@@ -33,6 +34,8 @@ def to_memory(row: MemoryRow | Row[Any]) -> Memory:
         check=Check(**row.check) if row.check else None,
         said_by=row.said_by,
         until=row.until,
+        severity=cast(Severity | None, row.severity),
+        cues=tuple(row.cues or ()),
         synthetic=row.synthetic,
         pinned=row.pinned,
         disabled=row.disabled,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from pydantic import BaseModel
 
 from bot.clock import Clock
+from bot.kinds import Use
 from bot.model.budget import Priority
 from bot.model.errors import BadSetup, CutOff, ModelError, TooLarge
 from bot.model.exchange import Exchange
@@ -94,6 +95,8 @@ class Model:
         on_wait: OnWait | None = None,
         effort: str | None = None,
         priority: Priority = "review",
+        use: Use = "review",
+        repo: str | None = None,
     ) -> Reply[T]:
         """Raises a `ModelError`. `patience` bounds the total wait for the rate limit, in seconds."""
         exchange = Exchange(

@@ -6,7 +6,6 @@ from sqlmodel import Session, col, select
 
 from bot.errors import Unavailable
 from bot.memory.words import count
-from bot.review.report import Report
 from bot.services import Services
 from bot.store import inbox, state
 from bot.store.pull_tables import WatchRow
@@ -26,7 +25,7 @@ def _from_ledger(db: Session, model: str | None) -> list[Health]:
     reviews = db.exec(latest.limit(50)).all()
     read = next((row for row in reviews if row.model == model and row.report), None) if model else None
     fetched = next((row for row in reviews if row.link), None)
-    stalled = bool(read and Report.model_validate(read.report).model_failed)
+    stalled = bool(read and read.report.get("model_failed"))
     failed = bool(fetched and fetched.status == "refused")
     if model is None:
         model_words = "none set, so only checks run"

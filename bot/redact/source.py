@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from bot.diffs.languages import is_source, language_of
 
-
 Syntax = Literal["code", "config", "unknown"]
 """A bare word is a variable in code and a literal in configuration. Chat and documents hold both."""
 

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from bot.slack.markup import TEXT_SIZE, clip_escaped, escape
 
-
 Block = dict[str, Any]
 
 _MESSAGE_SIZE = 10_000

@@ -54,6 +54,9 @@ class MemoryRow(SQLModel, table=True):
     kind: str | None = None
     rule: str | None = None
     check: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    severity: str | None = None
+    cues: list[str] | None = Field(default=None, sa_type=JSON(none_as_null=True))
+    """None until they are written for its present words."""
     finding_id: int | None = None
     """The finding that it was learned from."""
     import_key: str | None = Field(default=None, index=True)

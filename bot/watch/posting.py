@@ -21,7 +21,6 @@ from bot.store.tables import FindingRow, ReviewRow
 from bot.watch import audience, reviewing, tracking, wording
 from bot.watch.audience import Audience
 
-
 _MOST_INLINE = 5
 _MOST_LISTED = 50
 _Group = Sequence[Finding]

@@ -12,6 +12,7 @@ OURS = (
     "PRECEDENT_",
     "SLACK_",
     "GROQ_",
+    "GITEA_",
     "HINDSIGHT_",
     "GITHUB_TOKEN",
     "GITHUB_API_URL",

@@ -14,7 +14,6 @@ from bot.memory.search.constructs import subjects
 from bot.memory.search.file_query import FileQuery, file_query, mentioned, search_text, snippets
 from bot.memory.search.words import stem
 
-
 BEST = 10
 _MOST_NAMED = 2 * BEST
 _LEAST_UNNAMED = 3

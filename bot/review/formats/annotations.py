@@ -17,7 +17,6 @@ from bot.review import records
 from bot.review.findings import Finding, short_hash
 from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
 
-
 Level = Literal["note", "warning", "error"]
 
 _LEVELS: dict[Severity, Level] = {"low": "note", "medium": "warning", "high": "error", "critical": "error"}
