@@ -1,0 +1,8 @@
+"""An offer's state."""
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""What a model read in an audit."""
+
+revision = "0010"
+down_revision = "0009"
+
+
+def upgrade() -> None:
+    pass
