@@ -92,7 +92,5 @@ class Forge(Protocol):
     async def resolve(self, link: Link, thread: str, resolved: bool = True) -> bool:
         """Or open it again. False if the token may not, or the thread is gone."""
 
-    async def set_status(
-        self, repo: str, sha: str, state: StatusState, description: str, url: str | None = None
-    ) -> None:
-        """Replaces our earlier status of that commit. GitLab shows `error` as failed."""
+    async def set_status(self, link: Link, sha: str, state: StatusState, description: str) -> bool:
+        """Replaces our earlier status of that commit. False if it has no safe place, at least for now."""

@@ -9,7 +9,8 @@ from bot.forges.links import Link
 
 Side = Literal["new", "old"]
 PullState = Literal["open", "closed", "merged"]
-StatusState = Literal["pending", "success", "failure", "error"]
+StatusState = Literal["pending", "success", "skipped", "failure", "error"]
+"""`skipped` passes, for a change that is not to be reviewed."""
 ResolutionReason = Literal["addressed", "invalid", "wont_fix"]
 _Item = TypeVar("_Item")
 

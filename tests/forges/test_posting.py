@@ -169,12 +169,38 @@ async def test_no_text_runs_a_quick_action(gitlab, forges):
 
 async def test_a_commit_status_can_be_set_again(forge, gitlab, client, link):
     sha = forge.sha(REPO, 7)
-    for state in ("pending", "pending", "success"):
-        await client.set_status(REPO, sha, state, "🎉 " + "long " * 100, link.url)
+    for state in ("pending", "pending", "skipped"):
+        assert await client.set_status(link, sha, state, "🎉 " + "long " * 100)
     assert (forge.status(REPO, sha)["state"], forge.status(REPO, sha)["target_url"]) == ("success", link.url)
 
-    await client.set_status(REPO, sha, "error", "Partial")
+    await client.set_status(link, sha, "error", "Partial")
     assert forge.status(REPO, sha)["state"] == ("failed" if forge is gitlab else "error")
+
+
+async def test_a_status_joins_the_merge_requests_own_pipeline_though_gitlab_is_busy(gitlab, forges):
+    link, sha = forges.parse_link(gitlab.open_pull(REPO, 7, {"a.py": NEW})), gitlab.sha(REPO, 7)
+    own = gitlab.run_pipeline(REPO, 7)
+    gitlab.run_pipeline(REPO, 7, source="push", head=False)
+    gitlab.fail_next(409, path="/statuses", times=2)
+
+    assert await forges["gitlab"].set_status(link, sha, "failure", "1 finding")
+    assert gitlab.status(REPO, sha)["pipeline"] == own["id"]
+
+
+async def test_a_status_never_takes_the_place_of_a_merged_results_pipeline(gitlab, forges):
+    link, sha = forges.parse_link(gitlab.open_pull(REPO, 7, {"a.py": NEW})), gitlab.sha(REPO, 7)
+    own = gitlab.run_pipeline(REPO, 7, merged_results=True)
+
+    assert not await forges["gitlab"].set_status(link, sha, "success", "No findings")
+    assert (gitlab.status(REPO, sha), gitlab.pull(REPO, 7).pipeline) == (None, own)
+
+
+async def test_a_project_without_ci_gets_a_status_after_each_push(gitlab, forges):
+    link = forges.parse_link(gitlab.open_pull(REPO, 7, {"a.py": NEW}))
+    for text in ("one", "two"):
+        sha = gitlab.push(REPO, 7, {"b.py": text})
+        assert await forges["gitlab"].set_status(link, sha, "success", "No findings")
+        assert gitlab.status(REPO, sha)["pipeline"] == gitlab.pull(REPO, 7).pipeline["id"]
 
 
 async def test_a_burst_of_writes_stays_inside_the_limits(forge, client, link):

@@ -67,6 +67,27 @@ async def test_each_step_of_a_pull_requests_life_is_seen_once(forge, client, lin
         assert await news() == ()
 
 
+async def test_a_retarget_a_rebase_and_a_merge_from_the_base_are_seen_with_their_diffs(forge, client, link):
+    stacked = client.pull_link(REPO, 2)
+    forge.open_pull(REPO, 2, {"b.py": "x = 1\n"}, base=forge.pull(REPO, 1).branch)
+    forge.merge(REPO, 1)
+    news = follow(client.poll_pulls)
+    await news()
+
+    async def seen():
+        [pull] = await news()
+        return pull.base_branch, pull.sha, [file.path for file in (await client.fetch(stacked)).diff.files]
+
+    sha = forge.sha(REPO, 2)
+    forge.retarget(REPO, 2, "main")
+    assert await seen() == ("main", sha, ["a.py", "b.py"])
+    sha = forge.rebase(REPO, 2)
+    assert await seen() == ("main", sha, ["b.py"])
+    forge.commit_to(REPO, "main", {"c.py": "y = 1\n"})
+    sha = forge.merge_base_in(REPO, 2)
+    assert await seen() == ("main", sha, ["b.py"])
+
+
 async def test_an_idle_poll_costs_no_quota_and_leaves_the_cursor_alone(forge, github, client, link):
     forge.comment(REPO, 1, "Hello")
     polls = (client.poll_pulls, client.poll_comments)

@@ -73,16 +73,14 @@ class GitHubPosting(GitHubAccess):
             body = f"On [this thread]({link.url}#{ON_DIFF}{thread}):\n\n{body}"
         return await self.add_comment(link, body)
 
-    async def set_status(
-        self, repo: str, sha: str, state: StatusState, description: str, url: str | None = None
-    ) -> None:
+    async def set_status(self, link: Link, sha: str, state: StatusState, description: str) -> bool:
         # GitHub refuses emoji here.
         text = "".join(character for character in description if ord(character) <= 0xFFFF)[:140]
-        status = {"state": state, "context": "precedent", "description": text} | (
-            {"target_url": url} if url else {}
-        )
-        call = ApiCall(f"/repos/{repo}/statuses/{quote(sha, safe='')}", "POST", status, repeatable=True)
-        await self.api.write(call, f"a status on {repo}@{sha[:7]}")
+        status = {"state": "success" if state == "skipped" else state, "description": text}
+        status |= {"context": "precedent", "target_url": link.url}
+        call = ApiCall(f"/repos/{link.repo}/statuses/{quote(sha, safe='')}", "POST", status, repeatable=True)
+        await self.api.write(call, f"a status on {link.label}")
+        return True
 
     async def _write(self, call: ApiCall, link: Link, *, unless: tuple[int, ...]) -> Json | None:
         try:

@@ -38,7 +38,7 @@ fragment outcomes on PullRequest { reviewThreads(first: 100) { nodes {
   isResolved isOutdated resolutionReason comments(first: 1) { nodes { fullDatabaseId } }
 } } }"""
 _RESOLVE = """mutation($id: ID!) {
-  resolveReviewThread(input: { threadId: $id resolutionReason: ADDRESSED }) { thread { isResolved } }
+  resolveReviewThread(input: { threadId: $id }) { thread { isResolved } }
 }"""
 _UNRESOLVE = "mutation($id: ID!) { unresolveReviewThread(input: { threadId: $id }) { thread { id } } }"
 

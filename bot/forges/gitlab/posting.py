@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from bot.forges.api import Json, WriteRefused, objects, text_at
-from bot.forges.gitlab.access import project
+from bot.errors import Unavailable
+from bot.forges.api import Json, WriteRefused, id_at, number_at, objects, text_at, value_at
+from bot.forges.gitlab.access import merge_request, project
 from bot.forges.gitlab.notes import NOTE, GitLabNotes
 from bot.forges.links import Link
 from bot.forges.markdown import has_marker, postable, redacted
@@ -14,7 +15,14 @@ from bot.forges.placement import PatchLine, PatchLines, inline_body, lines_above
 from bot.forges.transport import ApiCall
 from bot.forges.types import Comment, PostedComment, PostedReview, StatusState
 
-_STATES = {"pending": "running", "success": "success", "failure": "failed", "error": "failed"}
+_STATES = {
+    "pending": "running",
+    "success": "success",
+    "skipped": "success",
+    "failure": "failed",
+    "error": "failed",
+}
+_STATUS_PAUSES = (1, 2, 4)
 
 
 class GitLabPosting(GitLabNotes):
@@ -45,7 +53,11 @@ class GitLabPosting(GitLabNotes):
 
     async def add_comment(self, link: Link, body: str) -> PostedComment:
         note = await self._write(link, ApiCall("/notes", "POST", {"body": postable(body)}))
-        return await self._comment(link, note or {}, None, None)
+        # Only the list of discussions names a note's thread, which people's replies will carry.
+        threads = (
+            d for d in await self._discussions(link) if d["notes"][0].get("id") == value_at(note, "id")
+        )
+        return await self._comment(link, note or {}, id_at(next(threads, None), "id") or None, None)
 
     async def edit_comment(self, link: Link, comment_id: str, body: str) -> bool:
         call = ApiCall(f"/notes/{int(comment_id.removeprefix(NOTE))}", "PUT", {"body": postable(body)})
@@ -62,18 +74,29 @@ class GitLabPosting(GitLabNotes):
         call = ApiCall(f"/discussions/{quote(thread, safe='')}", "PUT", {"resolved": resolved})
         return bool(await self._write(link, call, unless=(400, 403, 404)))
 
-    async def set_status(
-        self, repo: str, sha: str, state: StatusState, description: str, url: str | None = None
-    ) -> None:
-        status = {"state": _STATES[state], "name": "precedent", "description": description[:255]}
-        payload = status | ({"target_url": url} if url else {})
+    async def set_status(self, link: Link, sha: str, state: StatusState, description: str) -> bool:
+        """A status is a job in a pipeline. Any but the request's own could take that one's place as the gate."""
+        request = await self.api.get(merge_request(link), link.label)
+        pipeline, home = request.get("head_pipeline"), request.get("target_project_id")
+        status: Json = {"state": _STATES[state], "name": "precedent", "description": description[:255]}
+        if text_at(pipeline, "sha") == sha and value_at(pipeline, "project_id") in (None, home):
+            status |= {"pipeline_id": number_at(pipeline, "id"), "ref": text_at(pipeline, "ref")}
+        elif request.get("source_project_id") != home or (pipeline and pipeline.get("source") != "external"):
+            return False
+        payload = status | {"target_url": link.url}
         call = ApiCall(f"/statuses/{quote(sha, safe='')}", "POST", payload, repeatable=True)
-        try:
-            await self._write_in(repo, call, f"a status on {repo}@{sha[:7]}")
-        except WriteRefused as refusal:
-            # It refuses a move from running to running.
-            if (state, refusal.status) != ("pending", 400):
-                raise
+        for pause in _STATUS_PAUSES:
+            try:
+                await self._write_in(link.repo, call, f"a status on {link.label}")
+            except WriteRefused as refusal:
+                if refusal.status == 409:
+                    await self.api.clock.sleep(pause)
+                    continue
+                # It refuses a move from running to running.
+                if (state, refusal.status) != ("pending", 400):
+                    raise
+            return True
+        raise Unavailable(f"GitLab is busy with another status of {link.label}. Try again in a minute.")
 
     async def _place(
         self, link: Link, version: Json, comment: Comment, earlier: list[PostedComment]

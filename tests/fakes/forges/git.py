@@ -77,15 +77,41 @@ class ChangedFile:
 
 
 class HostedRepository(Repository):
-    def write(self, ref, tree, parent, message):
-        """Point `ref` at a new commit, whatever it held before."""
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.trees = {}
+        """By commit."""
+
+    def write(self, ref, tree, parent, message, merged=None):
+        """Point `ref` at a new commit, whatever it held before. `merged` is a second parent."""
         self._commits += 1
         script = f"reset {ref}\ncommit {ref}\nmark :1\n".encode()
         script += f"committer Dev <dev@example.invalid> {1_700_000_000 + self._commits} +0000\n".encode()
-        script += _data(message) + (f"from {parent}\n".encode() if parent else b"") + b"deleteall\n"
+        script += _data(message) + (f"from {parent}\n".encode() if parent else b"")
+        script += (f"merge {merged}\n".encode() if merged else b"") + b"deleteall\n"
         files = (f"M 100644 inline {path}\n".encode() + _data(content) for path, content in tree.items())
         script += b"".join(files) + b"\nget-mark :1\n"
-        return self.git("fast-import", "--quiet", "--force", stdin=script).decode().strip()
+        sha = self.git("fast-import", "--quiet", "--force", stdin=script).decode().strip()
+        self.trees[sha] = dict(tree)
+        return sha
+
+    def merge_base(self, one, other):
+        return self.git("merge-base", one, other).decode().strip()
+
+    def merged(self, ancestor, ours, theirs):
+        """The tree with the edits of both sides. In a conflict ours win."""
+        tree = {}
+        for path in ours | theirs:
+            mine, old, other = sides = [side.get(path) for side in (ours, ancestor, theirs)]
+            if mine == old:
+                tree[path] = other
+            elif other in (old, mine) or None in sides:
+                tree[path] = mine
+            else:
+                for name, text in zip("abc", sides, strict=True):
+                    (self.folder / name).write_text(text)
+                tree[path] = self.git("merge-file", "-p", "--ours", *"abc").decode()
+        return {path: text for path, text in tree.items() if text is not None}
 
     def compare(self, base, head):
         diff = self.git("diff", "-M", base, head)

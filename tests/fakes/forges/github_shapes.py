@@ -31,8 +31,8 @@ def pull(repo, pull):
         "labels": [{"name": label} for label in pull.labels],
         "created_at": stamp(pull.created_at),
         "updated_at": stamp(pull.updated_at),
-        "head": {"sha": pull.change.sha, "repo": fork if pull.fork else repository(repo)},
-        "base": {"sha": pull.change.base, "ref": repo.branch, "repo": repository(repo)},
+        "head": {"sha": pull.change.sha, "ref": pull.branch, "repo": fork if pull.fork else repository(repo)},
+        "base": {"sha": pull.change.base, "ref": pull.base or repo.branch, "repo": repository(repo)},
     }
 
 

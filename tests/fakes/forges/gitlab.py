@@ -29,9 +29,37 @@ class FakeGitLab(FakeForge):
         self.scopes = ["api"]
         self.quick_actions = []
         """Those that the bot's notes set off."""
+        self.pipelines = []
 
     def page(self, repo, kind, ref):
         return f"{self.url}/{repo}/-/{_PAGES[kind]}/{ref}"
+
+    def run_pipeline(self, repo, number, *, source="merge_request_event", merged_results=False, head=True):
+        """With `merged_results` it runs on a merge commit of GitLab's own, and not on the request's head."""
+        known, pull = self.repos[repo], self.pull(repo, number)
+        ref = f"refs/merge-requests/{number}/{'merge' if merged_results else 'head'}"
+        pipeline = {"id": next(self._ids), "project_id": known.id, "source": source}
+        pipeline["ref"] = ref if source == "merge_request_event" else pull.branch
+        pipeline["sha"] = f"{pipeline['id']:040}" if merged_results else pull.change.sha
+        self.pipelines.append(pipeline)
+        pull.pipeline = pipeline if head else pull.pipeline
+        return pipeline
+
+    def pipeline_for(self, repo, sha, status):
+        """The newest that a status fits. Failing that, a new one, which becomes its request's head pipeline."""
+        wanted = {
+            "sha": sha,
+            "project_id": repo.id,
+            "ref": status.get("ref"),
+            "id": status.get("pipeline_id"),
+        }
+        for pipeline in self.pipelines[::-1]:
+            if all(value in (None, pipeline[name]) for name, value in wanted.items()):
+                return pipeline
+        pull = found([pull for pull in repo.pulls.values() if pull.version(sha) and not pull.fork])[0]
+        pipeline = self.run_pipeline(repo.name, pull.number, source="external", head=pull.change.sha == sha)
+        pipeline["sha"] = sha
+        return pipeline
 
     def ready_versions(self, pull):
         latest = self.now() - timedelta(seconds=self.diff_seconds)

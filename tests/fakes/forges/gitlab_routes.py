@@ -125,7 +125,8 @@ def _request(lab, repo, pull):
         "draft": pull.draft,
         "labels": list(pull.labels),
         "sha": pull.change.sha,
-        "target_branch": repo.branch,
+        "target_branch": pull.base or repo.branch,
+        "source_branch": pull.branch,
         "source_project_id": pull.author.id if pull.fork else repo.id,
         "target_project_id": repo.id,
         "user_notes_count": len(pull.comments),
@@ -151,6 +152,7 @@ def _refs(change):
 @route("GET", REQUEST)
 def request(lab, asked):
     reply = _request(lab, asked.repo, asked.pull) | {"diff_refs": None, "changes_count": None}
+    reply["head_pipeline"] = asked.pull.pipeline
     for change in lab.ready_versions(asked.pull)[-1:]:
         listed = min(len(change.files), lab.max_listed_files)
         count = f"{listed}{'+' if listed < len(change.files) else ''}"
@@ -323,7 +325,9 @@ def add_status(lab, asked):
     found(asked.repo.has_commit(sha))
     if state not in ("pending", "running", "success", "failed", "canceled", "skipped"):
         raise Answer(400, "state does not have a valid value")
-    if state in ("pending", "running") and (lab.status(asked.repo.name, sha) or {}).get("state") == state:
+    pipeline = lab.pipeline_for(asked.repo, sha, asked.payload)["id"]
+    last = lab.status(asked.repo.name, sha) or {}
+    if state in ("pending", "running") and (last.get("state"), last.get("pipeline")) == (state, pipeline):
         raise Answer(400, f"Cannot transition status via :enqueue from :{state}")
-    asked.repo.statuses.append(asked.payload | {"sha": sha})
+    asked.repo.statuses.append(asked.payload | {"sha": sha, "pipeline": pipeline})
     return web.json_response({"id": len(asked.repo.statuses), "status": state}, status=201)

@@ -58,6 +58,16 @@ class People:
         known.head = known.git.write(f"refs/heads/{known.branch}", files, known.head, "Update files")
         return known.head
 
+    def commit_to(self, repo, branch, files):
+        """Commit these edits to a branch. A new one starts from the default branch."""
+        known = self.repo(repo)
+        if branch in (None, known.branch):
+            return self.set_files(repo, _edited(known.files, files))
+        parent = known.branches.get(branch, known.head)
+        tree = _edited(known.git.trees[parent], files)
+        known.branches[branch] = known.git.write(f"refs/heads/{branch}", tree, parent, "Update files")
+        return known.branches[branch]
+
     def set_paths(self, repo, paths):
         """The files on the default branch. They start as the `before` of the first change."""
         self.set_files(repo, dict.fromkeys(paths, ""))
@@ -69,8 +79,12 @@ class People:
         return self.pull(repo, number).change.sha
 
     def open_pull(self, repo, number, files, **details):
-        """Propose these edits to the default branch. `details` are those of `set_pull`."""
-        before = self.repo(repo).files
+        """Propose these edits to the default branch, or to `base`. `details` are those of `set_pull`.
+
+        To stack it on another pull request, give `base=forge.pull(repo, other).branch`.
+        """
+        known = self.repo(repo)
+        before = known.git.trees.get(known.tip(details.get("base")), {})
         return self.set_pull(repo, number, before=before, after=_edited(before, files), **details)
 
     def push(self, repo, number, files, *, force=False, message=None):
@@ -79,6 +93,20 @@ class People:
         after = _edited(change.after, files)
         self.set_pull(repo, number, before=change.before, after=after, force=force, message=message)
         return self.sha(repo, number)
+
+    def rebase(self, repo, number):
+        """Force-push its edits as one commit on top of its base branch. Returns the commit's id."""
+        return self._take_base(repo, number, is_merge=False)
+
+    def merge_base_in(self, repo, number):
+        """Push a merge of its base branch, as "Update branch" does. Returns the commit's id."""
+        return self._take_base(repo, number, is_merge=True)
+
+    def retarget(self, repo, number, base):
+        """The head stays, and the diff is now from where it left that branch."""
+        known, pull = self.repos[repo], self.pull(repo, number)
+        self._add_version(known, pull, self._compared(known, known.tip(base), pull.change.sha))
+        self.update_pull(repo, number, base=base)
 
     def set_pull(
         self, repo, number, *, before=None, after, author="ada", message=None, force=False, omit=(), **details
@@ -91,14 +119,14 @@ class People:
         known = self._started(repo, before, details.pop("private", None))
         if number not in known.pulls:
             known.pulls[number] = FakePull(number, self.account(author), self.now(), self.now())
+            known.pulls[number].branch = details.pop("branch", f"change-{number}")
         pull = known.pulls[number]
+        pull.base = details.pop("base", pull.base)
         last = pull.change if pull.versions and pull.change.before == before and not force else None
         if not (last and last.after == after):
             message = message or details.get("title") or pull.title
             ref = self.pull_ref.format(number)
-            pull.versions.append(self._change(known, ref, before, after, message, last))
-            for comment in pull.comments:
-                _follow_line(comment, pull)
+            self._add_version(known, pull, self._change(known, ref, before, after, message, last, pull))
         pull.change.omit = tuple(omit)
         self.update_pull(repo, number, **details)
         return self.page(repo, "pull", number)
@@ -112,10 +140,11 @@ class People:
         self._touch(pull)
 
     def merge(self, repo, number):
-        change = self.pull(repo, number).change
-        edits = {path: None for path in change.before if path not in change.after}
-        edits |= {path: text for path, text in change.after.items() if change.before.get(path) != text}
-        self.set_files(repo, _edited(self.repos[repo].files, edits))
+        """As a squash."""
+        known, pull = self.repos[repo], self.pull(repo, number)
+        base = known.git.trees[known.tip(pull.base)]
+        tree = known.git.merged(pull.change.before, pull.change.after, base)
+        self.commit_to(repo, pull.base, dict.fromkeys(base) | tree)
         self.update_pull(repo, number, state="merged")
 
     def set_commit(self, repo, **change):
@@ -182,11 +211,37 @@ class People:
             known.changes[f"{span.rpartition('...')[0]}...{change.sha}"] = change
         return change
 
-    def _change(self, repo, ref, before, after, message, last=None):
+    def _take_base(self, repo, number, *, is_merge):
+        known, pull = self.repos[repo], self.pull(repo, number)
+        change, tip = pull.change, known.tip(pull.base)
+        tree = known.git.merged(change.before, change.after, known.git.trees[tip])
+        parents = (change.sha, "Merge the base", tip) if is_merge else (tip, pull.title)
+        sha = known.git.write(self.pull_ref.format(number), tree, *parents)
+        self._add_version(known, pull, self._compared(known, tip, sha))
+        self._touch(pull)
+        return sha
+
+    def _compared(self, repo, tip, sha):
+        base = repo.git.merge_base(tip, sha)
+        log = repo.git.git("log", "--reverse", "--format=%H %s", f"{base}..{sha}").decode()
+        commits = [tuple(line.split(" ", 1)) for line in log.splitlines()]
+        trees = repo.git.trees[base], repo.git.trees[sha]
+        return FakeChange(base, sha, *trees, commits, *repo.git.compare(base, sha), self.now())
+
+    def _add_version(self, repo, pull, change):
+        pull.versions.append(change)
+        repo.branches[pull.branch] = change.sha
+        for comment in pull.comments:
+            _follow_line(comment, pull)
+
+    def _change(self, repo, ref, before, after, message, last=None, pull=None):
+        tip = repo.tip(pull and pull.base)
         if last:
             base = last.base
+        elif pull and pull.versions and pull.change.before == before:
+            base = pull.change.base
         else:
-            base = repo.head if before == repo.files else repo.git.write(ref, before, repo.head, "Base")
+            base = tip if before == repo.git.trees[tip] else repo.git.write(ref, before, tip, "Base")
         sha = repo.git.write(ref, after, last.sha if last else base, message)
         commits = [*(last.commits if last else ()), (sha, message)]
         trees = dict(before), dict(after)

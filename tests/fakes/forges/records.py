@@ -43,6 +43,12 @@ class FakePull:
     labels: tuple = ()
     fork: bool = False
     locked: bool = False
+    base: str | None = None
+    """The branch that it is for, if not the default one."""
+    branch: str = ""
+    """Its own."""
+    pipeline: dict | None = None
+    """GitLab's head pipeline."""
     versions: list = field(default_factory=list)
     comments: list = field(default_factory=list)
     pending: set = field(default_factory=set)
@@ -55,7 +61,7 @@ class FakePull:
         return self.versions[-1]
 
     def version(self, sha):
-        return next((change for change in self.versions if change.sha == sha), None)
+        return next((change for change in self.versions[::-1] if change.sha == sha), None)
 
     def threads(self):
         """Each first comment, with its replies."""
@@ -101,6 +107,8 @@ class FakeRepo:
     branch: str = "main"
     head: str | None = None
     files: dict = field(default_factory=dict)
+    branches: dict = field(default_factory=dict)
+    """The head of each other branch."""
     pulls: dict = field(default_factory=dict)
     changes: dict = field(default_factory=dict)
     """Commits by their id, and comparisons by `base...head`."""
@@ -109,6 +117,9 @@ class FakeRepo:
 
     def comments(self):
         return [comment for pull in self.pulls.values() for comment in pull.comments]
+
+    def tip(self, branch):
+        return self.head if branch in (None, self.branch) else self.branches[branch]
 
     def has_commit(self, sha):
         return sha == self.head or sha in self.changes or any(p.version(sha) for p in self.pulls.values())

@@ -89,6 +89,8 @@ class FakeForge(People):
         """How many writes were turned away for coming too fast."""
         self.after_request = None
         """Called with each request once its reply is made, for a push at an awkward moment."""
+        self.outage = None
+        """While it is a status, such as 503, every request gets it, git's too."""
         self._failures = []
         self._writes = []
 
@@ -104,6 +106,13 @@ class FakeForge(People):
     async def __aexit__(self, *_):
         await self._runner.cleanup()
         self._folder.cleanup()
+
+    def refuse_token(self):
+        """Until `accept_token`, the bot's token is one that has expired."""
+        self.token = self.token.removesuffix("-new") + "-new"
+
+    def accept_token(self):
+        self.token = self.token.removesuffix("-new")
 
     def fail_next(self, status, *, headers=None, body="{}", method=None, path="", times=1, handled=False):
         """With `handled`, the request takes effect and only its reply is lost. Status None hangs up."""
@@ -131,6 +140,8 @@ class FakeForge(People):
 
     async def _answer(self, request, record):
         try:
+            if self.outage:
+                raise Answer(self.outage, "Unavailable")
             if git := re.fullmatch(r"/(.+)\.git(/info/refs|/git-upload-pack)", record.path):
                 return await self._git(request, git[1].lower(), git[2])
             return self._route(request, record)
