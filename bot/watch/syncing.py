@@ -133,9 +133,6 @@ async def _put_summary(tracked: Tracked, review: Review, poster: Poster) -> None
         await forge.edit_comment(link, comment.id, body)
     else:
         comment = await forge.add_comment(link, body)
-    # GitLab names a note's thread only when it lists them.
-    if comment.thread is None and link.forge == "gitlab":
-        comment = await Poster(tracked.services, link).find(name) or comment
     threads = [*pull.threads, *filter(None, [comment.thread])]
     return await tracked.update(summary_id=comment.id, summary_hash=digest, threads=threads)
 
@@ -193,8 +190,8 @@ async def _set_status(tracked: Tracked, review: Review) -> None:
     if not (sha := review.sha or tracked.pull.head):
         return
     state, words = wording.status(review, tracked.watch.status)
-    if (digest := short_hash(sha, state, words)) != tracked.pull.status_hash:
-        await tracked.forge.set_status(tracked.watch.repo, sha, state, words, tracked.link.url)
+    digest = short_hash(sha, state, words)
+    if digest != tracked.pull.status_hash and await tracked.forge.set_status(tracked.link, sha, state, words):
         await tracked.update(status_hash=digest)
 
 
