@@ -75,7 +75,7 @@ class GitLabPosting(GitLabNotes):
         return bool(await self._write(link, call, unless=(400, 403, 404)))
 
     async def set_status(self, link: Link, sha: str, state: StatusState, description: str) -> bool:
-        """A status is a job in a pipeline. Any but the request's own could take that one's place as the gate."""
+        """A status is a job in a pipeline. A new pipeline would replace the request's own as the gate."""
         request = await self.api.get(merge_request(link), link.label)
         pipeline, home = request.get("head_pipeline"), request.get("target_project_id")
         status: Json = {"state": _STATES[state], "name": "precedent", "description": description[:255]}

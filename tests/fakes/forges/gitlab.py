@@ -46,7 +46,7 @@ class FakeGitLab(FakeForge):
         return pipeline
 
     def pipeline_for(self, repo, sha, status):
-        """The newest that a status fits. Failing that, a new one, which becomes its request's head pipeline."""
+        """The newest that a status fits. Failing that a new one, which becomes the head pipeline."""
         wanted = {
             "sha": sha,
             "project_id": repo.id,
