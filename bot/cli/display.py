@@ -5,7 +5,7 @@ from textwrap import indent
 
 from bot.cli.terminal import Terminal
 from bot.memory.records import Memory
-from bot.memory.words import byline, citation, count, tag
+from bot.memory.words import byline, citation, count, overruled_words, tag
 from bot.review.findings import WAIVER, Finding
 from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
 
@@ -99,3 +99,10 @@ def _show_group(
         lines.append(f'Accept remembers: "{first.lesson}"')
     lines.append(first.history_words and f"History: {first.history_words}")
     terminal.say(indent("\n".join(filter(None, lines)), "    "))
+
+
+def show_overruled(terminal: Terminal, mute: Memory, rule: Memory | None) -> None:
+    if rule:
+        terminal.say(
+            f"{overruled_words(mute, rule)} To hide those too: `precedent memory disable {rule.id}`."
+        )

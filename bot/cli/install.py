@@ -13,6 +13,13 @@ from bot.repos.clone import Clone
 from bot.services import open_services
 from bot.settings import Settings, load_settings
 
+
+def seeds() -> Path:
+    """Inside the package when installed, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return next(folder for folder in (package / "seeds", package.parent / "seeds") if folder.is_dir())
+
+
 _LARGEST_FILE = 50 * 2**20
 
 

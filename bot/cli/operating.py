@@ -4,6 +4,9 @@ import logging
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from bot import logs
 from bot.cli.terminal import Terminal
@@ -15,7 +18,9 @@ from bot.services import open_services
 from bot.settings import load_settings
 
 
-async def run_server(terminal: Terminal) -> None:
+async def run_server(
+    terminal: Annotated[Terminal, Option("--json", help="Write the log to standard output.")],
+) -> None:
     from bot.serve import serve
 
     settings = load_settings()
@@ -49,7 +54,7 @@ async def back_up(terminal: Terminal, file: Path) -> None:
     )
 
 
-async def restore_backup(terminal: Terminal, file: Path) -> None:
+async def restore(terminal: Terminal, file: Path) -> None:
     if kept := backups.restore(load_settings(), file):
         terminal.note(f"The damaged ledger is kept as {kept}. Delete it once all is well.")
     terminal.emit({"restored": str(file)})

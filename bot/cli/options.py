@@ -1,28 +1,18 @@
-"""What the commands share: their common options, and how one is run."""
+"""The options that several commands share."""
 
-from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, ParamSpec
+from typing import Annotated, Literal
 
-from typer import Exit, Option
+from typer import Argument, Option
 
 from bot import kinds
 
-if TYPE_CHECKING:
-    from bot.cli.terminal import Terminal
-
-_P = ParamSpec("_P")
-
-SETUP: dict[str, Any] = {
-    "no_args_is_help": True,
-    "add_completion": False,
-    "rich_markup_mode": None,
-    "pretty_exceptions_enable": False,
-    "context_settings": {"help_option_names": ["-h", "--help"], "max_content_width": 100},
-}
-
-Json = Annotated[bool, Option("--json", help="Write JSON Lines, and nothing else, to standard output.")]
+Id = Annotated[str, Argument(metavar="ID")]
+Ids = Annotated[list[str], Argument(metavar="ID...")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only show what would change.")]
+FailOn = Annotated[kinds.Severity | None, Option(help="Exit with 1 on a finding this severe or worse.")]
+Wait = Annotated[bool, Option("--wait", help="Wait out the model's rate limit, however long.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 Repo = Annotated[str | None, Option(metavar="OWNER/NAME", help="One repository.")]
 Paths = Annotated[
@@ -56,16 +46,3 @@ class ReviewOptions:
     format: Format = "text"
     memory_file: Path | None = None
     memory_from: str | None = None
-
-
-def run(
-    command: Callable[Concatenate["Terminal", _P], Coroutine[Any, Any, int | None]],
-    as_json: bool,
-    /,
-    *args: _P.args,
-    **kwargs: _P.kwargs,
-) -> None:
-    from bot.cli.terminal import Terminal
-
-    terminal = Terminal(as_json)
-    raise Exit(terminal.run(command(terminal, *args, **kwargs)))

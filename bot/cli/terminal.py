@@ -33,7 +33,9 @@ def login_name() -> str:
 
 
 class Terminal:
-    def __init__(self, as_json: bool) -> None:
+    def __init__(self, as_json: bool, command: str = "") -> None:
+        self.command = command
+        """The last word of the command that is running."""
         self.as_json = as_json
         self.interactive = (
             sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty() and not as_json
@@ -46,6 +48,10 @@ class Terminal:
         """For people only."""
         if not self.as_json:
             typer.secho(self._safe(text), err=self.keep_stdout_clear, **style)
+
+    def tell(self, text: str) -> None:
+        """For people, who see it on standard error when a script has standard output."""
+        (self.note if self.as_json else self.say)(text)
 
     def emit(self, record: object) -> None:
         """For scripts only."""
@@ -76,13 +82,16 @@ class Terminal:
         return self.choose(f"{question} [y/N]", "yn", "n") == "y"
 
     def choose(self, question: str, letters: str, default: str) -> str:
+        answer = self.ask(question, default).lower()
+        return next((letter for letter in letters if answer.startswith(letter)), default)
+
+    def ask(self, question: str, default: str | None = None) -> str:
         # The event loop's own handler would leave Ctrl-C waiting for the prompt to end.
         before = signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
-            answer = typer.prompt(tame(question), default=default, show_default=False, err=True)
+            return str(typer.prompt(tame(question), default=default, show_default=False, err=True)).strip()
         finally:
             signal.signal(signal.SIGINT, before)
-        return next((letter for letter in letters if answer.strip().lower().startswith(letter)), default)
 
     def run(self, command: Coroutine[Any, Any, int | None]) -> int:
         async def stoppable() -> int | None:

@@ -1,12 +1,14 @@
 """Opening, running, continuing and reading reviews."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from sqlmodel import Session
 
 from bot.caller import Caller
+from bot.diffs.stored import load_diff
 from bot.errors import PrecedentError, Refused
 from bot.forges.links import Link
 from bot.logs import tagged
@@ -14,6 +16,7 @@ from bot.memory import policy
 from bot.memory.records import Viewer
 from bot.repos.clone import Clone
 from bot.review import records
+from bot.review.formats.annotations import Reviewed
 from bot.review.outlets import Outlet
 from bot.review.pipeline import run_pipeline
 from bot.review.report import Review, ReviewRequest
@@ -155,3 +158,12 @@ async def in_thread(caller: Caller, thread: str | None) -> Review | None:
 
 async def move_to_thread(services: Services, number: int, thread: str | None, url: str | None) -> None:
     await services.ledger.write(records.move_to_thread, number, thread, url)
+
+
+async def with_diff(caller: Caller, review: Review) -> Reviewed:
+    """The formats know only the new file, so a removed line or an unread file is placed by the diff."""
+    if review.status == "partial" or any(finding.side == "old" for finding in review.having("open")):
+        with suppress(Refused):
+            stored = await caller.services.ledger.read(records.stored_diff, review.number)
+            return Reviewed(review, load_diff(stored.content).files)
+    return Reviewed(review)

@@ -3,7 +3,6 @@ from datetime import timedelta
 
 import pytest
 
-from bot.cli.learn import learning as command
 from bot.cli.terminal import Terminal
 from bot.learn import importing, learning, sources
 from bot.learn.imports.entries import Selection
@@ -67,7 +66,7 @@ async def test_rules_come_from_the_default_branch_and_are_saved_only_when_asked(
 
 async def test_a_person_leaves_out_files_and_rules_by_number(cli, tmp_path, monkeypatch):
     answers = iter(["99", "F2 2", "4", "y"])
-    monkeypatch.setattr(command, "ask", lambda _: next(answers))
+    monkeypatch.setattr(Terminal, "ask", lambda *_: next(answers))
     monkeypatch.setattr(Terminal, "interactive", property(lambda _: True, lambda *_: None), raising=False)
     result = await cli("learn", plain_folder(tmp_path / "pay", FILES))
 

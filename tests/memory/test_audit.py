@@ -6,7 +6,7 @@ import pytest
 from bot.caller import Job
 from bot.checks import whole_files
 from bot.checks.by_name.derive import derive_check
-from bot.cli.demo_audit import play_audit
+from bot.cli.demo import play_audit
 from bot.cli.terminal import Terminal
 from bot.jobs.digests import DigestJobs
 from bot.memory import editing, memories

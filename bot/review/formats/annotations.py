@@ -2,18 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from bot.caller import Caller
-from bot.diffs.stored import load_diff
 from bot.diffs.types import FileDiff
-from bot.errors import Refused
 from bot.kinds import Severity
 from bot.memory.records import Memory
 from bot.memory.words import citation
-from bot.review import records
 from bot.review.findings import Finding, short_hash
 from bot.review.report import Review, memory_words, notes, outcome_words, skipped_by_reason
 
@@ -162,15 +157,3 @@ def _summary(review: Review) -> str:
         *(f"Skipped: {', '.join(paths)} ({why})" for why, paths in skipped_by_reason(review).items()),
     ]
     return "\n".join(lines)
-
-
-# What a report format needs beside a review.
-
-
-async def with_diff(caller: Caller, review: Review) -> Reviewed:
-    """The formats know only the new file, so a removed line or an unread file is placed by the diff."""
-    if review.status == "partial" or any(finding.side == "old" for finding in review.having("open")):
-        with suppress(Refused):
-            stored = await caller.services.ledger.read(records.stored_diff, review.number)
-            return Reviewed(review, load_diff(stored.content).files)
-    return Reviewed(review)

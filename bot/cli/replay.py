@@ -1,34 +1,22 @@
 """`precedent replay`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Argument, Option
 
 from bot.cli import install
+from bot.cli.options import Voice
 from bot.cli.terminal import PARTIAL, Terminal
 from bot.errors import Refused
-from bot.kinds import KINDS, PROTECTED_KINDS, Reason, Voice
+from bot.kinds import KINDS, PROTECTED_KINDS, Reason
 from bot.memory.words import count, table
 from bot.replay.arms import Script, replay
 from bot.replay.history import gather
 from bot.replay.results import ARMS, COUNTS, MEASURES, Results, svg_chart, text_chart
-from bot.settings import Settings
 
 _Runs = Sequence[dict[str, dict[str, Any]]]
-
-
-def make_script(
-    accept: Sequence[str], reject: Sequence[str], reason: Reason, voice: Voice | None, runs: int
-) -> Callable[[Settings], Script]:
-    def build(settings: Settings) -> Script:
-        added, removed = ({kind for text in texts for kind in text.split(",")} for texts in (accept, reject))
-        if unknown := (added | removed) - set(KINDS):
-            raise Refused(f"{min(unknown)} is not a kind of finding. Choose from: {', '.join(KINDS)}.")
-        return Script(
-            tuple(sorted({*PROTECTED_KINDS, *added} - removed)), reason, voice or settings.voice, runs
-        )
-
-    return build
 
 
 def _span(values: Sequence[float]) -> str:
@@ -80,20 +68,40 @@ def _show(terminal: Terminal, results: Results, series: dict[str, list[int]]) ->
 
 async def run_replay(
     terminal: Terminal,
-    sources: Sequence[str],
-    last: int,
-    merges: bool,
-    script: Callable[[Settings], Script],
-    chart: Path | None,
+    sources: Annotated[
+        list[str], Argument(metavar="SOURCE...", help="A git repository, a folder of diffs, or links.")
+    ],
+    last: Annotated[int, Option(min=1, help="How many of a repository's latest commits.")] = 30,
+    merges: Annotated[bool, Option("--merges", help="Take only merge commits.")] = False,
+    runs: Annotated[int, Option(min=1, help="Repeat it, and report ranges.")] = 1,
+    accept: Annotated[
+        list[str] | None, Option(metavar="KIND", help="Have the team also accept this kind.")
+    ] = None,
+    reject: Annotated[
+        list[str] | None, Option(metavar="KIND", help="Have the team reject this serious kind.")
+    ] = None,
+    reason: Annotated[Reason, Option(help="The reason that the team gives.")] = "not_relevant",
+    voice: Voice = None,
+    chart: Annotated[Path | None, Option(metavar="FILE.svg", help="Also write the chart as SVG.")] = None,
 ) -> int:
+    added, removed = (
+        {kind for text in texts or () for kind in text.split(",")} for texts in (accept, reject)
+    )
+    if unknown := (added | removed) - set(KINDS):
+        raise Refused(f"{min(unknown)} is not a kind of finding. Choose from: {', '.join(KINDS)}.")
     if chart and (chart.is_dir() or not chart.absolute().parent.is_dir()):
         raise Refused(f"{chart} cannot be written. Name a file in a folder that exists.")
     async with install.opened(terminal) as caller:
         services = caller.services
-        team = script(services.settings)
+        team = Script(
+            tuple(sorted({*PROTECTED_KINDS, *added} - removed)),
+            reason,
+            voice or services.settings.voice,
+            runs,
+        )
         history = await gather(sources, services.forges, last=last, merges=merges)
-        for label, reason in history.left_out.items():
-            terminal.note(f"Left out {label}: {reason}")
+        for label, why in history.left_out.items():
+            terminal.note(f"Left out {label}: {why}")
         was_running = services.server is None or services.server.endpoint()
         try:
             results = await replay(services, history.changes, team, terminal.note)

@@ -1,14 +1,31 @@
 """`precedent watch`."""
 
 from dataclasses import asdict
+from typing import Annotated, Literal
+
+from typer import Argument, Option
 
 from bot.cli import install
 from bot.cli.terminal import Terminal
 from bot.watch import watching
 
+Watched = Annotated[str, Argument(metavar="REPO", help="A name such as acme/pay, or its address.")]
+
 
 async def add(
-    terminal: Terminal, repo: str, post: str | None, status: str | None, daily_tokens: int | None
+    terminal: Terminal,
+    repo: Watched,
+    post: Annotated[
+        Literal["all", "accepted", "none"] | None,
+        Option(help="Which findings go on the pull request. Without a Slack channel, the default is all."),
+    ] = None,
+    status: Annotated[
+        Literal["off", "on", "low", "medium", "high", "critical"] | None,
+        Option(help="Set a commit status. A severity makes it fail on such a finding, or a worse one."),
+    ] = None,
+    daily_tokens: Annotated[
+        int | None, Option(min=0, max=10**9, metavar="N", help="The most that pushes may spend in a day.")
+    ] = None,
 ) -> None:
     async with install.opened(terminal) as caller:
         watch = await watching.add(caller, repo, post, status, daily_tokens)
@@ -21,7 +38,7 @@ async def add(
         )
 
 
-async def remove(terminal: Terminal, repo: str) -> None:
+async def remove(terminal: Terminal, repo: Watched) -> None:
     async with install.opened(terminal) as caller:
         name = await watching.remove(caller, repo)
     terminal.emit({"removed": name})

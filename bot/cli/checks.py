@@ -3,33 +3,48 @@
 import shlex
 from dataclasses import asdict
 from textwrap import indent
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Argument, Option
 
 from bot.caller import Caller
 from bot.checks.types import Check
 from bot.cli import install
-from bot.cli.memory.auditing import clone_here
-from bot.cli.memory.memory_changes import report_change
+from bot.cli.display import show_memory
+from bot.cli.options import (
+    Id,
+    Language,
+    Yes,
+)
 from bot.cli.terminal import Terminal
+from bot.cli.upkeep import clone_here
 from bot.errors import PrecedentError, Refused
 from bot.memory import memories
 from bot.memory.check_drafts import is_plain, language_for, may_be_check
+from bot.memory.details import memory_json
 from bot.memory.drafts import make_check
 from bot.memory.records import Memory
+from bot.operating import housekeeping
 from bot.upkeep import check_offers
 from bot.upkeep.check_offers import BanUnknown, CheckOffer, CheckPreview, LanguageUnknown, check_words
 
 
 async def set_check(
     terminal: Terminal,
-    memory_id: str,
-    pattern: str | None,
-    unless: str | None,
-    language: str | None,
-    ban: str | None,
-    yes: bool,
+    memory_id: Id,
+    pattern: Annotated[
+        str | None, Argument(help="An ast-grep pattern. With none, one is drafted from the rule.")
+    ] = None,
+    unless: Annotated[str | None, Option(help="Text whose presence in a match excuses it.")] = None,
+    language: Language = None,
+    ban: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The call or import that the rule bans, if its words do not tell."),
+    ] = None,
+    remove: Annotated[bool, Option("--remove", help="Take the check off.")] = False,
+    yes: Yes = False,
 ) -> None:
-    """An empty pattern removes the check. With none at all, one is drafted."""
+    pattern = "" if remove else pattern
     if ban and pattern is not None:
         raise Refused("--ban drafts a check, so it goes with neither a pattern nor --remove. Leave one out.")
     async with install.opened(terminal) as caller:
@@ -46,7 +61,10 @@ async def set_check(
         else:
             preview = await try_on_clone(terminal, caller, memory, check)
         await memories.set_check(caller, memory.id, check)
-        return await report_change(terminal, caller, memory.id, "Updated", _matches_json(preview))
+        memory = (await memories.details(caller, memory.id)).memory
+        terminal.emit(memory_json(memory) | _matches_json(preview))
+        show_memory(terminal, memory, f"Updated {memory.id}")
+        return await housekeeping.index_changes(caller.services)
 
 
 def _matches_json(preview: CheckPreview | None) -> dict[str, Any]:
@@ -55,8 +73,7 @@ def _matches_json(preview: CheckPreview | None) -> dict[str, Any]:
 
 
 def _show_preview(terminal: Terminal, preview: CheckPreview) -> None:
-    tell = terminal.note if terminal.as_json else terminal.say
-    tell("\n    ".join([preview.summary, *preview.samples]))
+    terminal.tell("\n    ".join([preview.summary, *preview.samples]))
 
 
 async def try_on_clone(
@@ -82,7 +99,7 @@ async def _show_offer(
         raise Refused(
             f"{error} Run `precedent memory check {memory.id}` in a clone, or with --language."
         ) from None
-    tell, draft = terminal.note if terminal.as_json else terminal.say, offer.draft
+    tell, draft = terminal.tell, offer.draft
     tell(f"A check for {memory.id} would flag {check_words(draft.check)}.")
     for label, examples in (("It matches", draft.violating), ("It passes", draft.compliant)):
         if examples:

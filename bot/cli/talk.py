@@ -1,12 +1,21 @@
 """`ask` and `memory list`."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import fill, indent
+from typing import Annotated
+
+from typer import Option
 
 from bot.cli import install
 from bot.cli.display import show_memory
+from bot.cli.options import (
+    IncludePrivate,
+    Language,
+    Repo,
+    Type,
+)
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.memory.details import memory_json
@@ -19,11 +28,15 @@ from bot.talk.questions import asking
 from bot.talk.questions.answers import LONGEST_LIST, Answer, Overview, answer_heading, authors_line
 
 _TEACH = 'Teach me with `precedent teach "the rule"`.'
+_DATE = "A day or a span, such as 2026-03-01, 7d, 2w or March."
+_SORTS = "newest, oldest, cited, recalled, rejected, hidden or unused."
 _TOP = 10
 """How much of a ranking answers "which rules are cited most?"."""
 
 
-async def answer(terminal: Terminal, question: str, repo: str | None, include_private: bool) -> None:
+async def ask(
+    terminal: Terminal, question: str, repo: Repo = None, include_private: IncludePrivate = False
+) -> None:
     if not question.strip():
         raise Refused('There is no question there. Try `precedent ask "what conventions have you learned?"`.')
     async with install.opened(terminal, include_private) as caller:
@@ -38,9 +51,26 @@ async def answer(terminal: Terminal, question: str, repo: str | None, include_pr
 
 
 async def list_memories(
-    terminal: Terminal, options: Mapping[str, str | None], search: str, active: bool, include_private: bool
+    terminal: Terminal,
+    type_: Type = None,
+    repo: Repo = None,
+    only: Annotated[str | None, Option(metavar="OWNER/NAME", help="Only its own, or `team`.")] = None,
+    path: Annotated[str | None, Option(help="What applies to this file or folder.")] = None,
+    language: Language = None,
+    area: Annotated[str | None, Option(help="An area of the overview, such as testing.")] = None,
+    author: Annotated[str | None, Option(help="Who taught it: a name, a Slack id, or me.")] = None,
+    since: Annotated[str | None, Option(metavar="DATE", help=_DATE)] = None,
+    before: Annotated[str | None, Option(metavar="DATE", help=_DATE)] = None,
+    pr: Annotated[str | None, Option(metavar="NUMBER", help="From this pull request.")] = None,
+    ref: Annotated[str | None, Option(metavar="ID", help="Naming this incident or ticket.")] = None,
+    sort: Annotated[str | None, Option(metavar="ORDER", help=_SORTS)] = None,
+    active: Annotated[bool, Option("--active", help="Only the rules in force.")] = False,
+    search: Annotated[str, Option(help="Only those with all of these words.")] = "",
+    include_private: IncludePrivate = False,
 ) -> None:
-    """`options` are those of `from_options`."""
+    places = {"repo": repo, "only": only, "path": path, "language": language, "area": area}
+    facts = {"type": type_, "author": author, "since": since, "before": before, "pr": pr, "ref": ref}
+    options = places | facts | {"sort": sort}
     async with install.opened(terminal, include_private) as caller:
         filters = from_options(options, caller.now.date(), caller.actor.signature)
         found = await asking.browse(caller, replace(filters, search=search.strip(), active=active))

@@ -1,27 +1,37 @@
-"""Running reviews in the terminal."""
+"""Reviews that the ledger records: running one, continuing it, and deciding on its findings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from typer import Argument, Option
 
 from bot.caller import Caller
 from bot.cli import install
-from bot.cli.display import show_review
-from bot.cli.options import ReviewOptions
-from bot.cli.review.documents import ReportDocument
-from bot.cli.review.sources import Source, Unusable
+from bot.cli.display import show_memory, show_overruled, show_review
+from bot.cli.options import (
+    FailOn,
+    Paths,
+    ReviewOptions,
+    Wait,
+)
+from bot.cli.review import ReportDocument, Source, Unusable
 from bot.cli.terminal import PARTIAL, REFUSED, THRESHOLD_REACHED, Terminal
 from bot.diffs.stored import dump_diff
 from bot.diffs.types import Diff
 from bot.errors import Refused
-from bot.kinds import rank
+from bot.kinds import Reason, rank
+from bot.memory import memories
+from bot.memory.details import memory_json
 from bot.memory.records import Viewer
 from bot.operating import housekeeping
 from bot.redact import redact
 from bot.repos.clone import Clone
-from bot.review import reviews
-from bot.review.formats import annotations
+from bot.review import feedback, reviews
+from bot.review.mutes import is_serious
 from bot.review.report import Review, ReviewRequest
 from bot.review.sources import Paste
+from bot.review.verdicts import STILL_RAISED, Effect, Verdict
 from bot.settings import Settings, reveal
 
 
@@ -85,7 +95,7 @@ async def review_all(
                 terminal.say()
             done.append(await _review_one(TerminalOutlet(terminal, caller, options), source, request))
             if options.format != "text":
-                document.reviews.append(await annotations.with_diff(caller, done[-1]))
+                document.reviews.append(await reviews.with_diff(caller, done[-1]))
                 document.memories = await caller.memories()
         return await _finish(terminal, caller, done, options)
 
@@ -116,7 +126,13 @@ async def _review_one(outlet: TerminalOutlet, source: Source, request: ReviewReq
     return await outlet.run(await reviews.open_review(outlet.caller, read, request))
 
 
-async def continue_review(terminal: Terminal, review_id: str, options: ReviewOptions) -> int:
+async def continue_review(
+    terminal: Terminal,
+    review_id: Annotated[str, Argument(metavar="REVIEW_ID")],
+    fail_on: FailOn = None,
+    wait: Wait = False,
+) -> int:
+    options = ReviewOptions(fail_on=fail_on, wait=wait)
     async with install.opened(terminal) as caller:
         review = await reviews.get(caller, review_id)
         await reviews.reopen(caller, review)
@@ -141,3 +157,43 @@ async def _finish(terminal: Terminal, caller: Caller, done: Sequence[Review], op
     if options.fail_on and any(rank(finding.severity) >= rank(options.fail_on) for finding in findings):
         return THRESHOLD_REACHED
     return PARTIAL if "partial" in statuses and not options.allow_partial else 0
+
+
+def show_effect(terminal: Terminal, effect: Effect) -> None:
+    for memory in effect.memories:
+        verb = "Confirmed" if memory in effect.confirmed else "Remembered as"
+        show_memory(terminal, memory, f"{verb} {memory.id}")
+
+
+async def give_feedback(
+    terminal: Terminal,
+    finding_id: Annotated[str, Argument(metavar="FINDING_ID")],
+    word: Annotated[Literal["accept", "reject", "not-relevant", "undo"], Argument(metavar="VERDICT")],
+    reason: Annotated[Reason | None, Option(help="Why it is rejected. Default: other.")] = None,
+    note: Annotated[str | None, Option(help="With reject, this is remembered as an exception.")] = None,
+    paths: Paths = None,
+) -> None:
+    if reason and word != "reject":
+        raise Refused("--reason goes only with reject. Leave it out, or reject the finding.")
+    reasons: dict[str, Reason] = {"reject": reason or "other", "not-relevant": "not_relevant"}
+    verdict = Verdict(
+        "reject" if word in reasons else "accept", reasons.get(word), note, tuple(paths) if paths else None
+    )
+    async with install.opened(terminal) as caller:
+        effect = Effect()
+        if word == "undo":
+            await feedback.undo(caller, finding_id)
+            terminal.say("Your verdict is undone, with what it created.")
+        else:
+            effect = await feedback.decide(caller, finding_id, verdict)
+        terminal.emit(
+            {"finding": finding_id.upper(), "verdict": word, "memories": [*map(memory_json, effect.memories)]}
+        )
+        show_effect(terminal, effect)
+        finding = (await feedback.view(caller.services, finding_id, caller.viewer)).finding
+        if note and word in reasons and finding.origin == "check" and is_serious(finding):
+            terminal.say(STILL_RAISED)
+        if effect.mute:
+            show_overruled(terminal, effect.mute, await memories.closest(caller, effect.mute))
+            terminal.say(f"Lift the mute with `precedent memory forget {effect.mute.id}`.")
+        await housekeeping.index_changes(caller.services)

@@ -2,15 +2,24 @@
 
 import signal
 from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
 
 from bot.cli import install
+from bot.cli.options import MemoryFile, Repo
 from bot.cli.terminal import Terminal, login_name
 from bot.errors import Refused
 from bot.mcp.server import Tools, serve_stdio
 from bot.review import agents
 
 
-async def serve_agent(terminal: Terminal, folder: Path, repo: str | None, memory_file: Path | None) -> None:
+async def serve_agent(
+    terminal: Annotated[Terminal, Option("--json", hidden=True)],
+    folder: Annotated[Path, Argument(help="The clone that the agent works in.")] = Path(),
+    repo: Repo = None,
+    memory_file: MemoryFile = None,
+) -> None:
     if not folder.is_dir():
         raise Refused(f"There is no folder {folder}. Give the path of a git clone.")
     opened = install.from_file(terminal, folder / memory_file) if memory_file else install.opened(terminal)

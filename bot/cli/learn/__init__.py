@@ -1,1 +1,0 @@
-"""Bringing rules in from the terminal: `learn`, imports and proposals."""

@@ -1,0 +1,247 @@
+"""Teaching, showing, correcting and exporting memories."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from bot.caller import Caller
+from bot.cli import install
+from bot.cli.checkout import origin_repo
+from bot.cli.checks import is_on_offer, offer_check, try_on_clone
+from bot.cli.display import show_memory, show_overruled
+from bot.cli.options import (
+    Id,
+    Ids,
+    IncludePrivate,
+    Language,
+    Paths,
+    Repo,
+    Type,
+    Yes,
+)
+from bot.cli.terminal import Terminal
+from bot.errors import PrecedentError, Refused
+from bot.learn import memory_files
+from bot.memory import memories, teaching
+from bot.memory.actors import name_of
+from bot.memory.details import memory_json
+from bot.memory.drafts import Draft, make_check
+from bot.memory.markdown_export import as_markdown
+from bot.memory.records import Memory, Scope
+from bot.memory.words import count, day, gone_words
+from bot.operating import housekeeping
+
+Rationale = Annotated[str | None, Option(help="Why the rule exists.")]
+_DONE = {
+    "keep": "Kept",
+    "snooze": "Snoozed",
+    "pin": "Pinned",
+    "unpin": "Unpinned",
+    "disable": "Disabled",
+    "enable": "Enabled",
+}
+
+
+async def export(
+    terminal: Terminal,
+    format_: Annotated[
+        Literal["jsonl", "markdown"], Option("--format", help="Markdown suits an AGENTS.md.")
+    ] = "jsonl",
+    repo: Repo = None,
+    include_private: IncludePrivate = False,
+    for_commit: Annotated[
+        bool,
+        Option("--for-commit", help="Only what one repository needs, with no counters, for --memory-file."),
+    ] = False,
+) -> None:
+    markdown = format_ == "markdown"
+    if markdown and terminal.as_json:
+        raise Refused("An export is JSON Lines or Markdown, not both. Leave out --json.")
+    if for_commit and include_private:
+        raise Refused("A file to commit never holds private memories. Leave out --include-private.")
+    async with install.opened(terminal, include_private) as caller:
+        if for_commit:
+            chosen = await memory_files.for_commit(caller, repo or origin_repo())
+            # People read this file in pull requests, so letters stay letters.
+            lines = [json.dumps(memory_files.committed_json(each), ensure_ascii=False) for each in chosen]
+        else:
+            details = await memories.export(caller, repo)
+            chosen, lines = (
+                [each.memory for each in details],
+                [json.dumps(each.as_json()) for each in details],
+            )
+    if markdown:
+        terminal.say(as_markdown(chosen), nl=False)
+    elif lines:
+        terminal.write("\n".join(lines))
+
+
+async def _report_change(
+    terminal: Terminal, caller: Caller, memory_id: str, verb: str, more: Mapping[str, Any] | None = None
+) -> None:
+    memory = (await memories.details(caller, memory_id)).memory
+    terminal.emit({**memory_json(memory), **(more or {})})
+    show_memory(terminal, memory, f"{verb} {memory.id}")
+    if not memory.indexed:
+        await housekeeping.index_changes(caller.services)
+
+
+async def edit(
+    terminal: Terminal,
+    memory_id: Id,
+    text: str,
+    rationale: Rationale = None,
+    if_version: Annotated[int | None, Option(help="Refuse if it has changed since this version.")] = None,
+    include_private: IncludePrivate = False,
+) -> None:
+    async with install.opened(terminal, include_private) as caller:
+        await memories.edit(caller, memory_id, text, rationale, if_version)
+        await _report_change(terminal, caller, memory_id, "Edited")
+
+
+async def scope(
+    terminal: Terminal,
+    memory_id: Id,
+    repo: Repo = None,
+    paths: Paths = None,
+    language: Language = None,
+    include_private: IncludePrivate = False,
+) -> None:
+    async with install.opened(terminal, include_private) as caller:
+        await memories.rescope(caller, memory_id, Scope(repo, tuple(paths or ()), language))
+        await _report_change(terminal, caller, memory_id, "Rescoped")
+
+
+async def _each(caller: Caller, memory_ids: Sequence[str]) -> list[Memory]:
+    """Refuses before anything changes if one of them does not exist."""
+    found = [(await memories.details(caller, memory_id)).memory for memory_id in memory_ids]
+    return list({memory.id: memory for memory in found}.values())
+
+
+async def change(terminal: Terminal, memory_ids: Ids, include_private: IncludePrivate = False) -> None:
+    async with install.opened(terminal, include_private) as caller:
+        ids = [memory.id for memory in await _each(caller, memory_ids)]
+        await memories.mark_all(caller, ids, terminal.command)
+        for memory_id in ids:
+            await _report_change(terminal, caller, memory_id, _DONE[terminal.command])
+
+
+async def merge(
+    terminal: Terminal,
+    kept_id: Annotated[str, Argument(metavar="ID", help="The one whose words stay.")],
+    dropped_id: Annotated[str, Argument(metavar="DUPLICATE")],
+    include_private: IncludePrivate = False,
+) -> None:
+    async with install.opened(terminal, include_private) as caller:
+        dropped = (await memories.details(caller, dropped_id)).memory
+        kept = await memories.merge(caller, kept_id, dropped.id)
+        await _report_change(terminal, caller, kept.id, f"Merged {dropped.id} into", {"merged": dropped.id})
+        await housekeeping.index_changes(caller.services)
+
+
+async def forget(
+    terminal: Terminal, memory_ids: Ids, yes: Yes = False, include_private: IncludePrivate = False
+) -> None:
+    async with install.opened(terminal, include_private) as caller:
+        found = await _each(caller, memory_ids)
+        ids = [memory.id for memory in found]
+        if not (yes or terminal.interactive):
+            raise Refused(f"Forgetting {', '.join(ids)} cannot be undone. Add --yes to go ahead.")
+        if not yes:
+            for memory in found:
+                show_memory(terminal, memory)
+            if not terminal.confirm(f"Erase {'it' if len(ids) == 1 else f'all {len(ids)}'} for good?"):
+                return terminal.say("Nothing was forgotten.")
+        await memories.mark_all(caller, ids, "forget")
+        for memory_id in ids:
+            terminal.emit({"id": memory_id, "forgotten": True})
+            terminal.say(gone_words(memory_id))
+        return await housekeeping.index_changes(caller.services)
+
+
+async def update_index(terminal: Terminal) -> None:
+    async with install.opened(terminal) as caller:
+        indexed = await housekeeping.update_index(caller.services, from_scratch=terminal.command == "reindex")
+    terminal.emit({"indexed": indexed})
+    terminal.say(f"Hindsight now holds {count(indexed, 'memory', 'memories')}.")
+
+
+async def show(terminal: Terminal, memory_id: Id, include_private: IncludePrivate = False) -> None:
+    async with install.opened(terminal, include_private) as caller:
+        file = await memories.details(caller, memory_id)
+    terminal.emit(file.as_json())
+    memory = file.memory
+    show_memory(terminal, memory)
+    if memory.rationale:
+        terminal.say(f"Why: {memory.rationale}")
+    if check := memory.check:
+        terminal.say(
+            f"Check ({check.language}): {check.pattern}"
+            + (f" unless it has {check.unless}" if check.unless else "")
+        )
+    terminal.say(f"{file.use_words()}\n\nHistory")
+    for event in file.history:
+        terminal.say(f"  {day(event.at)}, {event.at:%H:%M} UTC · {name_of(event.person)} · {event.action}")
+        for name, text in (("Before", event.before), ("After", event.after)):
+            if text:
+                terminal.say(f"      {name}: {text}", dim=True)
+
+
+async def teach(
+    terminal: Terminal,
+    text: str,
+    type_: Type = None,
+    repo: Repo = None,
+    paths: Paths = None,
+    language: Language = None,
+    check: Annotated[
+        str | None, Option(metavar="PATTERN", help="An ast-grep pattern that flags violations.")
+    ] = None,
+    unless: Annotated[str | None, Option(help="Text whose presence in a match excuses it.")] = None,
+    rationale: Rationale = None,
+    kind: Annotated[
+        str | None, Option(help="The kind of finding that a mute hides, or that a check raises.")
+    ] = None,
+) -> None:
+    place, carried = Scope(repo, tuple(paths or ()), language), make_check(check, unless, language)
+    draft = Draft(text, type_ or "convention", place, rationale, "the terminal", kind=kind, check=carried)
+    async with install.opened(terminal) as caller:
+        memory = await memories.teach(caller, draft)
+        show_memory(terminal, memory, f"Remembered as {memory.id}")
+        if memory.type == "exception":
+            terminal.say(
+                "It silences a check only if it names the flagged call, such as print(), or the rule's id."
+            )
+        await housekeeping.ready_to_search(caller.services)
+        twin = await memories.closest(caller, memory)
+        if memory.type == "mute":
+            show_overruled(terminal, memory, twin)
+            twin = None
+        terminal.emit(
+            memory_json(memory)
+            | {"close_to": twin.id if twin else None, "can_be_check": is_on_offer(caller, memory)}
+        )
+        kept = await _settle(terminal, caller, memory, twin) if twin else memory
+        if is_on_offer(caller, kept):
+            await offer_check(terminal, caller, kept)
+        elif kept.id == memory.id:
+            # Tried as a check on offer, so that its trend starts today.
+            with suppress(PrecedentError):
+                await try_on_clone(terminal, caller, replace(kept, check=None), kept.check)
+        await housekeeping.index_changes(caller.services)
+
+
+async def _settle(terminal: Terminal, caller: Caller, memory: Memory, twin: Memory) -> Memory:
+    if not terminal.interactive:
+        terminal.note(f'This is close to {twin.id}: "{twin.text}" Both are kept.')
+        return memory
+    show_memory(terminal, twin, f"This is close to {twin.id}")
+    choices: dict[str, teaching.Choice] = {"c": "confirm", "r": "replace", "k": "both"}
+    letter = terminal.choose(f"[c]onfirm {twin.id} instead, [r]eplace its words, or [K]eep both?", "crk", "k")
+    kept = await memories.settle_twin(caller, memory.id, twin.id, choices[letter])
+    terminal.say("Both are kept." if letter == "k" else f"Only {kept.id} is kept: {kept.text}")
+    return kept

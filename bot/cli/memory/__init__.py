@@ -1,1 +1,0 @@
-"""Teaching, asking about and looking after memory in the terminal."""

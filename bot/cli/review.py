@@ -1,0 +1,207 @@
+"""`precedent review`. It loads the ledger only for a review that is recorded there."""
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bot.cli.checkout import origin_repo
+from bot.cli.display import show_review
+from bot.cli.options import (
+    FailOn,
+    Format,
+    MemoryFile,
+    ReviewOptions,
+    Voice,
+    Wait,
+)
+from bot.cli.terminal import REFUSED, Terminal, login_name
+from bot.clock import Clock
+from bot.diffs.read import read_limited
+from bot.errors import PrecedentError, Refused
+from bot.memory.drafts import clean_repo
+from bot.memory.records import Memory
+from bot.redact import redact
+from bot.repos.clone import Clone, LocalChange
+from bot.review.formats import github, gitlab, rdjson, sarif
+from bot.review.formats.annotations import Reviewed, annotate
+from bot.review.report import Report, Review, ReviewRequest
+from bot.review.sources import Paste, read_change, read_file, read_paste
+from bot.settings import Settings, load_settings
+
+_LINK = re.compile(r"://|/.*[#!]\d+$|^[\w-]+(\.[\w-]+)+/.*/(pull|commit|compare|merge_requests)/")
+_RANGE = re.compile(r"(?:\S*[^\s./])?\.\.\.?(?:[^\s./]\S*)?")
+_STDIN = "standard input"
+_RENDERERS = {
+    "sarif": sarif.render,
+    "rdjson": rdjson.render,
+    "gitlab": gitlab.render,
+    "github": github.render,
+}
+
+
+class ReportDocument:
+    def __init__(self) -> None:
+        self.reviews: list[Reviewed] = []
+        self.memories: Mapping[str, Memory] = {}
+
+    def render(self, format_: Format, warnings: list[str]) -> str:
+        annotated = annotate(self.reviews, self.memories)
+        annotated.summaries.extend(warnings)
+        return _RENDERERS[format_](annotated)
+
+
+@dataclass(frozen=True, slots=True)
+class Unusable:
+    label: str
+    reason: str
+
+    def refusal(self, request: ReviewRequest) -> Review:
+        report = Report(memory="on" if request.use_memory else "off")
+        return Review(
+            number=0,
+            request=request,
+            label=self.label,
+            created_at=Clock().now(),
+            report=report,
+            status="refused",
+            error=self.reason,
+        )
+
+    def report(self, terminal: Terminal, request: ReviewRequest) -> Review:
+        review = self.refusal(request)
+        show_review(terminal, review, {})
+        return review
+
+
+Source = Paste | Unusable | str
+"""A string is a link, which only the configured forges can judge."""
+
+
+def read_from_git(label: str, change: Callable[[Clone], LocalChange]) -> Source:
+    try:
+        found = change(Clone.open())
+        return read_change(found, f"{label} on {found.base[:7]}" if found.base and not found.sha else label)
+    except PrecedentError as error:
+        return Unusable(redact(label), str(error))
+
+
+async def read_source(name: str) -> Source:
+    if _LINK.search(name) and not os.path.lexists(name):
+        return name
+    if _RANGE.fullmatch(name) and not os.path.lexists(name):
+        return read_from_git(name, lambda clone: clone.between(name))
+    try:
+        if name != "-":
+            return await read_file(Path(name), name)
+        if sys.stdin is None or sys.stdin.isatty():
+            raise Refused("Nothing is piped in. Try `git diff | precedent review -`.")
+        return await read_paste(read_limited(sys.stdin.buffer), _STDIN)
+    except Refused as error:
+        return Unusable(_STDIN if name == "-" else redact(name), str(error))
+
+
+async def review(
+    terminal: Terminal,
+    sources: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="SOURCE...", help="A file, - for standard input, a link, BASE..HEAD or BASE...HEAD."
+        ),
+    ] = None,
+    staged: Annotated[bool, Option("--staged", help="Review what is staged for the next commit.")] = False,
+    repo: Annotated[str | None, Option(help="Whose memories apply. Default: this folder's origin.")] = None,
+    voice: Voice = None,
+    no_memory: Annotated[
+        bool, Option("--no-memory", help="Use no memories, mutes or taught checks.")
+    ] = False,
+    show_memory: Annotated[
+        bool, Option("--show-memory", help="List the memories that were recalled.")
+    ] = False,
+    memory_file: MemoryFile = None,
+    memory_from: Annotated[
+        str | None,
+        Option(metavar="COMMIT", help="Read --memory-file from this commit, and ignore .env. For CI."),
+    ] = None,
+    fail_on: FailOn = None,
+    allow_partial: Annotated[
+        bool, Option("--allow-partial", help="Exit with 0, not 3, when some code was not read.")
+    ] = False,
+    wait: Wait = False,
+    format_: Annotated[Format, Option("--format", help="Write a report for another tool.")] = "text",
+) -> int:
+    names, options = (
+        sources or (),
+        ReviewOptions(
+            staged=staged,
+            repo=repo,
+            voice=voice,
+            no_memory=no_memory,
+            show_memory=show_memory,
+            fail_on=fail_on,
+            wait=wait,
+            allow_partial=allow_partial,
+            format=format_,
+            memory_file=memory_file,
+            memory_from=memory_from,
+        ),
+    )
+    document = ReportDocument()
+    if options.format == "text":
+        return await _review(terminal, names, options, document)
+    if terminal.as_json:
+        raise Refused(f"The output is JSON Lines or {options.format}, not both. Leave out --json.")
+    terminal.keep_stdout_clear = True
+    try:
+        return await _review(terminal, names, options, document)
+    except BaseException as error:
+        # A job that goes on to upload the report must find one, and one that is not clean.
+        reason = str(error) if isinstance(error, PrecedentError) else "Precedent stopped early. Run it again."
+        failure = Unusable("the change", reason).refusal(ReviewRequest(login_name(), "pragmatic"))
+        document.reviews.append(Reviewed(failure))
+        raise
+    finally:
+        terminal.write(document.render(options.format, terminal.warnings))
+
+
+async def _review(
+    terminal: Terminal, names: Sequence[str], options: ReviewOptions, document: ReportDocument
+) -> int:
+    _check(names, options)
+    settings = load_settings() if options.memory_from is None else _settings_without_env_file()
+    repo = clean_repo(options.repo) or origin_repo()
+    request = ReviewRequest(login_name(), options.voice or settings.voice, repo, not options.no_memory)
+    sources = [read_from_git("staged changes", Clone.staged)] if options.staged else []
+    sources += [await read_source(name) for name in names]
+    unusable = [source for source in sources if isinstance(source, Unusable)]
+    if len(unusable) == len(sources):
+        document.reviews += [Reviewed(source.report(terminal, request)) for source in unusable]
+        return REFUSED
+
+    from bot.cli.recorded_review import review_all
+
+    return await review_all(terminal, sources, request, options, settings, document)
+
+
+def _check(names: Sequence[str], options: ReviewOptions) -> None:
+    if not (names or options.staged):
+        raise Refused("Name what to review: a diff file, `-`, a link, BASE..HEAD or --staged.")
+    if options.memory_from is not None and not options.memory_file:
+        raise Refused(
+            "--memory-from says which commit to read a file from. Name the file with --memory-file."
+        )
+    if options.memory_file and options.no_memory:
+        raise Refused("--memory-file and --no-memory contradict each other. Leave one out.")
+
+
+def _settings_without_env_file() -> Settings:
+    """The checkout is the change under review, and its `.env` could send the model's key elsewhere."""
+    with tempfile.TemporaryDirectory() as empty, chdir(empty):
+        return load_settings()

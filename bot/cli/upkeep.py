@@ -1,0 +1,177 @@
+"""`audit`, `digest` and `stats`."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from datetime import UTC, datetime, time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bot.cli import install
+from bot.cli.display import show_memory
+from bot.cli.options import (
+    IncludePrivate,
+    Repo,
+)
+from bot.cli.terminal import Terminal
+from bot.errors import Refused
+from bot.forges.links import repo_of_remote
+from bot.learn import learning
+from bot.memory.details import memory_json
+from bot.memory.drafts import clean_repo
+from bot.memory.merging import obstacle
+from bot.memory.words import count, tag
+from bot.operating import housekeeping
+from bot.repos.clone import Clone
+from bot.upkeep.audit import audits
+from bot.upkeep.audit.audits import AuditReport
+from bot.upkeep.audit.sources import Codebase, plain_folder
+from bot.upkeep.digest import digests
+from bot.upkeep.digest.gathering import Item
+from bot.upkeep.stats import statistics
+
+
+async def stats(terminal: Terminal, repo: Repo = None, include_private: IncludePrivate = False) -> None:
+    async with install.opened(terminal, include_private) as caller:
+        figures = await statistics(caller, repo)
+    terminal.emit(figures.as_json())
+    terminal.say("\n\n".join([figures.summary(), *figures.tables()]))
+
+
+_SHOWN = 10
+
+
+def _origin(clone: Clone) -> str | None:
+    return repo_of_remote(clone.origin_url() or "")
+
+
+def clone_here(repo: str | None) -> Codebase | None:
+    """The clone that the command runs in, unless it is known to be of another repository."""
+    clone = Clone.find()
+    origin = _origin(clone) if clone else None
+    if clone is None or (repo and origin and repo != origin):
+        return None
+    return Codebase.of_clone(clone, repo or origin)
+
+
+async def audit(
+    terminal: Terminal,
+    folder: Annotated[
+        Path | None, Argument(help="By default, this clone, or else a mirror of --repo.")
+    ] = None,
+    repo: Repo = None,
+    include_private: IncludePrivate = False,
+) -> None:
+    repo, under = clean_repo(repo), ""
+    if folder and not folder.is_dir():
+        raise Refused(f"There is no folder {folder}. Give a folder, or name a repository with --repo.")
+    with ExitStack() as stack:
+        if folder is None:
+            code = clone_here(repo)
+        elif clone := Clone.find(folder):
+            code = Codebase.of_clone(clone, repo or _origin(clone))
+            inside = folder.resolve().relative_to(clone.root.resolve())
+            under = f"{inside.as_posix()}/" if inside.parts and not code.tree.sha else ""
+        else:
+            code = stack.enter_context(plain_folder(folder.resolve(), repo))
+        async with install.opened(terminal, include_private) as caller:
+            if code is None and repo:
+                terminal.note(f"Fetching {repo}…")
+                code = await audits.from_mirror(caller.services, caller.viewer, repo)
+            if code is None:
+                raise Refused(
+                    "This folder is not in a git clone. Give a folder, or name a repository with --repo."
+                )
+            if code.repo is None:
+                terminal.note(
+                    "No repository is known here, so only team-wide memories apply. Name one with --repo."
+                )
+            show_audit(terminal, await audits.audit(caller, code, under))
+
+
+def show_audit(terminal: Terminal, report: AuditReport) -> None:
+    for each in report.memories:
+        terminal.emit({
+            "id": each.memory.id,
+            "text": each.memory.text,
+            "violations": [*map(asdict, each.violations)],
+            "missing": list(each.missing),
+            "trend": [{"at": count.at.isoformat(), "violations": count.violations} for count in each.counts],
+        })  # fmt: skip
+        show_memory(terminal, each.memory)
+        if each.missing:
+            terminal.say(f"    No longer in {report.name}: {', '.join(each.missing)}", fg="yellow")
+        if each.violations:
+            terminal.say(f"    {each.violation_words}", fg="yellow")
+        for violation in each.violations[:_SHOWN]:
+            terminal.say(f"      {violation.path}:{violation.line}")
+        if len(each.violations) > _SHOWN:
+            terminal.say(f"      and {len(each.violations) - _SHOWN:,} more, which --json lists")
+        terminal.say()
+    terminal.say(report.summary, bold=True)
+    for note in report.notes:
+        terminal.tell(note)
+
+
+def _show_item(terminal: Terminal, item: Item) -> None:
+    show_memory(terminal, item.memory)
+    terminal.say(f"    {item.reason}")
+    if item.twin:
+        terminal.say(f"    {tag(item.twin)}: {item.twin.text}")
+        if item.relation != "contradiction" and not obstacle(item.twin, item.memory):
+            terminal.say(f"    Merge them: `precedent memory merge {item.twin.id} {item.memory.id}`")
+    if item.similar:
+        terminal.say(f"    The same goes for {count(len(item.similar), 'other')}:")
+        for memory in item.similar:
+            terminal.say(f"    {tag(memory)}: {memory.text}")
+        terminal.say(f"    Keep all: `precedent memory keep {' '.join(each.id for each in item.memories)}`")
+
+
+def show_items(terminal: Terminal, items: Sequence[Item]) -> None:
+    for item in items:
+        terminal.emit(memory_json(item.memory) | {
+            "reason": item.reason,
+            "reasons": [doubt.code for doubt in item.doubts],
+            "close_to": memory_json(item.twin) if item.twin else None,
+            "relation": item.relation,
+            "similar": [*map(memory_json, item.similar)],
+        })  # fmt: skip
+        _show_item(terminal, item)
+    terminal.say(
+        "\nAnswer each with `precedent memory keep`, `edit`, `snooze` or `forget`."
+        if items
+        else "No memory needs a look."
+    )
+
+
+async def digest(
+    terminal: Terminal,
+    as_of: Annotated[
+        datetime | None, Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Preview a day.")
+    ] = None,
+    include_private: IncludePrivate = False,
+) -> None:
+    if as_of and as_of.year < 2000:
+        raise Refused("That date is before any memory. Give --as-of a day such as 2027-03-01.")
+    clone = clone_here(None)
+    here = clone if clone and clone.repo else None
+
+    def local_paths(repo: str) -> Sequence[str] | None:
+        return here.paths if here and here.repo == repo else None
+
+    async with install.opened(terminal, include_private) as caller:
+        services, viewer = caller.services, caller.viewer
+        await housekeeping.ready_to_search(services)
+        for problem in await learning.follow(services) + await audits.refresh(services, viewer, local=here):
+            terminal.note(problem)
+        now = datetime.combine(as_of, time.max, UTC) if as_of else caller.now
+        added = await digests.additions(services, viewer)
+        show_items(
+            terminal, await digests.items(services, viewer, now, local_paths, more_doubts=added.doubts)
+        )
+        for sentence in added.news:
+            terminal.say(sentence)
+        if added.proposals:
+            terminal.say(f"Waiting in `precedent proposals`: {count(len(added.proposals), 'proposed rule')}.")
