@@ -121,6 +121,7 @@ class Services:
         settings = self.settings
         if not (key := reveal(settings.groq_api_key)):
             return None
+        from bot.model import spend
         from bot.model.client import Model
         from bot.model.pacer import Pacer
 
@@ -131,6 +132,7 @@ class Services:
             pacer=Pacer(_SharedBudget(self.ledger), self.clock, settings.tokens_per_minute),
             clock=self.clock,
             reasoning_effort=settings.reasoning_effort,
+            on_spend=lambda *spent: self.ledger.write(spend.record, self.clock.now(), *spent),
         )
         self._closing.push_async_callback(model.aclose)
         return model

@@ -42,7 +42,7 @@ class Settings(BaseSettings):
     groq_api_key: SecretStr | None = _named("GROQ_API_KEY")
     groq_base_url: _Address | None = _named("GROQ_BASE_URL")
     model: str = "openai/gpt-oss-120b"
-    tokens_per_minute: int = Field(default=8000, ge=1000)
+    tokens_per_minute: int | None = Field(default=None, ge=1000)
     review_tokens: int = Field(default=60_000, ge=2000)
     rule_tokens: int = Field(default=6000, ge=100)
     price_in: float | None = Field(default=None, ge=0)

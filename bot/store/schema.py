@@ -13,7 +13,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 def whole() -> MetaData:
     """Every table. A command otherwise defines only those that it uses, since each takes milliseconds."""
-    from bot.store import audit_tables, pull_tables, talk_tables  # noqa: F401
+    from bot.store import audit_tables, pull_tables, spend_tables, talk_tables  # noqa: F401
 
     return StateRow.metadata
 
