@@ -1,8 +1,10 @@
 """The model as the rest of the program sees it: ask a question, and get a typed reply."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from bot.model.connection import Connection
 
 T = TypeVar("T", bound=BaseModel)
+OnSpend = Callable[[Use, str | None, int, int], Awaitable[None]]
+"""Told of each request's use, repository, and tokens in and out."""
 
 _GROQ_TIMEOUT = 120.0
 # A model on someone's own processor can take minutes over one reply.
@@ -59,6 +63,7 @@ class Model:
         clock: Clock,
         timeout: float | None = None,
         reasoning_effort: str | None = None,
+        on_spend: OnSpend | None = None,
     ) -> None:
         """`reasoning_effort` is none, low, medium or high. None picks what each request can afford."""
         self.name = name
@@ -68,6 +73,7 @@ class Model:
         self._clock = clock
         self._timeout = timeout or (_OTHER_TIMEOUT if base_url else _GROQ_TIMEOUT)
         self._effort = reasoning_effort
+        self._on_spend = on_spend
         self._was_cut_off = False
         self._connection: asyncio.Future[Connection] | None = None
 
@@ -111,6 +117,7 @@ class Model:
             priority=priority,
             effort=effort or self._effort,
             on_wait=on_wait,
+            on_spend=self._on_spend and partial(self._on_spend, use, repo),
             thrifty=self._was_cut_off,
         )
         try:
@@ -134,6 +141,7 @@ class Model:
             patience=15,
             priority="conversation",
             effort=self._effort,
+            on_spend=self._on_spend and partial(self._on_spend, "review", None),
         )
         try:
             await exchange.answer(_Probe)

@@ -1,6 +1,8 @@
 """One question to the model, from its place in line to a typed reply, with the retries worth making."""
 
 import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -40,6 +42,7 @@ class Exchange:
     priority: Priority
     effort: str | None
     on_wait: OnWait | None = None
+    on_spend: Callable[[int, int], Awaitable[None]] | None = None
     thrifty: bool = False
     """With no `effort` chosen, reason as little as the model can, whatever the allowance."""
     paced: bool = True
@@ -165,6 +168,9 @@ class Exchange:
                 # Less gone than this request asked for: the server gives back unused output.
                 counted = min(counted, max(used, limits.tokens_per_minute - limits.remaining_tokens))
             self.spent += used
+            if self.on_spend:
+                with suppress(Unavailable):
+                    await self.on_spend(usage.prompt_tokens, usage.completion_tokens)
             self.hosted = self.hosted or bool(limits.tokens_per_minute)
             # Only an answer shows that what was left out was the trouble.
             limits = replace(limits, refused=self._refused)

@@ -51,10 +51,10 @@ class _Wait:
 
 
 class Pacer:
-    def __init__(self, state: SharedState, clock: Clock, tokens_per_minute: int) -> None:
+    def __init__(self, state: SharedState, clock: Clock, tokens_per_minute: int | None) -> None:
         self._state = state
         self._clock = clock
-        self._configured = tokens_per_minute
+        self._configured = tokens_per_minute or 8000
         self._news = asyncio.Event()
 
     async def request_limit(self, model: str) -> int:

@@ -45,6 +45,8 @@ _EFFORTS = {
     "qwen3": ("none", "default"),
     "gpt-5": ("low", "medium", "high"),
 }
+# `reply` is asked when the schema has one of these properties. Any other kind is scripted with `on`.
+_FOR_REPLY = {"findings", "intent", "concedes", "ids", "pattern", "process", "comments", "answers"}
 _GENERATED = ("cut_off", "bad_json", "json_validate_failed", "delay")
 
 
@@ -59,7 +61,10 @@ class _Charge:
 class FakeGroq:
     """`reply` maps a request body to the model's answer: a dict, or raw text. It may be async.
 
-    `requests` holds every body, `answered` those that got a whole reply, `statuses` each HTTP status,
+    `on` scripts one kind of request. A kind that nobody scripted gets the emptiest answer that its schema
+    allows, uses up no fault, and is listed only by `asked`.
+
+    `requests` holds every scripted body, `answered` those that got a whole reply, `statuses` each status,
     and `violations` the requests that Groq would call malformed. With a `plan`, its limits hold on `clock`.
 
     To act as another server: `unsupported` names parameters to refuse, `most_output` caps the allowance, and
@@ -67,7 +72,7 @@ class FakeGroq:
     """
 
     def __init__(self, reply=None, *, plan=None, clock=None, api_key=None, prefix="/openai/v1"):
-        self.reply = reply or _nothing_to_say
+        self.reply = reply or (lambda body: {"findings": []})
         self.plan = plan
         self.clock = clock or Clock()
         self.api_key = api_key or "fake-groq-key"
@@ -80,6 +85,7 @@ class FakeGroq:
         self.most_at_once = 0
         self._checks_key = api_key is not None
         self._prefix = prefix
+        self._answerers, self._received = {}, []
         self._faults = deque()
         self._charges = []
         self._in_flight = 0
@@ -95,6 +101,17 @@ class FakeGroq:
 
     async def __aexit__(self, *error):
         await self._runner.cleanup()
+
+    def on(self, properties, answer):
+        """Answer the requests whose schema has all these top-level properties: "cues", or "" for any.
+
+        `answer` is like `reply`, or a fixed dict. The script that names the most properties wins.
+        """
+        self._answerers[frozenset(properties.split())] = answer if callable(answer) else lambda _: answer
+
+    def asked(self, properties=""):
+        """Every body received, scripted or not, whose schema has these top-level properties."""
+        return [body for body in self._received if set(properties.split()) <= _kind(body)]
 
     def fail_next(self, fault, *, times=1, **details):
         """Queue a fault: an HTTP status, or a name.
@@ -115,8 +132,17 @@ class FakeGroq:
         text = "".join(message["content"] for message in body["messages"])
         return self._count(text + json.dumps(body.get("response_format", ""), separators=(",", ":"))) + 40
 
+    def _answerer(self, body):
+        kind = _kind(body)
+        if scripts := [properties for properties in self._answerers if properties <= kind]:
+            return self._answerers[max(scripts, key=len)]
+        return self.reply if not kind or kind & _FOR_REPLY else None
+
     async def _handle(self, request):
         body = await request.json()
+        self._received.append(body)
+        if not self._answerer(body):
+            return await self._respond(request, body)
         self.requests.append(body)
         self._in_flight += 1
         self.most_at_once = max(self.most_at_once, self._in_flight)
@@ -137,7 +163,7 @@ class FakeGroq:
             return refusal
         output = _allowance(body, 0)
         requested = self.prompt_tokens(body) + output
-        fault, details = self._faults.popleft() if self._faults else (None, {})
+        fault, details = self._faults.popleft() if self._faults and self._answerer(body) else (None, {})
         if fault == "disconnect":
             request.transport.abort()
             return web.Response(status=500)
@@ -158,7 +184,8 @@ class FakeGroq:
         if fault == "json_validate_failed":
             generation = details.get("generation", '{"findings": oops}')
             return _error(400, fault, "Failed to validate JSON.", failed_generation=generation)
-        answer = "Sure! Here is my review:" if fault == "bad_json" else self.reply(body)
+        answerer = self._answerer(body)
+        answer = "Sure! Here is my review:" if fault == "bad_json" else (answerer or empty_answer)(body)
         if inspect.isawaitable(answer):
             answer = await answer
         content = answer if isinstance(answer, str) else json.dumps(answer)
@@ -168,7 +195,7 @@ class FakeGroq:
         allowed = _allowance(body, self.most_output)
         if fault == "cut_off" or output > allowed:
             content, output, finish = content[: min(len(content) // 2, allowed * 4)], allowed, "length"
-        elif fault != "bad_json":
+        elif fault != "bad_json" and answerer:
             self.answered.append(body)
         charge.used, charge.output = prompt + output, output
         choice = {"index": 0, "message": {"role": "assistant", "content": content}, "finish_reason": finish}
@@ -250,8 +277,32 @@ class FakeGroq:
         return self.clock.now().timestamp()
 
 
-def _nothing_to_say(body):
-    return {"findings": []}
+def empty_answer(body):
+    """Valid for the request's schema, and says nothing."""
+    return _emptiest(_schema(body))
+
+
+def _emptiest(schema):
+    if options := schema.get("anyOf"):
+        return None if {"type": "null"} in options else _emptiest(options[0])
+    types = [schema["type"]] if isinstance(schema.get("type"), str) else schema.get("type", ["null"])
+    if "null" in types:
+        return None
+    if choices := schema.get("enum"):
+        return next(
+            (word for word in ("none", "unclear", "unknown", "other") if word in choices), choices[-1]
+        )
+    if "object" in types:
+        return {name: _emptiest(part) for name, part in schema["properties"].items()}
+    return {"array": [], "string": "", "boolean": False}.get(types[0], 0)
+
+
+def _schema(body):
+    return body.get("response_format", {}).get("json_schema", {}).get("schema", {})
+
+
+def _kind(body):
+    return set(_schema(body).get("properties", ()))
 
 
 def _allowance(body, default):
