@@ -55,6 +55,16 @@ def charge(order):
         if reply.ok:
             return reply
 """
+_PAIRS = (
+    ("A webhook handler answers within {} seconds, and hands slower work to the queue.", "5", "10"),
+    (
+        "Store every amount of money as {}, in the database and in every API payload.",
+        "integer cents",
+        "decimals",
+    ),
+    ("Never log a card number{}.", "", ", not even its last four digits"),
+    ("A migration that builds an index on a large table {} in a step of its own.", "runs", "must run"),
+)
 
 
 def drawable(surface):
@@ -93,7 +103,7 @@ def draw(workshop, picture, surfaces):
     ]
     command += [
         f"--user-data-dir={workshop}/profile",
-        "--window-size=860,3000",
+        "--window-size=860,5000",
         f"--screenshot={picture}",
     ]
     subprocess.run([*command, (workshop / "page.html").as_uri()], capture_output=True, check=True)
@@ -165,11 +175,15 @@ async def scenes(slack, github, env):
     await slack.command("/review config", user="UADMIN")
     yield "sheet", [sheet, await slack.modal("UADMIN")]
 
+    for rule, *figures in _PAIRS:
+        for figure in figures:
+            await run_command(env, "teach", rule.format(figure), "--repo", "acme/pay")
     await slack.command("/review digest")
     digest = await slack.message("Memory digest")
     await slack.click(digest, "Snooze", nth=1)
     await slack.until(lambda: "Snoozed" in digest.text)
-    yield "digest", [digest]
+    await slack.until(lambda: len(slack.thread(digest)) > 1)
+    yield "digest", [digest, *slack.thread(digest)]
 
 
 async def main(options):

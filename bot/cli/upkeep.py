@@ -11,14 +11,10 @@ from typer import Argument, Option
 
 from bot.cli import install
 from bot.cli.display import show_memory
-from bot.cli.options import (
-    IncludePrivate,
-    Repo,
-)
+from bot.cli.options import IncludePrivate, Repo
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.forges.links import repo_of_remote
-from bot.learn import learning
 from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
 from bot.memory.merging import obstacle
@@ -30,7 +26,10 @@ from bot.upkeep.audit.audits import AuditReport
 from bot.upkeep.audit.sources import Codebase, plain_folder
 from bot.upkeep.digest import digests
 from bot.upkeep.digest.gathering import Item
+from bot.upkeep.digest.relations import differences
 from bot.upkeep.stats import statistics
+
+_SHOWN = 10
 
 
 async def stats(terminal: Terminal, repo: Repo = None, include_private: IncludePrivate = False) -> None:
@@ -38,9 +37,6 @@ async def stats(terminal: Terminal, repo: Repo = None, include_private: IncludeP
         figures = await statistics(caller, repo)
     terminal.emit(figures.as_json())
     terminal.say("\n\n".join([figures.summary(), *figures.tables()]))
-
-
-_SHOWN = 10
 
 
 def _origin(clone: Clone) -> str | None:
@@ -118,10 +114,12 @@ def show_audit(terminal: Terminal, report: AuditReport) -> None:
 def _show_item(terminal: Terminal, item: Item) -> None:
     show_memory(terminal, item.memory)
     terminal.say(f"    {item.reason}")
-    if item.twin:
-        terminal.say(f"    {tag(item.twin)}: {item.twin.text}")
-        if item.relation != "contradiction" and not obstacle(item.twin, item.memory):
-            terminal.say(f"    Merge them: `precedent memory merge {item.twin.id} {item.memory.id}`")
+    for twin, relation in ((doubt.twin, doubt.relation) for doubt in item.doubts if doubt.twin):
+        terminal.say(f"    {tag(twin)}: {twin.text}")
+        for difference in differences(item.memory, twin):
+            terminal.say(f"    {difference}", fg="yellow")
+        if relation != "contradiction" and not obstacle(twin, item.memory):
+            terminal.say(f"    Merge them: `precedent memory merge {twin.id} {item.memory.id}`")
     if item.similar:
         terminal.say(f"    The same goes for {count(len(item.similar), 'other')}:")
         for memory in item.similar:
@@ -133,7 +131,7 @@ def show_items(terminal: Terminal, items: Sequence[Item]) -> None:
     for item in items:
         terminal.emit(memory_json(item.memory) | {
             "reason": item.reason,
-            "reasons": [doubt.code for doubt in item.doubts],
+            "reasons": [*dict.fromkeys(doubt.code for doubt in item.doubts)],
             "close_to": memory_json(item.twin) if item.twin else None,
             "relation": item.relation,
             "similar": [*map(memory_json, item.similar)],
@@ -164,7 +162,7 @@ async def digest(
     async with install.opened(terminal, include_private) as caller:
         services, viewer = caller.services, caller.viewer
         await housekeeping.ready_to_search(services)
-        for problem in await learning.follow(services) + await audits.refresh(services, viewer, local=here):
+        for problem in await digests.catch_up(services, viewer, here):
             terminal.note(problem)
         now = datetime.combine(as_of, time.max, UTC) if as_of else caller.now
         added = await digests.additions(services, viewer)

@@ -12,6 +12,8 @@ Block = dict[str, Any]
 
 _MESSAGE_SIZE = 10_000
 """Slack refuses a message near 13,200 characters of blocks, and has been seen to at 11,341."""
+_MOST_BLOCKS = 50
+_PARAGRAPH = re.compile(rf"(?s).{{1,{TEXT_SIZE}}}(?:\s|\Z)|(?:&\w+;|.){{1,{TEXT_SIZE // 5}}}")
 
 
 def mrkdwn(markup: str) -> Block:
@@ -27,6 +29,12 @@ def plain(text: str, limit: int = TEXT_SIZE) -> Block:
 def section(text: str | Block, accessory: Block | None = None) -> Block:
     block = {"type": "section", "text": mrkdwn(text) if isinstance(text, str) else text}
     return block | {"accessory": accessory} if accessory else block
+
+
+def paragraphs(text: str) -> list[Block]:
+    """All of the text, exactly as written, in as many sections as that takes."""
+    pieces = _PARAGRAPH.findall(escape(text, 5 * len(text)))
+    return [section(plain("") | {"text": piece.strip() or " "}) for piece in pieces]
 
 
 def context(*parts: str | Block | None) -> Block:
@@ -92,7 +100,7 @@ class Message:
 
     def payload(self, *, cautious: bool = False) -> dict[str, Any]:
         """Slack does not say how it measures. `cautious` is for a message that it has called too long."""
-        blocks = json.loads(json.dumps(list(self.blocks or [section(escape(self.text))])[:50]))
+        blocks = json.loads(json.dumps(list(self.blocks or [section(escape(self.text))])[:_MOST_BLOCKS]))
         texts = list(_texts(blocks))
         while len(json.dumps(blocks, ensure_ascii=cautious)) > _MESSAGE_SIZE // (2 if cautious else 1):
             longest = max(texts, key=lambda entry: len(entry["text"]))
@@ -106,15 +114,28 @@ class Message:
         }
 
 
+def fits(blocks: Sequence[Block]) -> bool:
+    """Whether one message can hold them with nothing shortened."""
+    size = len(json.dumps(blocks, ensure_ascii=False).encode(errors="replace"))
+    return len(blocks) <= _MOST_BLOCKS and size <= _MESSAGE_SIZE
+
+
+def messages(text: str, blocks: Iterable[Block]) -> list[Message]:
+    """As many as it takes to shorten nothing."""
+    parts: list[list[Block]] = [[]]
+    for block in blocks:
+        if parts[-1] and not fits([*parts[-1], block]):
+            parts.append([])
+        parts[-1].append(block)
+    return [Message(text, part) for part in parts]
+
+
 def _texts(blocks: Iterable[Block]) -> Iterable[Block]:
     for block in blocks:
         if block["type"] == "section":
             yield block["text"]
         elif block["type"] == "context":
             yield from block["elements"]
-
-
-# Modals and their inputs.
 
 
 def select(route: str, placeholder: str, options: Mapping[str, str], chosen: str | None = None) -> Block:

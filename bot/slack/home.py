@@ -14,6 +14,7 @@ from bot.memory.filters import ORDERS, people
 from bot.memory.records import TYPES, Memory
 from bot.memory.words import count, day
 from bot.operating import health
+from bot.review.findings import short_hash
 from bot.review.report import Review
 from bot.slack.blocks import (
     Block,
@@ -36,9 +37,6 @@ from bot.slack.talk.questions import FILTER_HINT, answer_entry
 from bot.talk.questions import asking
 from bot.upkeep import stats
 from bot.upkeep.stats import recent_reviews, statistics
-
-# The memory browser on App Home.
-
 
 _PAGE = 10
 _ANY = "*"
@@ -65,17 +63,25 @@ class Browser(BaseModel):
     since: str = _ANY
     sort: str = _ANY
     page: int = 0
+    edition: str = ""
+    """Slack keeps what was typed in a box for as long as its block has the same id, so Clear changes it."""
 
     async def blocks(self, ctx: Interaction, memories: Sequence[Memory]) -> list[Block]:
         search = text_box(self.search, "Words, an id or a filter, then Enter") | {"action_id": "home_search"}
-        box = {"type": "input", "block_id": "search", "dispatch_action": True, "label": plain("Search")}
-        controls = actions(
+        box = {
+            "type": "input",
+            "block_id": f"search{self.edition}",
+            "dispatch_action": True,
+            "label": plain("Search"),
+        }
+        [controls] = actions(
             *self._menus(memories),
-            button("Clear", "home") if self != Browser(page=self.page) else None,
+            button("Clear", "home") if self != Browser(page=self.page, edition=self.edition) else None,
             button("Teach", "teach", style="primary"),
         )
         results = await self._results(ctx)
-        return [header("Memory"), box | {"element": search}, context(FILTER_HINT), *controls, *results]
+        controls["block_id"] = f"menus{self.edition}"
+        return [header("Memory"), box | {"element": search}, context(FILTER_HINT), controls, *results]
 
     def _menus(self, memories: Sequence[Memory]) -> list[Block]:
         repos = sorted({memory.scope.repo for memory in memories if memory.scope.repo})
@@ -177,7 +183,7 @@ def _current(ctx: Interaction) -> Browser:
 
 @routes.on("home")
 async def open_home(ctx: Interaction) -> None:
-    await _publish(ctx, Browser())
+    await _publish(ctx, Browser(edition=short_hash(ctx.request.key)[:6]))
 
 
 @routes.paints("home")

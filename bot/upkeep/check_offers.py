@@ -25,16 +25,14 @@ from bot.review.findings import FileView, Finding
 from bot.review.records import has_diff, stored_diff, to_finding, visible_finding
 from bot.store.tables import DiffRow, ReviewRow
 from bot.upkeep.audit import audits, trends
-from bot.upkeep.audit.auditing import Evidence
-from bot.upkeep.audit.marks import Marks
+from bot.upkeep.audit.hashing import Hasher
+from bot.upkeep.audit.scanning import Evidence, Violation, scan, violations_of
 from bot.upkeep.audit.sources import Codebase
-from bot.upkeep.audit.violations import Violation, scan, violations_of
-
-# What stored reviews tell of a check on offer: the code behind it, and how often it would fire.
-
 
 _RECENT_REVIEWS = 200
 _CONTEXT_LINES = 6
+_SAMPLES = 5
+_MOST_NAMES = 9
 
 
 def offence_behind(db: Session, memory_id: str, actor: Actor) -> Offence | None:
@@ -79,10 +77,6 @@ def firings(check: Check, memory: Memory, diffs: Sequence[str]) -> int:
     files = (file for content in diffs for file in load_diff(content).files if not file.skipped)
     covered = (file for file in files if memory.scope.covers_file(file.path, file.language))
     return sum(len(taught_matches(file, {memory.id: check})) for file in covered)
-
-
-_SAMPLES = 5
-_MOST_NAMES = 9
 
 
 class LanguageUnknown(Refused):
@@ -208,8 +202,8 @@ async def preview(
     exceptions = [
         m for m in stored if m.guides and m.type == "exception" and m.scope.repo in (None, code.repo)
     ]
-    marks = await ledger.read(Marks.load)
-    wanted = {marks.of_check(check, memory.scope): (check, memory.scope) for check in checks}
+    hasher = await ledger.read(Hasher.load)
+    wanted = {hasher.of_check(check, memory.scope): (check, memory.scope) for check in checks}
     found, previews = await asyncio.to_thread(scan, code, wanted, {}, ()), []
     for key, (check, _) in wanted.items():
         violations = violations_of(memory, found.hits[key], code, exceptions)

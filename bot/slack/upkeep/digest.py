@@ -1,10 +1,13 @@
-"""The hygiene digest, and its buttons."""
+"""The digest, and its buttons."""
 
-import math
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count as counting
+from itertools import pairwise
 
-from bot.learn import learning
 from bot.memory import config, memories
 from bot.memory.actors import name_of
 from bot.memory.details import MemoryDetails
@@ -12,20 +15,31 @@ from bot.memory.merging import obstacle
 from bot.memory.records import Memory
 from bot.memory.words import count, gone_words, tag
 from bot.review.findings import short_hash
-from bot.slack.blocks import Block, Message, actions, button, confirming, context, divider, plain, section
+from bot.slack.blocks import (
+    Block,
+    Message,
+    actions,
+    button,
+    confirming,
+    context,
+    divider,
+    fits,
+    messages,
+    paragraphs,
+    plain,
+    section,
+)
 from bot.slack.connection.interaction import Interaction, Routes, Workspace
 from bot.slack.learn import proposals
-from bot.slack.markup import clip
-from bot.slack.memory.blocks import act, entry, forget_button
+from bot.slack.memory.blocks import about, act, forget_button
 from bot.slack.upkeep.audit import answer_later, in_background
-from bot.upkeep.audit import audits
 from bot.upkeep.digest import digests
 from bot.upkeep.digest.digests import PostedDigest, PostedItem
+from bot.upkeep.digest.relations import differences
 
 routes = Routes()
 
 _PER_MESSAGE = 5
-"""Ten items with their buttons would pass Slack's size limit, so the second five go in the thread."""
 _PROPOSALS_SHOWN = 3
 _OUTCOMES = {
     "confirmed": "Kept",
@@ -35,25 +49,38 @@ _OUTCOMES = {
 }
 
 
-def _draw(name: str, part: int, digest: PostedDigest) -> Message:
-    items, surface = digest.items, f"digest:{name}:{part}"
+def _page(name: str, page: int, digest: PostedDigest, span: range) -> tuple[str, list[Block]]:
+    items, surface = digest.items, f"digest:{name}:{page}"
     total = sum(1 + len(item.similar) for item in items)
     to_look_at = f": {count(total, 'memory', 'memories')} to look at" if total else ""
-    heading = "The rest, less doubtful" if part else f"Memory digest{to_look_at}"
-    blocks = [section(f"*{heading}*")]
-    if digest.news and not part:
-        blocks.append(section(plain("\n".join(digest.news), 1500)))
-    for item in items[part * _PER_MESSAGE : (part + 1) * _PER_MESSAGE]:
+    heading = "The digest, continued" if page else f"Memory digest{to_look_at}"
+    blocks = [section(f"*{heading}*"), *paragraphs("" if page else "\n".join(digest.news))]
+    for item in items[span.start : span.stop]:
         blocks += [divider(), *(_group(item, surface) if item.similar else _item(item, surface))]
-    if len(items) > _PER_MESSAGE and not part:
-        blocks.append(context(f"{len(items) - _PER_MESSAGE} more in the thread."))
-    if digest.proposals and not part:
+    if len(items) > span.stop and not page:
+        blocks.append(context(f"{len(items) - span.stop} more in the thread."))
+    if digest.proposals and not page:
+        waiting = f"*Waiting for a decision: {count(len(digest.proposals), 'proposed rule')}*"
         blocks += [
             divider(),
-            section(f"*Waiting for a decision: {count(len(digest.proposals), 'proposed rule')}*"),
+            section(waiting),
+            *proposals.blocks(digest.proposals, surface, _PROPOSALS_SHOWN),
         ]
-        blocks += proposals.blocks(digest.proposals, surface, _PROPOSALS_SHOWN)
-    return Message(heading, blocks)
+    return heading, blocks
+
+
+def _page_starts(name: str, digest: PostedDigest) -> list[int]:
+    """Each message takes whole items, for as long as they fit."""
+    starts = [0]
+    for at in range(1, len(digest.items)):
+        _, blocks = _page(name, len(starts) - 1, digest, range(starts[-1], at + 1))
+        if at - starts[-1] >= _PER_MESSAGE or not fits(blocks):
+            starts.append(at)
+    return starts
+
+
+def _whole(memory: Memory) -> list[Block]:
+    return paragraphs(f"{tag(memory)}: {memory.text}")
 
 
 def _outcome(details: MemoryDetails, posted: datetime) -> str | None:
@@ -69,13 +96,11 @@ def _item(item: PostedItem, surface: str) -> list[Block]:
         return [context(gone_words(item.id))]
     memory = details.memory
     if outcome := _outcome(details, item.posted_at):
-        return [section(plain(f"{tag(memory)}: {memory.text}", 400)), context(plain(outcome))]
-    blocks = entry(memory, limit=400)
-    if twin:
-        blocks += entry(twin, limit=400)
-    elif item.twin_id:
-        blocks.append(context(gone_words(item.twin_id)))
-    blocks.append(section(plain(f"Why: {item.reason}", 500)))
+        return [*_whole(memory), context(plain(outcome))]
+    if item.twin_id and not twin:
+        return [*_whole(memory), context(gone_words(item.twin_id))]
+    blocks = [block for each in (memory, twin) if each for block in (*_whole(each), about(each))]
+    blocks += paragraphs("\n".join([f"Why: {item.reason}", *(differences(memory, twin) if twin else ())]))
     return blocks + actions(
         _merge_button(twin, memory, surface) if twin and item.relation != "contradiction" else None,
         act("Keep both" if twin else "Keep", "keep", memory, surface),
@@ -105,18 +130,16 @@ def _merge_button(kept: Memory, dropped: Memory, surface: str) -> Block | None:
 def _group(item: PostedItem, surface: str) -> list[Block]:
     members = [each for each in (item.details, *item.similar) if each]
     waiting = [each.memory for each in members if not _outcome(each, item.posted_at)]
-    room = 1400 // len(members)
     lines = (
-        f"{tag(each.memory)}: {clip(each.memory.text, room)} {_outcome(each, item.posted_at) or ''}"
-        for each in members
+        f"{tag(each.memory)}: {each.memory.text} {_outcome(each, item.posted_at) or ''}" for each in members
     )
-    blocks = [section(plain("\n".join(map(str.strip, lines))))]
+    blocks = paragraphs("\n".join(map(str.strip, lines)) or gone_words(item.id))
     if not waiting:
         return blocks
     ids = ",".join(memory.id for memory in waiting)
     return [
         *blocks,
-        section(plain(f"Why: {item.reason} The same goes for the rest. Say an id to me to open it.", 600)),
+        *paragraphs(f"Why: {item.reason} The same goes for the rest. Say an id to me to open it."),
         *actions(
             button("Keep all", "mark_all#keep", f"{ids}|{surface}|keep"),
             button("Snooze all", "mark_all#snooze", f"{ids}|{surface}|snooze"),
@@ -155,11 +178,25 @@ class Digests:
         await digests.prepare(services, name, viewer, added, only_private=only_private, scheduled=scheduled)
         if (digest := await digests.posted(services, name, viewer)) is None:
             return False
-        for part in range(math.ceil(len(digest.items) / _PER_MESSAGE) or 1):
-            _, thread = await self.workspace.posts.put(
-                f"digest:{name}:{part}", channel, thread, _draw(name, part, digest)
-            )
+        starts = digest.page_starts or _page_starts(name, digest)
+        await digests.keep_pages(services, name, starts)
+        await self.show(name, digest, starts, range(len(starts)), channel, thread)
         return True
+
+    async def show(
+        self, name: str, digest: PostedDigest, starts: Sequence[int], pages: Collection[int],
+        channel: str, thread: str | None,
+    ) -> None:  # fmt: skip
+        posts = self.workspace.posts
+        for page, (start, stop) in enumerate(pairwise([*starts, len(digest.items)])):
+            if page not in pages:
+                continue
+            # One long item, or one that has grown since it was posted, runs on into further messages.
+            keys = (f"digest:{name}:{page}" + f".{extra}" * bool(extra) for extra in counting())
+            for message in messages(*_page(name, page, digest, range(start, stop))):
+                _, thread = await posts.put(next(keys), channel, thread, message)
+            while await posts.update(next(keys), Message("Answered above.")):
+                pass
 
 
 async def show_now(ctx: Interaction) -> None:
@@ -169,8 +206,7 @@ async def show_now(ctx: Interaction) -> None:
 @routes.on("run_digest")
 async def run_digest(ctx: Interaction) -> None:
     request, channel = ctx.request, ctx.channel
-    await learning.follow(ctx.services)
-    if problems := await audits.refresh(ctx.services, ctx.actor.viewer):
+    if problems := await digests.catch_up(ctx.services, ctx.actor.viewer):
         await ctx.tell("\n".join(problems))
     if not await Digests(ctx.workspace).post(
         request.key, channel, only_private=False, scheduled=False, thread=request.origin.thread
@@ -180,7 +216,15 @@ async def run_digest(ctx: Interaction) -> None:
 
 @routes.paints("digest")
 async def repaint_digest(ctx: Interaction, place: str) -> None:
-    name, _, part = place.partition(":")
-    async with ctx.workspace.posts.turn(place):
-        if digest := await digests.posted(ctx.services, name, ctx.actor.viewer):
-            await ctx.replace(_draw(name, int(part), digest))
+    """Redraws the pressed message, and any other that shows the same memories."""
+    name, _, pressed = place.partition(":")
+    async with ctx.workspace.posts.turn(name):
+        if (digest := await digests.posted(ctx.services, name, ctx.actor.viewer)) is None:
+            return
+        # Earlier releases kept no pages, and put five items in each message.
+        starts = digest.page_starts or range(0, len(digest.items) or 1, _PER_MESSAGE)
+        changed = set(re.findall(r"\bM\d+", ctx.request.value))
+        showing = (at for at, item in enumerate(digest.items) if changed & {item.id, item.twin_id})
+        pages = {int(pressed), *(bisect_right(starts, at) - 1 for at in showing)}
+        thread = ctx.request.origin.thread or ctx.request.origin.message
+        await Digests(ctx.workspace).show(name, digest, starts, pages, ctx.channel, thread)

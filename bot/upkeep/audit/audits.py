@@ -18,11 +18,11 @@ from bot.redact import redact
 from bot.review.records import was_fetched
 from bot.review.repositories import default_tree
 from bot.services import Services
-from bot.upkeep.audit import auditing, trends
-from bot.upkeep.audit.marks import Marks
+from bot.upkeep.audit import scanning, trends
+from bot.upkeep.audit.hashing import Hasher
+from bot.upkeep.audit.scanning import Violation
 from bot.upkeep.audit.sources import Codebase
 from bot.upkeep.audit.trends import Count
-from bot.upkeep.audit.violations import Violation
 
 _log = logging.getLogger(__name__)
 
@@ -124,15 +124,15 @@ def redacted(violations: Iterable[Violation]) -> list[Violation]:
     return [replace(each, path=paths[each.path]) for each in found]
 
 
-async def _run(services: Services, code: Codebase) -> auditing.AuditResult:
+async def _run(services: Services, code: Codebase) -> scanning.AuditResult:
     """Every memory is audited, whoever asks, so that the stored trend has no gaps."""
     stored = (await services.catalog.memories()).values()
     memories = [memory for memory in stored if memory.guides and memory.scope.repo in (None, code.repo)]
 
-    def load(db: Session) -> tuple[dict[str, str], Marks, auditing.Cache]:
-        return trends.files_followed(db), Marks.load(db), trends.load_cache(db, code.name, code.place)
+    def load(db: Session) -> tuple[dict[str, str], Hasher, scanning.Cache]:
+        return trends.files_followed(db), Hasher.load(db), trends.load_cache(db, code.name, code.place)
 
-    outcome = await asyncio.to_thread(auditing.audit, code, memories, *await services.ledger.read(load))
+    outcome = await asyncio.to_thread(scanning.audit, code, memories, *await services.ledger.read(load))
     if memories:
         await services.ledger.write(trends.save, code, outcome, services.clock.now())
     return outcome

@@ -21,11 +21,8 @@ from bot.learn.guidelines.discovery import is_guideline_path
 from bot.memory.records import Memory, path_spec
 from bot.repos.git import Git, RepositoryUnavailable
 from bot.repos.tree import CommitTree, Tree
-from bot.upkeep.audit.marks import Marks
+from bot.upkeep.audit.hashing import Hasher
 from bot.upkeep.audit.sources import Codebase, matches_any
-
-# The paths and code names that a rule relies on.
-
 
 _ADDRESS = re.compile(r"\w+://\S+")
 _PATH = re.compile(r"(?<![\w/.*{}<>$~@-])(?:\./)?((?:[\w.*-]+/)+(?:[\w.*-]*[\w*])?)(?![\w/{<(*-])")
@@ -42,6 +39,21 @@ _RETIRED = re.compile(
 _EXAMPLE = re.compile(
     r"(?i)(?:\be\.g\b|\bsuch as\b|\blike\b|\bfor (?:example|instance)\b)(?:(?!\.\s+[A-Z])[^;)])*$"
 )
+_DIFFED_COMMITS = 200
+# What comes before a name where it is defined.
+_DEFINES = (
+    r"\b(?:def|defp|defmodule|class|function\*?|func|fun|fn|type|struct|interface|enum|trait|record|module|mod"
+    r"|object|macro_rules!|define) +(?:self\.|\([^()]*\) *)?"
+    r"|\b(?:const|let|var|val|static) +(?=\w+\b(?! *= *require\b))"
+    r"|^[ \t]*(?:self\.|this\.)?(?=\w+ *(?::[^=,()]+)? :?= (?!require\b))"
+    r"|^[ \t]+(?=\w+: [A-Za-z][^,;=]*$)"
+    r"|^[ \t]*(?:(?:public|private|protected|internal|static|async|void) )+"
+    r"(?:[\w<>\[\],?*]+ +)*(?=\w+ *[({=;<])"
+    r"|^(?:\w+[ *]+)+(?=\w+\([^;]*\) *\{?$)"
+    r"|^[ \t]*(?=\w+\([^()]*\)(?:: [^={]+)? \{$)"
+)
+_DEFINITION = re.compile(rf"(?:{_DEFINES})(\w+)")
+_LONGEST_LINE = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,26 +102,6 @@ def _is_negated(before: str, is_path: bool) -> bool:
     prose = re.sub(r"`[^`]*`|\be\.g\.", "``", before.lower())
     clause = re.split(f"{_TURN}|{_PLACE}" if is_path else _TURN, prose)[-1]
     return bool(re.search(_NEGATION, clause))
-
-
-# What a clone's commits show of names and paths that its files no longer have.
-
-
-_DIFFED_COMMITS = 200
-# What comes before a name where it is defined.
-_DEFINES = (
-    r"\b(?:def|defp|defmodule|class|function\*?|func|fun|fn|type|struct|interface|enum|trait|record|module|mod"
-    r"|object|macro_rules!|define) +(?:self\.|\([^()]*\) *)?"
-    r"|\b(?:const|let|var|val|static) +(?=\w+\b(?! *= *require\b))"
-    r"|^[ \t]*(?:self\.|this\.)?(?=\w+ *(?::[^=,()]+)? :?= (?!require\b))"
-    r"|^[ \t]+(?=\w+: [A-Za-z][^,;=]*$)"
-    r"|^[ \t]*(?:(?:public|private|protected|internal|static|async|void) )+"
-    r"(?:[\w<>\[\],?*]+ +)*(?=\w+ *[({=;<])"
-    r"|^(?:\w+[ *]+)+(?=\w+\([^;]*\) *\{?$)"
-    r"|^[ \t]*(?=\w+\([^()]*\)(?:: [^={]+)? \{$)"
-)
-_DEFINITION = re.compile(rf"(?:{_DEFINES})(\w+)")
-_LONGEST_LINE = 400
 
 
 def is_code(path: str) -> bool:
@@ -210,7 +202,7 @@ _COMPOUND = re.compile(r"[A-Za-z][a-z0-9]+(?:[A-Z][a-z0-9]+)+|[A-Z]+(?:_[A-Z0-9]
 
 
 class Sightings(BaseModel):
-    """What audits have learned of names and paths, by their marks."""
+    """What audits have learned of names and paths, by their hashes."""
 
     found_in: dict[str, str | None] = {}
     """A file that had the name last time, or None if none did."""
@@ -222,7 +214,7 @@ class Sightings(BaseModel):
 @dataclass
 class Departures:
     code: Codebase
-    marks: Marks
+    hasher: Hasher
     earlier: Sightings
     unchanged: Collection[str]
     followed: Collection[str]
@@ -245,9 +237,11 @@ class Departures:
         return History(self.code.git)
 
     def _look_for(self, words: set[str], sources: set[str]) -> None:
-        mark = {word: self.marks.of(word) for word in words}
+        hash_of = {word: self.hasher.of(word) for word in words}
         last = {
-            word: self.earlier.found_in[mark[word]] for word in words if mark[word] in self.earlier.found_in
+            word: self.earlier.found_in[hash_of[word]]
+            for word in words
+            if hash_of[word] in self.earlier.found_in
         }
         found = {word: path for word, path in last.items() if path and path in self.unchanged}
         changed = [path for path in self.code.paths if path not in self.unchanged]
@@ -261,26 +255,29 @@ class Departures:
         for word, paths in places.items():
             if path := next((path for path in paths if path not in sources and _is_evidence(path)), None):
                 found[word] = path
-        own = {word for word in words if mark[word] in self.earlier.own}
-        foreign = {word for word in words if mark[word] in self.earlier.foreign}
+        own = {word for word in words if hash_of[word] in self.earlier.own}
+        foreign = {word for word in words if hash_of[word] in self.earlier.foreign}
         own |= defined_in(self.code.tree, {word: places[word] for word in places.keys() - own})
         untraced = {word for word in words - found.keys() - own if last.get(word, "") is not None}
         own |= self._history.once_defined(untraced)
         foreign |= found.keys() | (untraced if untraced and self._history.is_whole else set())
-        self.now.found_in = {mark[word]: found.get(word) for word in words}
-        self.now.own, self.now.foreign = {mark[each] for each in own}, {mark[each] for each in foreign - own}
+        self.now.found_in = {hash_of[word]: found.get(word) for word in words}
+        self.now.own, self.now.foreign = (
+            {hash_of[each] for each in own},
+            {hash_of[each] for each in foreign - own},
+        )
 
     def _has_left(self, named: Named, memory: Memory) -> bool:
         if named.is_path:
             return self._path_has_left(named, memory)
-        marks = [self.marks.of(word) for word in named.words]
-        absent = [mark for mark in marks if self.now.found_in[mark] is None]
-        if len(marks) > 1 and marks[0] in absent and marks[0] not in self.now.own:
+        hashes = [self.hasher.of(word) for word in named.words]
+        absent = [hashed for hashed in hashes if self.now.found_in[hashed] is None]
+        if len(hashes) > 1 and hashes[0] in absent and hashes[0] not in self.now.own:
             # Whatever `vendor.retry` is, it is not a `retry` that was once defined here.
-            return self._is_module(named.words[0], self._history.former_paths) and marks[-1] in absent
-        if any(mark in self.now.own for mark in absent):
+            return self._is_module(named.words[0], self._history.former_paths) and hashes[-1] in absent
+        if any(hashed in self.now.own for hashed in absent):
             return True
-        is_unknown = bool(absent) and not any(mark in self.now.foreign for mark in absent)
+        is_unknown = bool(absent) and not any(hashed in self.now.foreign for hashed in absent)
         return is_unknown and self._may_guess(named, memory) and self._looks_own(named, memory.text)
 
     def _may_guess(self, named: Named, memory: Memory) -> bool:
@@ -290,7 +287,7 @@ class Departures:
     def _looks_own(self, named: Named, text: str) -> bool:
         first = named.words[0]
         if first != named.text:
-            return self.marks.of(first) in self.now.own or self._is_module(first, self.code.paths)
+            return self.hasher.of(first) in self.now.own or self._is_module(first, self.code.paths)
         name = rf"`?{re.escape(first)}\b(?:\(\))?`?"
         if re.search(rf"(?i)\bour (?:own )?{name}|{name} (?:helper|wrapper)", text):
             return bool(_SNAKE_CASE.fullmatch(first) or _COMPOUND.fullmatch(first))
@@ -309,19 +306,19 @@ class Departures:
         )
 
     def _path_has_left(self, named: Named, memory: Memory) -> bool:
-        mark, path = self.marks.of(named.text), named.text
+        hashed, path = self.hasher.of(named.text), named.text
         if _holds(self._listing, path):
-            self.now.own.add(mark)
+            self.now.own.add(hashed)
             return False
         if self._is_ignored(path):
             return False
-        if mark in self.earlier.own or (
-            mark not in self.earlier.foreign and _holds(self._former_listing, path)
+        if hashed in self.earlier.own or (
+            hashed not in self.earlier.foreign and _holds(self._former_listing, path)
         ):
-            self.now.own.add(mark)
+            self.now.own.add(hashed)
             return True
-        if mark in self.earlier.foreign or self._history.is_whole:
-            self.now.foreign.add(mark)
+        if hashed in self.earlier.foreign or self._history.is_whole:
+            self.now.foreign.add(hashed)
             return False
         top, slash, rest = path.partition("/")
         is_rooted = bool(rest) and f"\n/{top}/" in self._listing
@@ -332,17 +329,17 @@ class Departures:
         globs = memory.scope.paths
         if not globs:
             return []
-        mark = self.marks.of(repr(globs))
+        hashed = self.hasher.of(repr(globs))
         has_files = matches_any(globs, self.code.paths)
         # A guideline file may provide for files that the repository never had.
         is_followed = memory.id in self.followed
         if (
             has_files
-            or mark in self.earlier.own
+            or hashed in self.earlier.own
             or (is_followed and matches_any(globs, [*self._history.former_paths]))
         ):
-            self.now.own.add(mark)
-        has_left = not has_files and (mark in self.now.own or bool(memory.scope.repo and not is_followed))
+            self.now.own.add(hashed)
+        has_left = not has_files and (hashed in self.now.own or bool(memory.scope.repo and not is_followed))
         return [glob for glob in globs if has_left and not glob.startswith("!")]
 
     @cached_property

@@ -12,8 +12,8 @@ from bot.memory.records import Memory
 from bot.memory.words import day
 from bot.store.audit_tables import AuditCacheRow, AuditRow, EvidenceRow
 from bot.store.tables import MemoryRow
-from bot.upkeep.audit.auditing import AuditResult, Cache, Evidence
-from bot.upkeep.audit.marks import Marks
+from bot.upkeep.audit.hashing import Hasher
+from bot.upkeep.audit.scanning import AuditResult, Cache, Evidence
 from bot.upkeep.audit.sources import MIRROR, Codebase
 
 _MOST_COPIES = 3
@@ -81,12 +81,12 @@ def load_cache(db: Session, repo: str, place: str) -> Cache:
 
 
 def save(db: Session, code: Codebase, outcome: AuditResult, now: datetime) -> None:
-    marks, earlier = Marks.load(db), trends(db, code.name)
+    hasher, earlier = Hasher.load(db), trends(db, code.name)
     total = sum(len(each.violations) for each in outcome.evidence)
     db.add(AuditRow(repo=code.name, at=now, sha=code.tree.sha, violations=total))
     for each in outcome.evidence:
         trend = earlier.get(each.memory.id, {}).get(code.name, Trend([]))
-        counts, missing = trend.counts(each.check), {marks.of(name) for name in each.missing}
+        counts, missing = trend.counts(each.check), {hasher.of(name) for name in each.missing}
         last = next((row.check for row in reversed(trend.rows) if not row.is_preview), None)
         is_same_count = not counts or counts[-1].violations == len(each.violations)
         if not (is_same_count and last == each.check and missing == trend.missing()):

@@ -2,12 +2,13 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from bot.errors import PrecedentError
 from bot.learn import learning, proposals
@@ -16,15 +17,18 @@ from bot.memory.details import MemoryDetails, details_if_live
 from bot.memory.records import Memory, Viewer
 from bot.services import Services
 from bot.store import state
+from bot.store.tables import StateRow
 from bot.upkeep.audit import audits
 from bot.upkeep.audit.missing import named_in
-from bot.upkeep.digest.doubts import Ageing, Doubt
-from bot.upkeep.digest.gathering import DigestRequest, Hygiene, Item, mark_shown
+from bot.upkeep.audit.sources import Codebase
+from bot.upkeep.digest.doubts import Doubt
+from bot.upkeep.digest.gathering import Asked, Gatherer, Item, note_shown
 from bot.upkeep.digest.relations import Relation
 from bot.watch import outcomes, watching
 
 _log = logging.getLogger(__name__)
 _LAST_POSTED = "digest posted"
+_EVERYONE = Viewer(all_private=True)
 
 LocalPaths = Callable[[str], Sequence[str] | None]
 
@@ -55,6 +59,7 @@ class _StoredDigest(BaseModel):
     items: list[_StoredItem] = []
     news: list[str] = []
     proposals: list[str] = []
+    page_starts: list[int] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,19 +81,26 @@ class PostedDigest:
     news: Sequence[str]
     proposals: Sequence[Proposal]
     """Those that still wait."""
+    page_starts: Sequence[int]
+    """Where each of its messages begins. Empty until `keep_pages` is called."""
 
 
-async def catch_up(services: Services) -> None:
-    """Before a scheduled digest: follow guideline files, read new review comments, and audit."""
-    everyone, watched = Viewer(all_private=True), await watching.watched(services)
-    await learning.follow(services)
-    for repo in watched:
+async def catch_up(
+    services: Services, viewer: Viewer = _EVERYONE, local: Codebase | None = None
+) -> list[str]:
+    """Before a digest: follow guideline files, read new review comments, and audit. Returns what failed."""
+    problems = await learning.follow(services)
+    watches = [each for each in await watching.rows(services) if viewer.reaches(each.repo, each.conversation)]
+    # The whole team sees proposals, so a repository that is watched in private gives none.
+    for repo in (watch.repo for watch in watches if watch.conversation is None):
         try:
             await learning.mine_new(services, repo)
         except PrecedentError as error:
             _log.warning("could not read the review comments of %s: %s", repo, error)
+            problems.append(f"The review comments of {repo} were not read. {error}")
     # A learned repository may be public, and so readable with no forge set up.
-    await audits.refresh(services, everyone, [*await audits.learned(services, everyone), *watched])
+    learned = await audits.learned(services, viewer) if viewer is _EVERYONE else []
+    return problems + await audits.refresh(services, viewer, [*learned, *(w.repo for w in watches)], local)
 
 
 async def additions(services: Services, viewer: Viewer, *, only_private: bool = False) -> Additions:
@@ -123,9 +135,18 @@ async def items(
             return paths
         return await services.forges.list_paths(repo) if await audits.is_on_a_forge(services, repo) else None
 
-    request = DigestRequest(viewer, now, list_paths, only_private, services.model, more_doubts or {})
-    ageing = Ageing(services.settings.stale_days, services.settings.age_incidents)
-    return await Hygiene(services.ledger, services.twins, ageing).digest(request)
+    gatherer = Gatherer(services, viewer, now, list_paths, await services.ledger.read(_asked))
+    return await gatherer.items(more_doubts or {}, only_private=only_private)
+
+
+def _asked(db: Session) -> Asked:
+    asked = defaultdict(list)
+    for row in db.exec(select(StateRow).where(col(StateRow.key).startswith("digest:"))):
+        digest = _StoredDigest.model_validate(row.value)
+        for item in digest.items:
+            for key in (item.id, *item.similar):
+                asked[key].append((digest.at, item.twin))
+    return asked
 
 
 async def prepare(
@@ -141,7 +162,7 @@ async def prepare(
 
     def record(db: Session) -> None:
         state.put(db, key, stored.model_dump(mode="json"))
-        mark_shown(db, found if scheduled else [], now)
+        note_shown(db, found if scheduled else [], now)
 
     if found or added.news or waiting:
         await services.ledger.write(record)
@@ -153,7 +174,8 @@ def _quotations(memory: Memory) -> dict[str, str]:
 
 
 def _to_stored(item: Item) -> _StoredItem:
-    reason = item.reason
+    # A posted item shows one twin. Any other waits for the next digest.
+    reason = " ".join(doubt.evidence for doubt in item.doubts if doubt.twin in (None, item.twin))
     for quoted, placeholder in _quotations(item.memory).items():
         reason = reason.replace(quoted, placeholder)
     twin, similar = item.twin.id if item.twin else None, [memory.id for memory in item.similar]
@@ -180,4 +202,10 @@ async def posted(services: Services, name: str, viewer: Viewer) -> PostedDigest 
         lambda db: [_to_posted(db, each, stored.at, viewer) for each in stored.items]
     )
     waiting = await proposals.waiting(services, viewer) if stored.proposals else []
-    return PostedDigest(shown, stored.news, [each for each in waiting if each.id in stored.proposals])
+    proposed = [each for each in waiting if each.id in stored.proposals]
+    return PostedDigest(shown, stored.news, proposed, stored.page_starts)
+
+
+async def keep_pages(services: Services, name: str, starts: Sequence[int]) -> None:
+    """So that no item moves to another message when those above it are answered."""
+    await services.ledger.write(state.update, f"digest:{name}", lambda kept: kept.update(page_starts=starts))

@@ -7,18 +7,19 @@ from datetime import datetime
 from bot.memory.details import MemoryDetails
 from bot.memory.records import Memory
 from bot.memory.words import count, day, first_few
-from bot.upkeep.audit.marks import Marks
+from bot.settings import Settings
+from bot.upkeep.audit.hashing import Hasher
 from bot.upkeep.audit.missing import named_in
+from bot.upkeep.audit.scanning import check_of
 from bot.upkeep.audit.trends import Count, Trend
-from bot.upkeep.audit.violations import check_of
 from bot.upkeep.digest.relations import Relation
-
-# The reasons to look at a memory again that its own record gives.
-
 
 _REJECTIONS = 2
 _QUIET_REVIEWS = 20
 _HIDDEN = 10
+_MORE_VIOLATIONS = 3
+_GROWTH = 1.25
+_NAMES_SHOWN = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +33,6 @@ class Doubt:
     relation: Relation | None = None
     group: Hashable = None
     """Doubts with the same code and group can be answered together."""
-
-
-@dataclass(frozen=True, slots=True)
-class Ageing:
-    days: int
-    incidents: bool
 
 
 def growing(amount: float, threshold: float) -> float:
@@ -55,7 +50,18 @@ def has_ended(memory: Memory, now: datetime) -> bool:
     return memory.until is not None and memory.until <= now
 
 
-def from_record(details: MemoryDetails, ageing: Ageing, now: datetime, *, in_file: bool) -> Iterator[Doubt]:
+def is_snoozed(details: MemoryDetails, now: datetime) -> bool:
+    return details.use.snoozed_until is not None and details.use.snoozed_until > now
+
+
+def is_stale(memory: Memory, settings: Settings, now: datetime, *, in_file: bool) -> bool:
+    ages = not (memory.pinned or in_file) and (settings.age_incidents or memory.type != "incident")
+    return ages and (now - memory.confirmed_at).days >= settings.stale_days
+
+
+def from_record(
+    details: MemoryDetails, settings: Settings, now: datetime, *, in_file: bool
+) -> Iterator[Doubt]:
     memory, use, since = details.memory, details.use, day(details.memory.confirmed_at)
     if memory.until and has_ended(memory, now):
         evidence = f"It ended on {day(memory.until)} and no longer applies. Keep brings it back for good."
@@ -76,25 +82,19 @@ def from_record(details: MemoryDetails, ageing: Ageing, now: datetime, *, in_fil
             "so the code may be fixed everywhere."
         )
         yield Doubt("check_quiet", evidence, 1 + growing(use.quiet_reviews, _QUIET_REVIEWS))
-    age = (now - memory.confirmed_at).days
-    ages = not (memory.pinned or in_file) and (ageing.incidents or memory.type != "incident")
-    if ages and age >= ageing.days:
+    if is_stale(memory, settings, now, in_file=in_file):
+        age = (now - memory.confirmed_at).days
         evidence = f"Not confirmed by a person for {count(age, 'day')} (since {since})."
         yield Doubt(
-            "stale", evidence, growing(age, ageing.days), group=(since, memory.author, memory.scope.repo)
+            "stale",
+            evidence,
+            growing(age, settings.stale_days),
+            group=(since, memory.author, memory.scope.repo),
         )
 
 
-# The reasons to look at a memory again that audits give.
-
-
-_MORE_VIOLATIONS = 3
-_GROWTH = 1.25
-_NAMES_SHOWN = 3
-
-
 def from_audits(
-    details: MemoryDetails, trends: Mapping[str, Trend], marks: Marks, *, in_file: bool
+    details: MemoryDetails, trends: Mapping[str, Trend], hasher: Hasher, *, in_file: bool
 ) -> Iterator[Doubt]:
     """`trends` are by repository. Keep and Edit settle the evidence as it stood then."""
     memory, kept = details.memory, last_kept(details, "edited")
@@ -102,16 +102,16 @@ def from_audits(
         gone = trend.missing() - (trend.missing(kept) if kept else set())
         # A guideline still holds when the code that it gave as an example has gone.
         relied_on = (each for each in named_in(memory.text) if not (in_file and each.is_example))
-        if names := [each.text for each in relied_on if marks.of(each.text) in gone]:
+        if names := [each.text for each in relied_on if hasher.of(each.text) in gone]:
             listed = first_few([f"`{name}`" for name in names], _NAMES_SHOWN)
             evidence = (
                 f"{memory.id} names {listed}, which {'are' if names[1:] else 'is'} no longer in {repo}."
             )
             yield Doubt("names_gone", evidence, 5 + growing(len(names), 1), group=(repo, *sorted(names)))
         globs = [glob for glob in memory.scope.paths if not glob.startswith("!")]
-        if globs and all(marks.of(glob) in gone for glob in globs):
+        if globs and all(hasher.of(glob) in gone for glob in globs):
             yield no_such_paths(memory, repo)
-        if counts := counts_of(memory, trend, marks):
+        if counts := counts_of(memory, trend, hasher):
             then, now = [counts[0], *(each for each in counts if kept and each.at <= kept)][-1], counts[-1]
             if now.violations >= max(then.violations + _MORE_VIOLATIONS, then.violations * _GROWTH):
                 evidence = (
@@ -121,9 +121,9 @@ def from_audits(
                 yield Doubt("violations", evidence, 5 + growing(now.violations - then.violations, 10))
 
 
-def counts_of(memory: Memory, trend: Trend, marks: Marks) -> list[Count]:
+def counts_of(memory: Memory, trend: Trend, hasher: Hasher) -> list[Count]:
     check = check_of(memory)
-    return trend.counts(marks.of_check(check, memory.scope)) if check else []
+    return trend.counts(hasher.of_check(check, memory.scope)) if check else []
 
 
 def no_such_paths(memory: Memory, repo: str) -> Doubt:

@@ -3,32 +3,36 @@
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlmodel import Session, update
+from sqlmodel import Session, select, update
 
 from bot.learn.imports.following import learned_repositories
 from bot.memory.details import MemoryDetails, all_details
 from bot.memory.records import Memory, Viewer
-from bot.memory.search.twins import Twins
-from bot.model.client import Model
-from bot.store.ledger import Ledger
+from bot.services import Services
+from bot.store.pull_tables import WatchRow
 from bot.store.queries import among
 from bot.store.tables import MemoryRow
 from bot.upkeep.audit import trends
-from bot.upkeep.audit.marks import Marks
+from bot.upkeep.audit.hashing import Hasher
 from bot.upkeep.audit.sources import matches_any
-from bot.upkeep.digest import doubts as code_doubts
-from bot.upkeep.digest import relations
-from bot.upkeep.digest.doubts import Ageing, Doubt, from_record, has_ended, last_kept
+from bot.upkeep.digest import doubts, relations
+from bot.upkeep.digest.doubts import Doubt, has_ended, last_kept
 from bot.upkeep.digest.relations import Relation
 
-# Filling a digest's few places: similar items as one, and no reason crowding out the rest.
-
-
-MOST_ITEMS = 10
+_MOST_ITEMS = 10
 _MOST_IN_ONE = 20
+_TWIN_DOUBTS: dict[Relation, tuple[str, float]] = {
+    "contradiction": ("It seems to contradict {}.", 5),
+    "duplicate": ("It repeats {}.", 3),
+    "unclear": ("It covers the same ground as {}, so it may repeat or contradict it.", 3),
+}
+
+_Found = list[tuple[str, Doubt]]
+Asked = Mapping[str, Sequence[tuple[datetime, str | None]]]
+"""By memory id: when a posted digest asked about it, and beside which twin."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,16 +60,16 @@ class Item:
         return next((doubt.relation for doubt in self.doubts if doubt.twin), None)
 
 
-def choose(waiting: Sequence[Item]) -> list[Item]:
-    """`waiting` is in order of turn, and so is the result."""
+def _choose(waiting: Sequence[Item]) -> list[Item]:
+    """Fills the few places in order of turn, with no reason crowding out the rest."""
     items = _grouped(waiting)
     taken: Counter[str] = Counter()
     within_share: list[int] = []
     beyond: list[int] = []
     for place, item in enumerate(items):
         taken[item.doubts[0].code] += 1
-        (within_share if taken[item.doubts[0].code] <= MOST_ITEMS // 2 else beyond).append(place)
-    return [items[place] for place in sorted([*within_share, *beyond][:MOST_ITEMS])]
+        (within_share if taken[item.doubts[0].code] <= _MOST_ITEMS // 2 else beyond).append(place)
+    return [items[place] for place in sorted([*within_share, *beyond][:_MOST_ITEMS])]
 
 
 def _grouped(items: Sequence[Item]) -> list[Item]:
@@ -86,27 +90,6 @@ def _grouped(items: Sequence[Item]) -> list[Item]:
     return [leads[place] for place in sorted(leads)]
 
 
-ListPaths = Callable[[str], Awaitable[Sequence[str] | None]]
-_Found = list[tuple[str, Doubt]]
-
-_TWIN_DOUBTS: dict[Relation, tuple[str, float]] = {
-    "contradiction": ("It seems to contradict {}.", 5),
-    "duplicate": ("It repeats {}.", 3),
-    "unclear": ("It covers the same ground as {}, so it may repeat or contradict it.", 3),
-}
-
-
-@dataclass(frozen=True, slots=True)
-class DigestRequest:
-    viewer: Viewer
-    now: datetime
-    list_paths: ListPaths
-    only_private: bool = False
-    model: Model | None = None
-    more_doubts: Mapping[str, Sequence[Doubt]] = field(default_factory=dict)
-    """From the layers above, by memory id."""
-
-
 class _Stored:
     def __init__(self, db: Session, viewer: Viewer) -> None:
         self.details = {
@@ -114,109 +97,112 @@ class _Stored:
             for each in all_details(db, viewer)
             if each.memory.type != "decision" and not each.memory.disabled
         }
-        self.files, self.trends, self.marks = trends.files_followed(db), trends.trends(db), Marks.load(db)
+        self.files, self.trends, self.hasher = trends.files_followed(db), trends.trends(db), Hasher.load(db)
         self.learned = {scope.repo for scope in learned_repositories(db)}
+        self._viewer = viewer
+        self._watched_from = dict(db.exec(select(WatchRow.repo, WatchRow.conversation)).all())
 
-    def kept_since(self, memory: Memory, moment: datetime) -> bool:
-        kept = last_kept(self.details[memory.id])
-        return kept is not None and kept >= moment
-
-    def is_settled(self, *pair: Memory) -> bool:
-        """Whether a person has kept either since both had their present words."""
-        edits = (event.at for m in pair for event in self.details[m.id].history if event.action == "edited")
-        changed = max([*edits, *(memory.created_at for memory in pair)])
-        return any(self.kept_since(memory, changed) for memory in pair)
+    def may_show(self, repo: str, memory: Memory) -> bool:
+        """A repository that is watched in private gives others evidence only for the rules that name it."""
+        conversation = None if memory.scope.repo else self._watched_from.get(repo)
+        return memory.scope.repo in (None, repo) and self._viewer.reaches(repo, conversation)
 
 
 @dataclass(frozen=True, slots=True)
-class Hygiene:
-    ledger: Ledger
-    twins: Twins
-    ageing: Ageing
+class Gatherer:
+    services: Services
+    viewer: Viewer
+    now: datetime
+    list_paths: Callable[[str], Awaitable[Sequence[str] | None]]
+    asked: Asked
 
-    async def digest(self, request: DigestRequest) -> list[Item]:
+    async def items(self, more_doubts: Mapping[str, Sequence[Doubt]], *, only_private: bool) -> list[Item]:
         """The most doubtful first. Items that an earlier digest showed in vain queue behind new ones."""
-        stored = await self.ledger.read(_Stored, request.viewer)
-        in_force = [
-            each.memory for each in stored.details.values() if not has_ended(each.memory, request.now)
-        ]
-        found = await asyncio.to_thread(self._own_doubts, stored, request)
-        found += await self._missing_paths(stored, in_force, request)
-        found += await self._overlaps(stored, in_force, request.model)
-        found += [(key, doubt) for key, doubts in request.more_doubts.items() for doubt in doubts]
-        by_memory: dict[str, dict[str, Doubt]] = defaultdict(dict)
+        stored = await self.services.ledger.read(_Stored, self.viewer)
+        in_force = [each.memory for each in stored.details.values() if not has_ended(each.memory, self.now)]
+        found = await asyncio.to_thread(self._own_doubts, stored)
+        found += await self._missing_paths(stored, in_force)
+        found += await self._overlaps(stored, in_force)
+        found += [(key, doubt) for key, more in more_doubts.items() for doubt in more]
+        by_memory: dict[str, dict[Hashable, Doubt]] = defaultdict(dict)
         for key, doubt in sorted(found, key=lambda each: -each[1].weight):
-            by_memory[key].setdefault(doubt.code, doubt)
+            by_memory[key].setdefault((doubt.code, doubt.twin and doubt.twin.id), doubt)
 
         def is_due(details: MemoryDetails) -> bool:
-            snoozed = details.use.snoozed_until is not None and details.use.snoozed_until > request.now
-            return not snoozed and (bool(details.memory.scope.conversation) or not request.only_private)
+            is_ours = bool(details.memory.scope.conversation) or not only_private
+            return is_ours and not doubts.is_snoozed(details, self.now)
 
         def turn(item: Item) -> tuple[float, float, int]:
             shown = stored.details[item.memory.id].use.digested_at
             return shown.timestamp() if shown else 0, -item.doubts[0].weight, -len(item.doubts)
 
         due = (each.memory for key, each in stored.details.items() if key in by_memory and is_due(each))
-        return choose(sorted((Item(m, tuple(by_memory[m.id].values())) for m in due), key=turn))
+        return _choose(sorted((Item(m, tuple(by_memory[m.id].values())) for m in due), key=turn))
 
-    def _own_doubts(self, stored: _Stored, request: DigestRequest) -> _Found:
+    def _own_doubts(self, stored: _Stored) -> _Found:
         found = []
         for key, details in stored.details.items():
-            memory = details.memory
+            memory, in_file = details.memory, key in stored.files
             audited = {
-                repo: trend
-                for repo, trend in stored.trends.get(key, {}).items()
-                if memory.scope.repo in (None, repo) and request.viewer.may_use(repo)
+                r: trend for r, trend in stored.trends.get(key, {}).items() if stored.may_show(r, memory)
             }
-            doubts = [*from_record(details, self.ageing, request.now, in_file=key in stored.files)]
-            if not has_ended(memory, request.now):
-                doubts += code_doubts.from_audits(details, audited, stored.marks, in_file=key in stored.files)
-            counts = (code_doubts.counts_of(memory, trend, stored.marks) for trend in audited.values())
+            own = [*doubts.from_record(details, self.services.settings, self.now, in_file=in_file)]
+            if not has_ended(memory, self.now):
+                own += doubts.from_audits(details, audited, stored.hasher, in_file=in_file)
+            counts = (doubts.counts_of(memory, trend, stored.hasher) for trend in audited.values())
             is_violated = any(each and each[-1].violations for each in counts)
-            found += [(key, doubt) for doubt in doubts if not (is_violated and doubt.code == "check_quiet")]
+            found += [(key, doubt) for doubt in own if not (is_violated and doubt.code == "check_quiet")]
         return found
 
-    async def _missing_paths(
-        self, stored: _Stored, memories: Sequence[Memory], request: DigestRequest
-    ) -> _Found:
+    async def _missing_paths(self, stored: _Stored, memories: Sequence[Memory]) -> _Found:
         by_repo: dict[str, list[Memory]] = defaultdict(list)
-        lately = request.now - timedelta(days=self.ageing.days)
+        lately = self.now - timedelta(days=self.services.settings.stale_days)
         for memory in memories:
-            if memory.scope.repo and memory.scope.paths and not stored.kept_since(memory, lately):
+            kept = last_kept(stored.details[memory.id])
+            if memory.scope.repo and memory.scope.paths and not (kept and kept >= lately):
                 by_repo[memory.scope.repo].append(memory)
         found = []
         for repo, scoped in by_repo.items():
-            if paths := await request.list_paths(repo):
+            if paths := await self.list_paths(repo):
                 lost = await asyncio.to_thread(_matching_nothing, scoped, paths)
-                found += [(memory.id, code_doubts.no_such_paths(memory, repo)) for memory in lost]
+                found += [(memory.id, doubts.no_such_paths(memory, repo)) for memory in lost]
         return found
 
-    async def _overlaps(self, stored: _Stored, memories: Sequence[Memory], model: Model | None) -> _Found:
-        pairs = []
-        for *pair, closeness in await self.twins.pairs(memories, stored.files):
+    async def _overlaps(self, stored: _Stored, memories: Sequence[Memory]) -> _Found:
+        pairs, model = [], self.services.model
+        for *pair, closeness in await self.services.twins.pairs(memories, stored.files):
             # The private one of a pair carries the item, so that it is shown only where both may be.
             older, newer = sorted(pair, key=lambda memory: (bool(memory.scope.conversation), memory.number))
-            if not (stored.is_settled(older, newer) or older.overrides(newer) or newer.overrides(older)):
+            is_settled = self._is_settled(stored.details[newer.id], stored.details[older.id])
+            if not (is_settled or older.overrides(newer) or newer.overrides(older)):
                 relation = relations.relation_of(older.text, newer.text)
                 if _is_worth_asking(stored, older, newer, relation):
                     pairs.append((older, newer, closeness, relation))
         unclear = [(older.text, newer.text) for older, newer, _, relation in pairs if relation == "unclear"]
-        judged = (
-            dict(zip(unclear, await relations.judge(model, unclear), strict=False))
-            if model and unclear
-            else {}
-        )
-        found = []
+        answers = await relations.judge(model, unclear) if model and unclear else []
+        judged, found = dict(zip(unclear, answers, strict=False)), []
         for older, newer, closeness, relation in pairs:
             if (verdict := judged.get((older.text, newer.text), relation)) != "different":
                 sentence, weight = _TWIN_DOUBTS[verdict]
-                evidence = sentence.format(older.id) + (
-                    " That is the model's reading." * (verdict != relation)
-                )
-                found.append(
-                    (newer.id, Doubt("overlap", evidence, weight + min(closeness, 0.99), older, verdict))
-                )
+                evidence = sentence.format(older.id) + " That is the model's reading." * (verdict != relation)
+                doubt = Doubt("overlap", evidence, weight + min(closeness, 0.99), older, verdict)
+                found.append((newer.id, doubt))
         return found
+
+    def _is_settled(self, details: MemoryDetails, twin: MemoryDetails) -> bool:
+        """Whether the memory that carries the pair was kept since both had their present words.
+
+        A Keep that answered some other question about it does not count.
+        """
+        edits = (event.at for each in (details, twin) for event in each.history if event.action == "edited")
+        changed = max([*edits, details.memory.created_at, twin.memory.created_at])
+        keeps = [event.at for event in details.history if event.action == "confirmed"]
+        for before, kept in zip([None, *keeps], keeps, strict=False):
+            asked = self.asked.get(details.memory.id, ())
+            beside = {other for at, other in asked if at <= kept and (before is None or at > before)}
+            if kept >= changed and (not beside or twin.memory.id in beside):
+                return True
+        return False
 
 
 def _is_worth_asking(stored: _Stored, one: Memory, other: Memory, relation: Relation) -> bool:
@@ -234,6 +220,6 @@ def _matching_nothing(memories: Sequence[Memory], paths: Sequence[str]) -> list[
     return [memory for memory in memories if memory.scope.paths in lost]
 
 
-def mark_shown(db: Session, items: Sequence[Item], now: datetime) -> None:
+def note_shown(db: Session, items: Sequence[Item], now: datetime) -> None:
     numbers = [memory.number for item in items for memory in item.memories]
     db.exec(update(MemoryRow).where(among(MemoryRow.id, numbers)).values(digested_at=now))

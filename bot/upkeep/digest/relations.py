@@ -4,11 +4,14 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from bot.memory.records import Memory
 from bot.memory.search.words import terms
+from bot.memory.words import scope_words
 from bot.model.client import Model
 from bot.model.errors import ModelError
 from bot.model.schema import strict_object
@@ -23,6 +26,10 @@ _NEGATION = re.compile(
 )
 _EXCEPTION = re.compile(r"\b(?:without|unless|except|outside)\b")
 _FILLER = frozenset(terms("use using always prefer need require please ensure make sure call allowed fine"))
+# In scripts that are written without spaces, each character counts as a word.
+_WORD = re.compile(r"[^\W\u0e00-\u0eff\u2e80-\u9fff]+|\S")
+_ALIKE = 0.5
+_MOST_DIFFERENCES = 5
 _MOST_JUDGED = 20
 _INSTRUCTIONS = """\
 Each pair holds two of a team's code review rules. For each pair, in order, answer "duplicate" if following \
@@ -90,13 +97,38 @@ def relation_of(one: str, other: str) -> Relation:
     return "unclear"
 
 
+def differences(one: Memory, other: Memory) -> list[str]:
+    """A line for each thing that tells two rules apart. Words are compared only if most are the same."""
+    left, right = ([*_WORD.finditer(memory.text)] for memory in (one, other))
+    matcher = SequenceMatcher(None, [w[0].lower() for w in left], [w[0].lower() for w in right], False)
+
+    def quoted(words: Sequence[re.Match[str]]) -> str:
+        text = words[0].string[words[0].start() : words[-1].end()] if words else ""
+        return f"“{text}”" if text.strip(".,;:。") else ""
+
+    lines = []
+    for change, start, stop, begin, end in matcher.get_opcodes() if matcher.ratio() >= _ALIKE else ():
+        ours, theirs = quoted(left[start:stop]), quoted(right[begin:end])
+        if change != "equal" and ours and theirs:
+            lines.append(f"{one.id} says {ours} where {other.id} says {theirs}.")
+        elif change != "equal" and (ours or theirs):
+            lines.append(f"Only {one.id if ours else other.id} says {ours or theirs}.")
+    # A long list of differences is harder to read than the two rules.
+    lines = lines if len(lines) <= _MOST_DIFFERENCES else []
+    if one.scope != other.scope:
+        lines.append(f"{one.id} is for {scope_words(one)}; {other.id} for {scope_words(other)}.")
+    if bool(one.check) != bool(other.check):
+        lines.append(f"Only {one.id if one.check else other.id} has a check.")
+    return lines
+
+
 async def judge(model: Model, pairs: Sequence[tuple[str, str]]) -> list[Judgment]:
     """For the first few pairs, or for none if the model fails: the digest then asks a person."""
     asked = [[text[:400] for text in pair] for pair in pairs[:_MOST_JUDGED]]
     try:
         reply = await model.ask(
             system=_INSTRUCTIONS, user=json.dumps(asked), schema=_SCHEMA, reply_type=_Answers,
-            max_output=1500, patience=20, priority="background",
+            max_output=1500, patience=20, priority="background", use="audit", repo=None,
         )  # fmt: skip
     except ModelError:
         return []

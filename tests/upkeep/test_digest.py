@@ -9,8 +9,8 @@ from bot.memory.records import Viewer
 from bot.store import state
 from bot.upkeep.digest import digests
 from bot.upkeep.digest.doubts import Doubt
-from bot.upkeep.digest.gathering import mark_shown
-from bot.upkeep.digest.relations import relation_of
+from bot.upkeep.digest.gathering import note_shown
+from bot.upkeep.digest.relations import differences, relation_of
 from tests.harness.changes import RULES, added, deleted, printing
 from tests.harness.office import inside
 
@@ -89,7 +89,7 @@ async def test_it_holds_ten_and_ignored_items_queue_behind_new_ones(office):
     office.clock.advance(days=100)
     first = await digest(office)
     assert [item.memory.number for item in first] == list(range(1, 11))
-    await office.ledger.write(mark_shown, first, office.clock.now())
+    await office.ledger.write(note_shown, first, office.clock.now())
     assert list(await reasons(office))[:3] == ["M11", "M12", "M1"]
 
 
@@ -180,3 +180,33 @@ def test_two_rules_that_swap_what_they_ban_and_ask_for_contradict():
     one, other = "Do not import httpx; use requests.", "Do not import requests; use httpx."
     assert relation_of(one, other) == "contradiction"
     assert relation_of(one, "Do not import urllib; use requests.") == "unclear"
+
+
+async def test_keeping_an_old_rule_does_not_settle_a_contradiction_that_another_item_asks_about(office):
+    await office.teach("Lines are at most 100 characters.")
+    office.clock.advance(days=100)
+    await office.teach("Lines are at most 120 characters.")
+    assert await reasons(office) == {"M2": ["overlap"], "M1": ["stale"]}
+    await office.change(editing.keep, "M1")
+    assert await reasons(office) == {"M2": ["overlap"]}
+
+
+async def test_keep_settles_only_the_pair_that_the_posted_digest_showed(office):
+    for length in (100, 110, 120):
+        await office.teach(f"Lines are at most {length} characters.")
+    services, nothing = office.services, digests.Additions()
+    await digests.prepare(services, "d", Viewer(), nothing, only_private=False, scheduled=True)
+    shown = {item.id: item.twin_id for item in (await digests.posted(services, "d", Viewer())).items}
+    for key in shown:
+        await office.change(editing.keep, key)
+    [item] = await digest(office)
+    assert {item.twin.id, shown["M3"]} == {"M1", "M2"}
+
+
+async def test_what_differs_is_named_in_any_script(office):
+    one = await office.teach("金額は整数で保存する。", repo="acme/pay")
+    other = await office.teach("金額は小数で保存する。")
+    assert differences(one, other) == [
+        "M1 says “整” where M2 says “小”.",
+        "M1 is for acme/pay; M2 for all repositories.",
+    ]

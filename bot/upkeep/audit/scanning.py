@@ -1,14 +1,18 @@
-"""Where checks match in a repository, reading only the files that changed since the last time."""
+"""An audit without a model: memories and a repository in, evidence out. It blocks, and touches no ledger."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+
+from pydantic import BaseModel
 
 from bot.checks.builtin import has_rule
 from bot.checks.taught import applies_to
 from bot.checks.whole_files import AnyCheck, WholeFile, run_on_files
 from bot.memory.records import Memory, Scope
 from bot.repos.tree import is_binary
+from bot.upkeep.audit.hashing import Hasher
+from bot.upkeep.audit.missing import Departures, Sightings
 from bot.upkeep.audit.sources import Codebase
 
 Lines = dict[str, list[int]]
@@ -31,6 +35,59 @@ class Scan:
     """Too large, or not text."""
 
 
+class Cache(BaseModel):
+    release: str = ""
+    versions: dict[str, str] = {}
+    hits: dict[str, Lines] = {}
+    sightings: Sightings = Sightings()
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    memory: Memory
+    check: str | None
+    """The hash of its check. None if it has none that applies to any file here."""
+    violations: Sequence[Violation]
+    missing: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class AuditResult:
+    evidence: list[Evidence]
+    """For every memory that was audited, even if the code says nothing of it."""
+    files_read: int
+    unread: list[str]
+    cache: Cache
+
+
+def audit(
+    code: Codebase, memories: Sequence[Memory], followed: Collection[str], hasher: Hasher, cache: Cache
+) -> AuditResult:
+    known = cache.versions if cache.release == hasher.release else {}
+    unchanged = {path for path, version in code.versions.items() if known.get(path) == version}
+    checks = {memory.id: check for memory in memories if (check := check_of(memory))}
+    keys = {m.id: hasher.of_check(checks[m.id], m.scope) for m in memories if m.id in checks}
+    wanted = {keys[m.id]: (checks[m.id], m.scope) for m in memories if m.id in checks}
+    found = scan(code, wanted, cache.hits, unchanged)
+    departures = Departures(code, hasher, cache.sightings, unchanged, followed)
+    missing = departures.of(memories)
+    exceptions = [memory for memory in memories if memory.type == "exception"]
+
+    def evidence(memory: Memory) -> Evidence:
+        key = keys.get(memory.id)
+        if key is None or not found.covered[key]:
+            return Evidence(memory, None, [], missing[memory.id])
+        return Evidence(
+            memory, key, violations_of(memory, found.hits[key], code, exceptions), missing[memory.id]
+        )
+
+    # An unread file stays changed, so that every audit names it.
+    unread = set(found.unread)
+    versions = {path: version for path, version in code.versions.items() if path not in unread}
+    kept = Cache(release=hasher.release, versions=versions, hits=found.hits, sightings=departures.now)
+    return AuditResult([*map(evidence, memories)], found.read, found.unread, kept)
+
+
 def check_of(memory: Memory) -> AnyCheck | None:
     """Its own check, or the built-in one that it was learned from."""
     if memory.type == "exception":
@@ -44,7 +101,7 @@ def scan(
     earlier: Mapping[str, Lines],
     unchanged: Collection[str],
 ) -> Scan:
-    """What `earlier` says of a check still holds in the `unchanged` files."""
+    """Reads only what has changed: what `earlier` says of a check still holds in the `unchanged` files."""
     result, due = Scan(), defaultdict(list)
     covered: dict[tuple[Scope, frozenset[str]], list[str]] = {}
     languages = set(code.languages.values())

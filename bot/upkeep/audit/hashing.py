@@ -13,7 +13,7 @@ from bot.store import state
 
 
 @dataclass(frozen=True, slots=True)
-class Marks:
+class Hasher:
     salt: str
 
     @classmethod
