@@ -53,6 +53,10 @@ class Services:
     def catalog(self) -> Catalog:
         return Catalog(self.ledger, self.clock)
 
+    def search_by_words(self) -> None:
+        """Do without Hindsight from now on. Call it before the first search."""
+        self._words_alone = True
+
     @property
     def words_alone(self) -> bool:
         """Whether reviews do without Hindsight: by choice, or because this install has none."""

@@ -8,10 +8,12 @@ from typer import Argument, Option
 
 from bot.cli import install
 from bot.cli.options import MemoryFile, Repo
+from bot.cli.review import read_memory_file
 from bot.cli.terminal import Terminal, login_name
 from bot.errors import Refused
 from bot.mcp.server import Tools, serve_stdio
 from bot.review import agents
+from bot.settings import load_settings
 
 
 async def serve_agent(
@@ -22,7 +24,11 @@ async def serve_agent(
 ) -> None:
     if not folder.is_dir():
         raise Refused(f"There is no folder {folder}. Give the path of a git clone.")
-    opened = install.from_file(terminal, folder / memory_file) if memory_file else install.opened(terminal)
+    opened = (
+        install.with_only(terminal, read_memory_file(terminal, folder / memory_file), load_settings())
+        if memory_file
+        else install.opened(terminal)
+    )
     async with opened as operator:
         caller = agents.agent(operator.services, login_name())
         if terminal.interactive:
@@ -30,4 +36,4 @@ async def serve_agent(
         # The SDK's read of standard input cannot be cancelled, so a signal ends the process outright.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)
-        await serve_stdio(Tools(caller, folder, repo, keeps_proposals=memory_file is None))
+        await serve_stdio(Tools(caller, folder, repo, from_file=memory_file is not None))

@@ -17,20 +17,17 @@ from bot.cli.options import (
 )
 from bot.cli.review import ReportDocument, Source, Unusable
 from bot.cli.terminal import PARTIAL, REFUSED, THRESHOLD_REACHED, Terminal
-from bot.diffs.stored import dump_diff
-from bot.diffs.types import Diff
 from bot.errors import Refused
 from bot.kinds import Reason, rank
 from bot.memory import memories
 from bot.memory.details import memory_json
-from bot.memory.records import Viewer
+from bot.memory.records import Memory, Viewer
 from bot.operating import housekeeping
 from bot.redact import redact
 from bot.repos.clone import Clone
 from bot.review import feedback, reviews
 from bot.review.mutes import is_serious
 from bot.review.report import Review, ReviewRequest
-from bot.review.sources import Paste
 from bot.review.verdicts import STILL_RAISED, Effect, Verdict
 from bot.settings import Settings, reveal
 
@@ -78,17 +75,17 @@ async def review_all(
     options: ReviewOptions,
     settings: Settings,
     document: ReportDocument,
+    from_file: Sequence[Memory] | None,
 ) -> int:
-    if options.memory_file:
-        opened = install.from_file(terminal, options.memory_file, options.memory_from, settings)
+    if from_file is not None:
+        opened = install.with_only(terminal, from_file, settings)
+    elif options.no_memory:
+        opened = install.opened(terminal)
     else:
-        # With no model or no code, the order of memories decides nothing, so a commit does not wait.
-        hook = options.staged and len(sources) == 1
-        idle = not reveal(settings.groq_api_key) or _is_empty(sources[0])
-        opened = install.opened(terminal, words_alone=hook and idle)
+        # With no model, the order of memories decides nothing, so a commit does not wait for search.
+        idle = options.staged and len(sources) == 1 and not reveal(settings.groq_api_key)
+        opened = install.in_clone(terminal, options.repo, words_alone=idle)
     async with opened as caller:
-        if options.memory_file:
-            await _warn_of_other_repos(terminal, caller, sources, request.repo)
         done: list[Review] = []
         for source in sources:
             if done:
@@ -98,22 +95,6 @@ async def review_all(
                 document.reviews.append(await reviews.with_diff(caller, done[-1]))
                 document.memories = await caller.memories()
         return await _finish(terminal, caller, done, options)
-
-
-def _is_empty(source: Source) -> bool:
-    return isinstance(source, Paste) and source.content == dump_diff(Diff(()))
-
-
-async def _warn_of_other_repos(
-    terminal: Terminal, caller: Caller, sources: Sequence[Source], repo: str | None
-) -> None:
-    """A fork or a renamed repository would otherwise lose its rules in silence."""
-    named = {memory.scope.repo for memory in (await caller.memories()).values() if memory.scope.repo}
-    if repo and named and repo not in named and not any(isinstance(source, str) for source in sources):
-        terminal.warn(
-            f"The memory file has rules for {', '.join(sorted(named)[:3])}, and none for {repo}. "
-            "If this is a fork, name the original with --repo."
-        )
 
 
 async def _review_one(outlet: TerminalOutlet, source: Source, request: ReviewRequest) -> Review:
@@ -133,7 +114,7 @@ async def continue_review(
     wait: Wait = False,
 ) -> int:
     options = ReviewOptions(fail_on=fail_on, wait=wait)
-    async with install.opened(terminal) as caller:
+    async with install.in_clone(terminal, None) as caller:
         review = await reviews.get(caller, review_id)
         await reviews.reopen(caller, review)
         return await _finish(

@@ -26,6 +26,7 @@ from bot.cli.terminal import REFUSED, Terminal, login_name
 from bot.clock import Clock
 from bot.diffs.read import read_limited
 from bot.errors import PrecedentError, Refused
+from bot.learn import memory_files
 from bot.memory.drafts import clean_repo
 from bot.memory.records import Memory
 from bot.redact import redact
@@ -185,9 +186,46 @@ async def _review(
         document.reviews += [Reviewed(source.report(terminal, request)) for source in unusable]
         return REFUSED
 
+    from_file = None
+    if options.memory_file:
+        from_file = read_memory_file(terminal, options.memory_file, options.memory_from)
+        if not any(isinstance(source, str) for source in sources):
+            _warn_of_other_repos(terminal, from_file, repo)
+
     from bot.cli.recorded_review import review_all
 
-    return await review_all(terminal, sources, request, options, settings, document)
+    return await review_all(terminal, sources, request, options, settings, document, from_file)
+
+
+def read_memory_file(terminal: Terminal, file: Path, revision: str | None = None) -> list[Memory]:
+    """With `revision`, the file as that commit has it."""
+    data = memory_files.on_disk(file) if revision is None else _committed(terminal, file, revision)
+    found = memory_files.read(data, str(file), Clock().now())
+    if data.strip() and not found:
+        terminal.warn(f"{file} holds no memories, so none apply. Is it what `precedent memory export` wrote?")
+    return found
+
+
+def _committed(terminal: Terminal, file: Path, revision: str) -> bytes:
+    clone = Clone.open()
+    # Links are not followed: the change under review could have made them.
+    whole, tree = Path(os.path.normpath(Path.cwd() / file)), clone.tree(revision)
+    if not whole.is_relative_to(clone.root):
+        raise Refused(f"{file} is outside this clone, so no commit has it. Give its path from this folder.")
+    path = whole.relative_to(clone.root).as_posix()
+    if (data := memory_files.in_commit(tree, path)) is None:
+        terminal.warn(f"Commit {tree.sha[:7]} has no file {path}, so this review uses no team memory.")
+    return data or b""
+
+
+def _warn_of_other_repos(terminal: Terminal, memories: Sequence[Memory], repo: str | None) -> None:
+    """A fork or a renamed repository would otherwise lose its rules in silence."""
+    named = {memory.scope.repo for memory in memories if memory.scope.repo}
+    if repo and named and repo not in named:
+        terminal.warn(
+            f"The memory file has rules for {', '.join(sorted(named)[:3])}, and none for {repo}. "
+            "If this is a fork, name the original with --repo."
+        )
 
 
 def _check(names: Sequence[str], options: ReviewOptions) -> None:

@@ -39,7 +39,7 @@ async def ask(
 ) -> None:
     if not question.strip():
         raise Refused('There is no question there. Try `precedent ask "what conventions have you learned?"`.')
-    async with install.opened(terminal, include_private) as caller:
+    async with install.in_clone(terminal, repo, include_private) as caller:
         found = await asking.ask(caller, question, repo)
         # A listing needs no search, so the server is started only once it is missed.
         if found.degraded and caller.services.server:

@@ -1,33 +1,31 @@
-"""Memory as a file in a repository: writing one that is fit to commit, and using one with no ledger."""
+"""Memory as a file in a repository: writing one that is fit to commit, and reading one with no ledger."""
 
-import tempfile
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections import Counter
+from dataclasses import fields
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sqlmodel import Session
-
-from bot.caller import Caller
-from bot.clock import Clock
 from bot.errors import Refused
-from bot.learn.imports.entries import Entry
-from bot.memory import editing
 from bot.memory.actors import name_of
 from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
 from bot.memory.records import Memory, Scope
-from bot.memory.rows import number_in, touch
-from bot.services import Services, open_services
-from bot.settings import Settings
+from bot.memory.rows import number_in
+from bot.repos.tree import Tree
 
+if TYPE_CHECKING:
+    from bot.caller import Caller
+    from bot.learn.imports.entries import Entry
+
+PATH = ".precedent/memory.jsonl"
+_LARGEST = 50 * 2**20
 _COMMITTED = ("id", "type", "text", "rationale", "repo", "paths", "language", "kind", "rule", "check",
               "author", "said_by", "created_at", "until", "synthetic", "pinned")  # fmt: skip
 
 
-async def for_commit(caller: Caller, repo: str | None) -> list[Memory]:
+async def for_commit(caller: "Caller", repo: str | None) -> list[Memory]:
     """What can affect a review of this repository, and that anyone who reads the repository may see."""
     if not (repo := clean_repo(repo)):
         raise Refused("An export to commit is for one repository. Name it with --repo OWNER/NAME.")
@@ -48,12 +46,31 @@ def committed_json(memory: Memory) -> dict[str, Any]:
     return {name: fields[name] for name in _COMMITTED if fields[name]}
 
 
-def read_entries(data: bytes, name: str) -> list[Entry]:
-    """An empty file is what the export of an empty memory is."""
+def on_disk(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(_LARGEST + 1)
+    except OSError as error:
+        raise Refused(
+            f"{file} cannot be read ({error.strerror}). Write it with `precedent memory export --for-commit`."
+        ) from None
+
+
+def in_commit(tree: Tree, path: str) -> bytes | None:
+    """None if that commit has no such file. Links are not followed."""
+    if path not in tree.paths():
+        return None
+    return dict(tree.read_raw([path], _LARGEST)).get(path, bytes(_LARGEST + 1))
+
+
+def read(data: bytes, name: str, now: datetime) -> list[Memory]:
+    """Its shared memories. Ids are kept, since findings cite them and exceptions name their rule."""
     from bot.learn.imports.files import read_import
 
+    if len(data) > _LARGEST:
+        raise Refused(f"{name} is over {_LARGEST // 2**20} MB. Export one repository, with --for-commit.")
     if not data.removeprefix(b"\xef\xbb\xbf").strip():
-        return []
+        return []  # The export of an empty memory.
     try:
         entries = read_import(data, name, Scope()).entries
     except Refused as error:
@@ -62,40 +79,27 @@ def read_entries(data: bytes, name: str) -> list[Entry]:
             "\n".join([f"{name} cannot be used as memory. Write it again with `precedent memory export`.",
                        *(reasons[1:] or reasons)])
         ) from None  # fmt: skip
-    seen: set[int] = set()
-    for number in filter(None, map(_own_number, entries)):
-        if number in seen:
+    numbers = [number_in(str(entry.record.id or ""), "M") for entry in entries]
+    for number, times in Counter(filter(None, numbers)).items():
+        if times > 1:
             raise Refused(f"{name} has two memories with the id M{number}. Export it again, or remove one.")
-        seen.add(number)
-    return entries
+    spare = count(max(filter(None, numbers), default=0) + 1)
+    return [
+        _memory(entry, number or next(spare), now)
+        for entry, number in zip(entries, numbers, strict=True)
+        if not entry.draft.scope.conversation
+    ]
 
 
-def _own_number(entry: Entry) -> int | None:
-    return number_in(str(entry.record.id or ""), "M")
-
-
-def _fill(db: Session, entries: Sequence[Entry], now: datetime) -> None:
-    """Ids are kept, since findings cite them and exceptions name the rule that they are to."""
-    spare = count(max((_own_number(entry) or 0 for entry in entries), default=0) + 1)
-    rows = []
-    for entry in entries:
-        record, number = entry.record, _own_number(entry) or next(spare)
-        created = (record.created_at or now).astimezone(UTC)
-        row = editing.new_row(db, number, entry.draft, record.author or entry.file, created)
-        row.pinned, row.disabled = record.pinned, record.disabled
-        rows.append(row)
-    touch(db, *rows)
-    db.add_all(rows)
-
-
-@asynccontextmanager
-async def open_with(
-    entries: Sequence[Entry], settings: Settings, clock: Clock, announce: Callable[[str], None]
-) -> AsyncIterator[Services]:
-    """Services that know these memories alone, search by words, and keep nothing."""
-    with tempfile.TemporaryDirectory(prefix="precedent-") as home:
-        apart = settings.model_copy(update={"home": Path(home), "database_url": None, "hindsight_url": None})
-        async with open_services(apart, clock, announce, words_alone=True, transient=True) as services:
-            shared = [entry for entry in entries if not entry.draft.scope.conversation]
-            await services.ledger.write(_fill, shared, clock.now())
-            yield services
+def _memory(entry: "Entry", number: int, now: datetime) -> Memory:
+    record, created = entry.record, (entry.record.created_at or now).astimezone(UTC)
+    drafted = {
+        each.name: getattr(entry.draft, each.name)
+        for each in fields(Memory)
+        if hasattr(entry.draft, each.name)
+    }
+    return Memory(
+        **drafted, id=f"M{number}", author=record.author or entry.file, created_at=created,
+        confirmed_at=created, pinned=record.pinned, disabled=record.disabled,
+        ended=bool(record.until and record.until <= now),
+    )  # fmt: skip

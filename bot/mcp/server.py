@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -15,9 +15,9 @@ from pydantic import BaseModel, Field
 from bot.caller import Caller
 from bot.errors import PrecedentError, Refused
 from bot.forges.links import repo_of_remote
-from bot.learn import proposals
+from bot.learn import committed, proposals
 from bot.learn.proposals import Proposal
-from bot.memory.drafts import Draft, clean_repo
+from bot.memory.drafts import Draft, clean, clean_repo
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import wording
 from bot.memory.words import byline, count
@@ -29,11 +29,10 @@ from bot.review.sources import Paste, read_paste
 from bot.talk.questions import asking
 from bot.talk.questions.answers import Answer, answer_heading
 
-# What the tools return. The SDK publishes these as their output schemas.
-
-
 _MOST_RULES = 60
 """More would crowd the agent's context."""
+
+# What the tools return. The SDK publishes these as their output schemas.
 
 
 class StoredRule(BaseModel):
@@ -56,12 +55,8 @@ class Quoted(BaseModel):
     left_out: int
 
     @classmethod
-    def of(cls, answer: Answer, words_alone: bool) -> Self:
-        # Search that was never meant to run is not down.
-        heading = answer_heading(replace(answer, degraded=answer.degraded and not words_alone, overview=None))
-        if answer.degraded and words_alone:
-            heading += " Only words were matched, so other words may find more."
-        return cls(summary=heading, **_first(answer.memories))
+    def of(cls, answer: Answer) -> Self:
+        return cls(summary=answer_heading(replace(answer, overview=None)), **_first(answer.memories))
 
 
 class Conventions(BaseModel):
@@ -110,14 +105,30 @@ class Proposed(BaseModel):
     memory: StoredRule | None = None
 
     @classmethod
-    def of(cls, proposal: Proposal | None) -> Self:
+    def of(cls, proposal: Proposal | None, reaches_team: bool) -> Self:
         if proposal is None:
             return cls(status="decided", message="The team has decided on this before, so it was not queued.")
         message = (
             f"{proposal.id} is not a rule until a person saves it: "
             "in Precedent's Home or digest in Slack, or with `precedent proposals`."
+            if reaches_team
+            else f"{proposal.id} waits on this machine alone, where `precedent proposals` can save it. "
+            f"The team will not see it. {_relay(proposal.suggestion.draft)}"
         )
         return cls(status="waiting", id=proposal.id, message=message)
+
+
+_Reply = TypeVar("_Reply", Quoted, Conventions, ReviewReply)
+
+
+def _relay(draft: Draft) -> str:
+    paths = f" Only in {', '.join(draft.scope.paths)}." if draft.scope.paths else ""
+    line = f"@Precedent remember: {' '.join(draft.text.split())}{paths}"
+    return f"For the team, give the person this line to say to the bot in Slack or on a pull request:\n{line}"
+
+
+def _noting(notes: list[str], reply: _Reply) -> _Reply:
+    return reply.model_copy(update={"summary": "\n".join([reply.summary, *notes])})
 
 
 _INSTRUCTIONS = (
@@ -139,11 +150,17 @@ def _explained() -> Iterator[None]:
 
 
 class Tools:
-    def __init__(self, caller: Caller, folder: Path, repo: str | None, *, keeps_proposals: bool) -> None:
-        self._caller, self._keeps_proposals = caller, keeps_proposals
+    def __init__(self, caller: Caller, folder: Path, repo: str | None, *, from_file: bool) -> None:
+        self._caller, self._from_file, self._named_repo = caller, from_file, repo
         self._clone = clone = Clone.find(folder)
         self._root = (clone.root if clone else folder).resolve()
         self._repo = clean_repo(repo) or repo_of_remote((clone and clone.origin_url()) or "")
+
+    async def _use_committed(self) -> list[str]:
+        """On each call, since the person pulls while the agent runs. Returns what to say of it."""
+        services = self._caller.services
+        note = None if self._from_file else await committed.use(services, self._clone, self._named_repo)
+        return [note.text] if note else []
 
     async def conventions(
         self,
@@ -155,14 +172,18 @@ class Tools:
         """The team's rules for a path, word for word. Call this before you write or change code there."""
         with _explained():
             place, repo = agents.path_in(self._root, path), clean_repo(repo) or self._repo
-            return Conventions.of(await agents.conventions(self._caller, place, repo), place, repo)
+            said = await self._use_committed()
+            return _noting(
+                said, Conventions.of(await agents.conventions(self._caller, place, repo), place, repo)
+            )
 
     async def ask(self, question: str, repo: Repo = None) -> Quoted:
         """Ask what the team has decided about something. The answer quotes stored memories, or has none."""
         with _explained():
+            said = await self._use_committed()
             await housekeeping.ready_to_search(self._caller.services)
             answer = await asking.ask(self._caller, question, repo or self._repo)
-            return Quoted.of(answer, self._caller.services.words_alone)
+            return _noting(said, Quoted.of(answer))
 
     async def review(
         self,
@@ -173,11 +194,11 @@ class Tools:
     ) -> ReviewReply:
         """Review a change against the team's rules. With no arguments: all that is not committed yet."""
         with _explained():
-            source = await self._source(diff, staged, revisions)
+            source, said = await self._source(diff, staged, revisions), await self._use_committed()
             done = await agents.review(self._caller, source, clean_repo(repo) or self._repo, self._clone)
             if done.status == "refused":
                 raise Refused(done.error)
-            return ReviewReply.of(done, await self._caller.memories())
+            return _noting(said, ReviewReply.of(done, await self._caller.memories()))
 
     async def propose(
         self,
@@ -189,8 +210,7 @@ class Tools:
     ) -> Proposed:
         """Suggest a rule for the team's memory. It has no effect unless a person approves it."""
         with _explained():
-            if not self._keeps_proposals:
-                raise Refused("Memory comes from a file here, so no one would see it. Tell the person.")
+            await self._use_committed()
             globs = tuple(glob.removeprefix(f"{self._root}/") for glob in paths or ())
             scope = Scope(clean_repo(repo) or self._repo, globs, language)
             for memory in await agents.conventions(self._caller, "", scope.repo):
@@ -199,7 +219,12 @@ class Tools:
                     message = f"{memory.id} says this already."
                     return Proposed(status="known", message=message, memory=StoredRule.of(memory))
             draft = Draft(text, scope=scope, rationale=rationale, source="a coding agent")
-            return Proposed.of(await proposals.propose(self._caller, proposals.Suggestion(draft=draft)))
+            if self._from_file:
+                raise Refused(
+                    f"Memory comes from a file here, so no one would see it. {_relay(clean(draft))}"
+                )
+            proposal = await proposals.propose(self._caller, proposals.Suggestion(draft=draft))
+            return Proposed.of(proposal, await agents.reaches_team(self._caller))
 
     async def _source(self, diff: str | None, staged: bool, revisions: str | None) -> Paste:
         """A diff is only ever text, never a file's name or a link, so no tool reads outside the clone."""

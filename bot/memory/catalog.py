@@ -1,7 +1,7 @@
 """The live memories, cached in this process and checked against the ledger on every use."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sqlmodel import Session, col, select
@@ -32,6 +32,18 @@ class Catalog:
         self._revision = 0
         self._memories: dict[str, Memory] = {}
         self._refreshing = asyncio.Lock()
+        self._overlay: set[str] = set()
+
+    def overlay(self, memories: Sequence[Memory]) -> None:
+        """Memories from a file, in place of any earlier ones. Their ids must be unused in the ledger."""
+        if memories or self._overlay:
+            stored = {key: memory for key, memory in self._memories.items() if key not in self._overlay}
+            self._memories = stored | {memory.id: memory for memory in memories}
+            self._overlay = {memory.id for memory in memories}
+
+    @property
+    def has_overlay(self) -> bool:
+        return bool(self._overlay)
 
     async def memories(self) -> Mapping[str, Memory]:
         """Every memory that is not forgotten, by id: private and disabled ones too.

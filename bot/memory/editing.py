@@ -13,9 +13,12 @@ from bot.memory.drafts import Draft, clean, clean_note, clean_scope, clean_text
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import live_row, missing, to_memory, touch, wording_hash
 from bot.memory.words import day, scope_words
+from bot.store import state
 from bot.store.tables import HistoryRow, MemoryRow
 
 SNOOZE_DAYS = 30
+RESERVED_IDS = "committed ids"
+"""The state document with the ids that the rules of committed memory files go by here."""
 
 
 def visible_row(db: Session, memory_id: str, actor: Actor) -> MemoryRow:
@@ -35,7 +38,9 @@ def log(
 
 def next_number(db: Session) -> int:
     """Tombstones keep their rows, so no id is ever used twice."""
-    return (db.exec(select(func.max(MemoryRow.id))).one() or 0) + 1
+    return (
+        max([db.exec(select(func.max(MemoryRow.id))).one() or 0, *state.get(db, RESERVED_IDS).values()]) + 1
+    )
 
 
 def new_row(db: Session, number: int, draft: Draft, author: str, now: datetime) -> MemoryRow:

@@ -25,6 +25,13 @@ def agent(services: Services, person: str) -> Caller:
     return Caller(services, actor)
 
 
+async def reaches_team(caller: Caller) -> bool:
+    """Whether the team sees what waits in this ledger: it is shared, or `serve` has run on it."""
+    services = caller.services
+    is_served = services.settings.database_url or (services.settings.home / "queue.db").exists()
+    return bool(is_served) and not services.catalog.has_overlay
+
+
 def path_in(root: Path, path: str) -> str:
     """As a diff would name it, with a slash after a folder. It need not exist, and is never opened."""
     if not path.isprintable():

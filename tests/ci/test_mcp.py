@@ -104,7 +104,7 @@ async def test_an_agent_can_work_from_the_committed_file_alone(env, repo, tmp_pa
         assert await agent.ids("conventions", path="a.py") == ["M10", "M9"]
         answer = await agent.call("ask", question="How do we store money?")
         assert [memory["id"] for memory in answer["memories"]] == ["M9"] and "down" not in answer["summary"]
-        assert "Tell the person" in await agent.refusal("propose", text="Use UTC.")
+        assert "@Precedent remember: Use UTC." in await agent.refusal("propose", text="Use UTC.")
     assert not (tmp_path / "home").exists()
 
 

@@ -65,6 +65,7 @@ class Answer:
     filters: Filters = field(default_factory=Filters)
     listing: bool = False
     degraded: bool = False
+    words_alone: bool = False
     home: str | None = None
     """The repository that was preferred."""
     overview: Overview | None = None
@@ -110,7 +111,8 @@ def answer_heading(answer: Answer) -> str:
     if not found and answer.listing and answer.filters.by_use:
         return f"No memory qualifies so far{about}."
     if not found:
-        return f"I have nothing stored{'' if answer.listing else ' on that'}{about}."
+        hint = " Only words were matched, so other words may find more." * answer.words_alone
+        return f"I have nothing stored{'' if answer.listing else ' on that'}{about}.{hint}"
     if answer.listing:
         stored = f"{count(found, 'memory', 'memories')} stored{about}"
         return f"{stored}. This is an overview, not the whole list." if answer.overview else f"{stored}:"

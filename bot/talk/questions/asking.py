@@ -1,5 +1,6 @@
 """Asking what the team has decided, and browsing it."""
 
+from dataclasses import replace
 from functools import partial
 
 from bot.caller import Caller
@@ -15,7 +16,12 @@ async def ask(caller: Caller, question: str, repo: str | None = None) -> Answer:
     """`repo` leaves other repositories out. Without it, the channel's repository is only preferred."""
     if not question.strip():
         raise Refused('There is no question there. Try "what conventions have you learned?".')
-    return await _questions(caller).answer(question, caller.viewer, clean_repo(repo), await _context(caller))
+    answer = await _questions(caller).answer(
+        question, caller.viewer, clean_repo(repo), await _context(caller)
+    )
+    # Search that was never meant to run is not down.
+    is_by_words = answer.degraded and caller.services.words_alone
+    return replace(answer, degraded=False, words_alone=True) if is_by_words else answer
 
 
 async def browse(caller: Caller, filters: Filters, *, summed_up: bool = False) -> Answer:
