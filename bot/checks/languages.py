@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+from bot.diffs.languages import find_language
+
 # A fixed list, because ast-grep answers an unknown name with a Rust panic that it prints to the terminal.
 LANGUAGES = (
     "bash", "c", "cpp", "csharp", "css", "dart", "elixir", "go", "haskell", "hcl", "html", "java",
@@ -9,19 +11,14 @@ LANGUAGES = (
     "solidity", "swift", "typescript", "yaml", "zig",
 )  # fmt: skip
 
-_ALIASES = {
-    "sh": "bash", "shell": "bash", "c++": "cpp", "cc": "cpp", "cxx": "cpp", "c#": "csharp", "cs": "csharp",
-    "ex": "elixir", "golang": "go", "hs": "haskell", "terraform": "hcl", "tf": "hcl", "js": "javascript",
-    "jsx": "javascript", "kt": "kotlin", "md": "markdown", "py": "python", "rb": "ruby", "rs": "rust",
-    "sol": "solidity", "ts": "typescript", "tsx": "typescript", "yml": "yaml",
-}  # fmt: skip
+_GRAMMAR_NAMES = {"shell": "bash", "terraform": "hcl"}
 
 
 @lru_cache(maxsize=256)
 def known_language(name: str | None) -> str | None:
     """The name in `LANGUAGES` that this one stands for, if any."""
-    lowered = (name or "").strip().lower()
-    language = _ALIASES.get(lowered, lowered)
+    language = find_language(name or "") or ""
+    language = _GRAMMAR_NAMES.get(language, language)
     return language if language in LANGUAGES else None
 
 
@@ -30,8 +27,3 @@ def grammar_for(language: str, path: str | None) -> str:
     if language == "typescript" and (path or "").lower().endswith(".tsx"):
         return "tsx"
     return language
-
-
-def family(language: str) -> str:
-    """JavaScript and TypeScript share their names and libraries."""
-    return "javascript" if language in ("typescript", "tsx") else language

@@ -8,12 +8,13 @@ from ast_grep_py import SgNode
 
 from bot.checks.by_name.named import named_matches, sought_word
 from bot.checks.by_name.targets import targets_of
-from bot.checks.languages import LANGUAGES, family, grammar_for, known_language
+from bot.checks.languages import LANGUAGES, grammar_for, known_language
 from bot.checks.parsing.fragments import fragments_of, with_additions
 from bot.checks.parsing.mending import without_long_lines
 from bot.checks.parsing.syntax import Syntax
 from bot.checks.patterns import compile_pattern, literal_part, possible_checks
 from bot.checks.types import Check, Match
+from bot.diffs.languages import family
 from bot.diffs.types import FileDiff, Hunk, Line
 from bot.errors import Refused
 
@@ -49,7 +50,7 @@ def validate(check: Check) -> None:
 
 
 def applies_to(check: Check, language: str | None) -> bool:
-    """A check that goes by name covers JavaScript and TypeScript alike."""
+    """A check that goes by name covers the whole family, such as JavaScript and TypeScript."""
     own, other = known_language(check.language), known_language(language)
     if own is None or other is None:
         return False

@@ -14,9 +14,9 @@ from itertools import islice
 from bot.checks.builtin import builtin_lines
 from bot.checks.taught import matches_in_text
 from bot.checks.types import Check
-from bot.diffs.encoding import decode
 from bot.diffs.paste import split_lines
-from bot.errors import Refused, Unavailable
+from bot.errors import Unavailable
+from bot.text import decode
 
 AnyCheck = Check | str
 """A team's own check, or the id of a built-in one."""
@@ -77,8 +77,9 @@ def _run_batch(checks: Mapping[str, AnyCheck], files: Sequence[WholeFile]) -> li
 def _hits(checks: Mapping[str, AnyCheck], file: WholeFile) -> Hits:
     own = {key: check for key in file.keys if isinstance(check := checks[key], Check)}
     built_in = {key: rule for key in file.keys if isinstance(rule := checks[key], str)}
-    with suppress(Refused, RecursionError):
-        text = decode(file.data)
+    with suppress(RecursionError):
+        if "\0" in (text := decode(file.data)):
+            return file.path, None
         text = "\n".join(split_lines(text)) if "\r" in text else text
         found = matches_in_text(own, file.path, file.language, text) if own else {}
         lines = builtin_lines(set(built_in.values()), file.path, file.language, text) if built_in else {}

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from bot.diffs.draft import DraftFile
+from bot.text import decode, without_controls
 
 # File names as diff tools write them: quoted, prefixed, dated.
 
@@ -22,19 +23,14 @@ _LABEL = re.compile(
 _NOT_A_NAME = re.compile(
     r"(?i)|[-ab]|before|after|old|new|original|modified|updated|expected|actual|/(?:dev|proc)/.*"
 )
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _GIT_PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/", "1/", "2/")
 _COPY_SUFFIXES = (".orig", ".old", ".bak", ".new", "~")
 
 
 def unquote(name: str) -> str:
     if len(name) > 1 and name[0] == name[-1] == '"':
-        raw = _ESCAPE.sub(_unescape, name[1:-1].encode())
-        try:
-            name = raw.decode()
-        except UnicodeDecodeError:
-            name = raw.decode("latin-1")
-    return _CONTROL.sub("\ufffd", name)
+        name = decode(_ESCAPE.sub(_unescape, name[1:-1].encode()))
+    return without_controls(name, "\ufffd").replace("\n", "\ufffd")
 
 
 def header_name(text: str) -> str:

@@ -1,4 +1,6 @@
-"""The language of a file, from its name."""
+"""The languages: their names, the files that are in each, and how each writes a comment."""
+
+import re
 
 from bot.errors import Refused
 
@@ -67,6 +69,11 @@ _ALIASES = {
     "python3": "python",
     "node": "javascript",
     "nodejs": "javascript",
+    "js": "javascript",
+    "ts": "typescript",
+    "bash": "shell",
+    "scss": "css",
+    "sass": "css",
     "golang": "go",
     "c++": "cpp",
     "c#": "csharp",
@@ -77,6 +84,14 @@ _ALIASES = {
     "postgres": "sql",
     "postgresql": "sql",
     "plaintext": "text",
+}
+_FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c"}
+_HASH_COMMENTS = "python ruby shell yaml toml perl r elixir dockerfile make cmake terraform starlark nix"
+_COMMENT_OPENERS = dict.fromkeys(_HASH_COMMENTS.split(), "#") | dict.fromkeys(("sql", "lua", "haskell"), "--")
+_STRING = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)"""
+_STRING_OR_COMMENT = {
+    opener: re.compile(rf"{_STRING}|{comment}")
+    for opener, comment in {"#": r"(?<=\s)#.*", "--": r"--.*", "/": r"(?<!:)//.*|/\*.*?\*/"}.items()
 }
 
 _BY_EXTENSION = {word: name for name, words in (_SOURCE | _NOT_SOURCE).items() for word in words.split()}
@@ -104,12 +119,44 @@ def is_source(language: str | None) -> bool:
     return language not in _NOT_SOURCE
 
 
-def canonical_language(name: str) -> str:
+def language_called(word: str) -> str | None:
+    """The language that people mean by this word. A mere extension, such as `less` or `in`, names none."""
+    word = word.lower()
+    return word if word in _SOURCE or word in _NOT_SOURCE else _ALIASES.get(word)
+
+
+def find_language(name: str) -> str | None:
+    """By its name, a nickname or an extension."""
     word = name.strip().lower().removeprefix(".")
-    if word in _SOURCE or word in _NOT_SOURCE:
-        return word
-    if language := _ALIASES.get(word) or _BY_EXTENSION.get(word):
+    return language_called(word) or _BY_EXTENSION.get(word)
+
+
+def canonical_language(name: str) -> str:
+    if language := find_language(name):
         return language
     raise Refused(
         f"Unknown language {name[:40]!r}. Use a name such as python, javascript, typescript, go, java or sql."
     )
+
+
+def extensions_of(language: str) -> list[str]:
+    return _SOURCE.get(language, "").split()
+
+
+def family(language: str | None) -> str | None:
+    """The same for languages whose files call each other, such as JavaScript and TypeScript."""
+    return _FAMILIES.get(language or "", language)
+
+
+def relatives(language: str) -> list[str]:
+    """The languages of its family, itself included."""
+    return [other for other in _SOURCE if family(other) == family(language)]
+
+
+def without_comment(line: str, language: str | None) -> str:
+    """The code before a line's comment. A line that is all comment is left as it is."""
+    opener = _COMMENT_OPENERS.get(language or "", "/")
+    if opener not in line:
+        return line
+    code = _STRING_OR_COMMENT[opener].sub(lambda found: found[1] or "", line[:1000]) + line[1000:]
+    return code if code.strip() else line

@@ -3,8 +3,8 @@
 import re
 
 from bot.diffs.slack_text import unwrap_if_escaped
+from bot.text import without_colour
 
-_COLOUR = re.compile(r"\x1b(?:\[[0-9;:?]*+[A-Za-z]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\(B|[=>])")
 # Pagers and chat show the escape character in their own way, or drop it.
 _SHOWN_ESCAPE = re.compile(r"^[ >`]*+(\^\[|ESC|␛|\ufffd|\\e|\\033|\\x1b|)\[[0-9;]{1,12}m@@+ -\d", re.M)
 _INVISIBLE = re.compile(r"(?:^([ >]*+)|(```))(?:[\ufeff\u200b\u2060]|ï»¿)++", re.M)
@@ -28,7 +28,7 @@ def split_lines(text: str) -> list[str]:
 def repair(text: str) -> list[str]:
     if "\r" in text and ("\n" not in text.strip() or ("\r@@ -" in text and "\n@@ -" not in text)):
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = unwrap_if_escaped(_without_colour(text))
+    text = unwrap_if_escaped(_uncoloured(text))
     if any(mark in text for mark in ("\ufeff", "\u200b", "\u2060", "ï»¿")):
         text = _INVISIBLE.sub(r"\1\2", text)
     if "\xa0" in text and _HARD_SPACE.search(text):
@@ -43,9 +43,9 @@ def repair(text: str) -> list[str]:
     return _single_spaced(split_lines(_WORDS_THEN_HEADER.sub("\\1\n", "\n" + text)[1:]))
 
 
-def _without_colour(text: str) -> str:
+def _uncoloured(text: str) -> str:
     if "\x1b" in text:
-        return _COLOUR.sub("", text)
+        return without_colour(text)
     if "m@@" in text and (shown := _SHOWN_ESCAPE.search(text)):
         # With no escape character left, only git's own codes are safe to take: `row[month]` is code.
         code = r"\[[0-9;]*+m" if shown[1] else r"\[(?:[0-9;]++m|m(?=\[[0-9]|[ \t\r`]|$))"

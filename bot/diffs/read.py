@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 from typing import IO
 
 from unidiff.patch import Hunk as ParsedHunk
 
 from bot.diffs.draft import DraftFile
-from bot.diffs.encoding import decode as decode
 from bot.diffs.fences import TextBlock, split_blocks
 from bot.diffs.hunks import CUT_OFF
 from bot.diffs.languages import is_source, language_of
@@ -20,11 +19,13 @@ from bot.diffs.snippets import guess_language, read_snippet, shebang_language
 from bot.diffs.types import Diff, FileDiff, Hunk, Line, Mark
 from bot.errors import Refused
 from bot.redact import redact
+from bot.text import decode
 
 MAX_BYTES = 5 * 1024 * 1024
 MAX_LINES = 100_000
 
 _CHUNK = 64 * 1024
+_FILE_START = re.compile(rb"(?<=\n)(?=diff --git )")
 _STAT = re.compile(r" \| +(?:\d+ ?[-+]*|Bin\b.*)$|^ ?\d+ files? changed|^(?:\d+\t\d+|[AMD]|R\d+)\t\S")
 _PLAIN_DIFF = re.compile(r"\d+(?:,\d+)?[acd]\d+(?:,\d+)?")
 _LOOKED_AT = 40_000
@@ -91,7 +92,15 @@ def looks_like_code(text: str) -> bool:
 def _text(source: bytes | str) -> str:
     data = source if isinstance(source, bytes) else source.encode(errors="replace")
     check_size(len(data), data.count(b"\n"))
-    return decode(data) if isinstance(source, bytes) else data.decode("utf-8-sig")
+    if isinstance(source, str):
+        return data.decode("utf-8-sig")
+    # Git copies each file's bytes as they are, so the files of one diff can differ in their encoding.
+    runs = groupby(_FILE_START.split(data), bytes.isascii)
+    text = "".join(decode(part) for alike, run in runs for part in ([b"".join(run)] if alike else run))
+    # `git diff --text` may hold any byte, but a real binary has no hunk header.
+    if "\0" in text and "@@ -" not in text:
+        raise Refused("This is a binary file, not a diff. Send the output of `git diff` as text.")
+    return text
 
 
 def _snippets(blocks: list[TextBlock], language: str | None) -> list[DraftFile]:

@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import os
 import re
-import subprocess
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -136,12 +135,13 @@ def read_path(path: Path, repo: str | None, team_wide: bool, *, under: str = "")
     if str(path) == "-":
         return replace(read_import(data, "standard input", Scope(repo)), key=None)
     real = path.resolve().parent
-    inside = _git(real, "rev-parse", "--show-prefix")
-    remote = repo_of_remote(_git(real, "config", "--get", "remote.origin.url") or "")
+    clone = Clone.find(real)
+    inside = clone.prefix_of(real) if clone else None
+    remote = repo_of_remote(clone.origin_url() or "") if clone else None
     scope = Scope(repo)
     if not (team_wide or path.suffix.lower() in RECORD_SUFFIXES):
         # A link governs the folder that it stands in, wherever its target is.
-        named = (_git(path.parent, "rev-parse", "--show-prefix") or under) + path.name
+        named = ((clone and clone.prefix_of(path.parent)) or under) + path.name
         scope = Scope(repo or remote, within(folder_governed(named), ()) if is_guideline_path(named) else ())
     # In a repository, a file is the same file in every clone. Elsewhere only its folder can tell.
     location = f"{remote or repo}/{inside}" if (remote or repo) and inside is not None else location_of(real)
@@ -214,13 +214,6 @@ def _read_inside(top: Path, folder: Path, name: str) -> bytes | None:
         for path in ((folder / name).resolve(), (top / name.lstrip("/")).resolve()):
             if path.is_relative_to(top) and path.is_file():
                 return _bytes(path)
-    return None
-
-
-def _git(folder: Path, *arguments: str) -> str | None:
-    with suppress(OSError, subprocess.CalledProcessError):
-        done = subprocess.run(["git", "-C", str(folder), *arguments], capture_output=True, check=True)
-        return done.stdout.decode(errors="replace").strip()
     return None
 
 
@@ -344,8 +337,7 @@ def _default_tree(clone: Clone) -> Tree:
 
 
 def _has_committed(clone: Clone, folder: Path) -> bool:
-    root = clone.root.resolve()
-    prefix = f"{folder.relative_to(root).as_posix()}/" if root in folder.parents else ""
+    prefix = clone.prefix_of(folder)
     for tree in (clone.default_tree, clone.tree):
         with suppress(Refused):
             paths = tree().paths()

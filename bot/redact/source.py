@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from bot.diffs.languages import is_source, language_of
+from bot.diffs.paths import is_sample
 
 Syntax = Literal["code", "config", "unknown"]
 """A bare word is a variable in code and a literal in configuration. Chat and documents hold both."""
@@ -17,9 +18,6 @@ _BARE_LITERALS = ("yaml", "ini", "shell", "dockerfile", "make", "batch")
 _TRANSLATIONS = re.compile(
     r"(?i)(?:^|[/._-])(?:locales?|i18n|l10n|intl|langs?|languages|translations?|messages|strings)[/._-]"
     r"|\.(?:pot?|arb|xlf|xliff|resx|strings|ftl)$|(?:^|/)(?!db|ci|qa)[a-z]{2}(?:[_-][a-z]{2})?\.(?:json|ya?ml)$"
-)
-_EXAMPLES = re.compile(
-    r"(?i:(?:^|[/._-])(?:tests?|specs?|testdata|fixtures?|mocks?|e2e|examples?|samples?)(?:[/._-]|$))|Tests?\."
 )
 _LINE_REACH = 300
 
@@ -59,7 +57,7 @@ def _traits(path: str) -> FileTraits:
     language = language_of(path)
     code = language is not None and is_source(language)
     syntax: Syntax = "config" if language in _BARE_LITERALS else "code" if code else "unknown"
-    return FileTraits(path, syntax, bool(_TRANSLATIONS.search(path)), bool(_EXAMPLES.search(path)))
+    return FileTraits(path, syntax, bool(_TRANSLATIONS.search(path)), is_sample(path))
 
 
 # The lines that are indented under a YAML key, in a file or in a diff.

@@ -1,19 +1,17 @@
 """The changes to replay: a git repository's commits, a folder of diffs, or links."""
 
 import re
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.diffs.read import read_diff, read_limited
+from bot.diffs.read import read_diff
 from bot.diffs.stored import dump_diff
 from bot.errors import Refused
 from bot.forges.client import Forges
 from bot.redact import redact
+from bot.repos.clone import Clone
 from bot.review.sources import Paste, read_file
-
-_SHOW = ("show", "-m", "--first-parent", "--format=", "--no-color", "--no-ext-diff", "--no-textconv", "-M")
 
 
 @dataclass(slots=True)
@@ -27,11 +25,11 @@ async def gather(sources: Sequence[str], forges: Forges, *, last: int, merges: b
     for source in sources:
         path = Path(source)
         if (path / ".git").exists():
-            for sha in _commits(path, last, merges):
+            clone = Clone.open(path)
+            for sha in clone.history(last, merges_only=merges):
                 try:
-                    history.changes.append(
-                        Paste(sha[:10], dump_diff(read_diff(_commit_diff(path, sha), pasted=False)))
-                    )
+                    diff = read_diff(clone.committed(sha).diff, pasted=False)
+                    history.changes.append(Paste(sha[:10], dump_diff(diff)))
                 except Refused as error:
                     history.left_out[sha[:10]] = str(error)
         elif path.exists():
@@ -65,29 +63,3 @@ def _in_order(folder: Path) -> Iterator[Path]:
         for file in sorted(folder.iterdir(), key=natural)
         if file.is_file() and not file.name.startswith(".")
     )
-
-
-def _commits(repository: Path, last: int, merges: bool) -> list[str]:
-    """Oldest first. Along the first parent, a merge stands for its whole branch."""
-    command = [
-        "git",
-        "-C",
-        str(repository),
-        "rev-list",
-        "--first-parent",
-        f"-{last}",
-        *["--merges"] * merges,
-        "HEAD",
-    ]
-    try:
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[::-1]
-    except (OSError, subprocess.CalledProcessError):
-        raise Refused(
-            f"git cannot list the commits of {repository}. Check that `git log` works there."
-        ) from None
-
-
-def _commit_diff(repository: Path, sha: str) -> bytes:
-    with subprocess.Popen(["git", "-C", str(repository), *_SHOW, sha], stdout=subprocess.PIPE) as git:
-        assert git.stdout
-        return read_limited(git.stdout)

@@ -89,6 +89,13 @@ class Clone:
         url = self._git.ask("config", "--get", "remote.origin.url")
         return re.sub(r"(?i)^(https?://)[^/]*@", r"\1", url) if url else None
 
+    def prefix_of(self, folder: Path) -> str | None:
+        """A folder's path from the top: empty, or ending in a slash. None if it lies outside."""
+        root, folder = self.root.resolve(), folder.resolve()
+        if not folder.is_relative_to(root):
+            return None
+        return "".join(f"{part}/" for part in folder.relative_to(root).parts)
+
     def tree(self, revision: str = "HEAD") -> CommitTree:
         return CommitTree(self._git, self._commit(revision))
 
@@ -134,6 +141,19 @@ class Clone:
             raise Refused(f"The two sides of {revisions[:80]} have no commit in common. {advice}")
         diff = _diff(self._git, base, tree, "diff-tree", "-r", base, tree.sha)
         return LocalChange(diff, tree, base, self._messages(start, tree.sha))
+
+    def history(self, last: int, *, merges_only: bool = False) -> list[str]:
+        """The newest commits of HEAD, oldest first. A merge stands for its whole branch."""
+        options = ("--first-parent", f"--max-count={last}", *["--merges"] * merges_only)
+        return self._git.text("rev-list", *options, self._commit("HEAD"), "--").split()[::-1]
+
+    def committed(self, revision: str) -> LocalChange:
+        """What one commit changed, against its first parent."""
+        tree = self.tree(revision)
+        if parent := self._git.commit(f"{tree.sha}^"):
+            return self.between(f"{parent}..{tree.sha}")
+        base = self._empty("tree")
+        return LocalChange(_diff(self._git, base, tree, "diff-tree", "-r", base, tree.sha), tree, None)
 
     def staged(self) -> LocalChange:
         self._need_files()

@@ -11,11 +11,10 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from bot.diffs.encoding import decode
 from bot.diffs.paste import split_lines
-from bot.errors import Refused
 from bot.redact import redact
 from bot.repos.git import Git, GitFailed, RepositoryUnavailable
+from bot.text import decode
 
 MAX_FILE_BYTES = 2**20
 
@@ -59,8 +58,7 @@ class Tree(ABC):
         """Redacted text with `\\n` line ends, in the order asked. Leaves out binary files as well."""
         for path, data in self.read_raw(paths, max_bytes):
             if not is_binary(data):
-                with suppress(Refused):
-                    yield path, _redacted(path, data)
+                yield path, _redacted(path, data)
 
     def search(
         self,

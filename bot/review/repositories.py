@@ -11,6 +11,7 @@ from bot.repos.clone import Clone
 from bot.repos.git import RepositoryUnavailable
 from bot.repos.mirrors import Remote
 from bot.repos.tree import Tree
+from bot.review.report import Review
 from bot.review.work import Work
 from bot.services import Services
 
@@ -24,6 +25,13 @@ async def tree_of(services: Services, viewer: Viewer, clone: Clone | None, work:
     if not review.link:
         files = [each.file for each in work.readable]
         return await asyncio.to_thread(clone.tree_holding, files) if clone else None
+    return await tree_at(services, viewer, review)
+
+
+async def tree_at(services: Services, viewer: Viewer, review: Review) -> Tree | None:
+    """The reviewed commit, from a mirror. None unless it came from a link. Raises `RepositoryUnavailable`."""
+    if not review.link:
+        return None
     repo, forge = review.request.repo or review.link.repo, services.forges[review.link.forge]
     if not viewer.may_use(repo):
         raise RepositoryUnavailable("it is not allowed here")

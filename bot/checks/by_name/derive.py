@@ -7,8 +7,9 @@ from bot.checks.by_name.mentions import Mention, is_file_name, mentions_in
 from bot.checks.by_name.statements import Statement, read_statement
 from bot.checks.by_name.targets import ANY, NamePattern, path_of, targets_of
 from bot.checks.by_name.vocabulary import is_global, is_library, is_standard_module, languages_defining
-from bot.checks.languages import family, known_language
+from bot.checks.languages import known_language
 from bot.checks.types import Check
+from bot.diffs.languages import family
 from bot.errors import Refused
 
 _LONGEST_NAME = 70
@@ -54,7 +55,7 @@ def derive_check(rule_text: str, language: str | None) -> Check | None:
 def derive_checks(rule_text: str, languages: Iterable[str]) -> list[Check]:
     """A check for each of these languages that the rule fits. One covers JavaScript and TypeScript."""
     told = infer_language(rule_text)
-    checks: dict[str, Check] = {}
+    checks: dict[str | None, Check] = {}
     for language in filter(None, map(known_language, languages)):
         if (told is None or family(told) == family(language)) and (
             check := derive_check(rule_text, language)

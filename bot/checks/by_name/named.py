@@ -13,11 +13,8 @@ from bot.checks.parsing.strings import values_of
 from bot.checks.parsing.syntax import Syntax, enclosing_function
 from bot.checks.parsing.tokens import before, tokens_of
 from bot.checks.types import Check
+from bot.diffs.paths import is_test
 
-_TEST_PATH = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__|e2e|[\w.]+\.Tests?)/|(?:^|/)(?:test_|conftest\.)"
-    r"|(?:[._](?:test|spec|cy)|[a-z]Tests?)\.\w+$"
-)
 # Here an unqualified name is a free function, never a method.
 _FREE_FUNCTIONS = ("c", "cpp", "php", "lua", "bash", "hcl")
 # Here a module's name is only ever in scope through an import that spells it out.
@@ -27,10 +24,8 @@ _OPTIONS = re.compile(r"(?i)(?:opt(?:ion)?s?|config|cfg|params|init|args|setting
 
 
 def named_matches(check: Check, syntax: Syntax) -> Iterator[SgNode]:
-    if check.within in ("tests", "non-tests") and syntax.path:
-        is_test = bool(_TEST_PATH.search(syntax.path))
-        if is_test != (check.within == "tests"):
-            return
+    if syntax.path and check.within == ("non-tests" if is_test(syntax.path) else "tests"):
+        return
     for target in targets_of(check.pattern):
         find = _module_matches if target.is_module else _name_matches
         yield from (

@@ -12,6 +12,7 @@ from bot.checks.by_name.targets import path_of
 from bot.checks.by_name.vocabulary import is_global
 from bot.checks.languages import known_language
 from bot.checks.types import Within
+from bot.diffs.languages import language_called
 
 _LONGEST = 1000
 _NOUN = (
@@ -206,7 +207,9 @@ class _Words:
         follows_in = text[: mention.start].lower().endswith(("in ", "under "))
         if follows_in and ("/" in mention.text or text[mention.end :].startswith("/")):
             return "<p>"
-        is_language = known_language(mention.text) and (follows_in or mention.text[0].isupper())
+        is_language = known_language(language_called(mention.text)) and (
+            follows_in or mention.text[0].isupper()
+        )
         if is_language and text[mention.start] != "`" and mention.start + mention.end > 2:
             return "<l>"
         return f"<{number}>" if mention.is_code else mention.text

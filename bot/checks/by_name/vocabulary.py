@@ -6,7 +6,7 @@ import sys
 from functools import cache
 from importlib import import_module
 
-from bot.checks.languages import family
+from bot.diffs.languages import family
 
 # Functions that are called with no receiver, so that a method of the same name is something else.
 _GLOBALS = {
@@ -22,7 +22,6 @@ _GLOBALS = {
     "rust": "println print eprintln eprint dbg panic todo unimplemented unreachable",
     "php": "eval exec system die exit extract unserialize dd dump md5 sha1 rand var_dump print_r shell_exec",
     "c": "gets strcpy strcat sprintf printf scanf system malloc free rand atoi strtok alloca exit",
-    "cpp": "gets strcpy strcat sprintf printf scanf system malloc free rand atoi strtok alloca exit",
     "lua": "print load loadstring dofile",
     "solidity": "selfdestruct",
 }
@@ -96,4 +95,4 @@ def _has(kind: str, word: str, language: str | None) -> bool:
     """With no language, whether any has the word."""
     if language is None:
         return any(word in words for words in _WORDS[kind].values())
-    return word in _WORDS[kind].get(family(language), ())
+    return word in _WORDS[kind].get(family(language) or "", ())

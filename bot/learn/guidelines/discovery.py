@@ -14,9 +14,9 @@ from bot.learn.guidelines.documents import (
     imports_in,
     is_coderabbit,
     named_guides,
+    read_text,
     resolve,
 )
-from bot.learn.guidelines.encoding import decode_text
 from bot.learn.guidelines.front_matter import split_front_matter
 from bot.memory.globs import within
 
@@ -140,7 +140,7 @@ class _Search:
             data = self._read(path)
             if data is None or len(data) > _MOST_BYTES:
                 raise Refused(f"{path} is larger than 1 MB." if data else f"{path} cannot be read.")
-            text = decode_text(data, path)
+            text = read_text(data, path)
             target = resolve(path, text.strip()) if len(text) < 500 else None
             if not target or target not in self._listed:
                 return path, text

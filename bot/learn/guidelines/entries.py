@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
+from bot.diffs.languages import extensions_of, is_source, language_called, relatives
 from bot.errors import Refused
 from bot.learn.guidelines.documents import statements_of
 from bot.learn.guidelines.outline import Guideline
@@ -14,25 +15,10 @@ from bot.learn.imports.rows import entry_of
 from bot.memory.markdown_export import exported_fields, split_export
 from bot.memory.records import Scope
 
-# The language that a heading or a file's name confines its rules to.
-
-
-# SQL, HTML and the like are absent on purpose: rules about them hold inside other languages' files too.
-EXTENSIONS = {
-    "python": "py pyi", "javascript": "js jsx mjs cjs", "typescript": "ts tsx mts cts", "go": "go",
-    "java": "java", "kotlin": "kt kts", "scala": "scala", "ruby": "rb rake", "rust": "rs", "c": "c h",
-    "cpp": "cpp cc cxx hpp hh h", "csharp": "cs", "fsharp": "fs", "swift": "swift", "objective-c": "m mm h",
-    "php": "php", "perl": "pl pm", "lua": "lua", "r": "r", "julia": "jl", "dart": "dart", "elixir": "ex exs",
-    "erlang": "erl hrl", "haskell": "hs", "ocaml": "ml mli", "clojure": "clj cljs", "zig": "zig",
-    "solidity": "sol", "shell": "sh bash", "powershell": "ps1", "css": "css scss sass less",
-    "terraform": "tf", "groovy": "groovy",
-}  # fmt: skip
-_ALIASES = {
-    "golang": "go", "c++": "cpp", "c#": "csharp", "f#": "fsharp", "js": "javascript", "ts": "typescript",
-    "bash": "shell", "scss": "css", "sass": "css",
-}  # fmt: skip
+# Rules about SQL or HTML hold inside other languages' files too, and the rest are everyday words.
+_CONFINES_NOTHING = {"sql", "html", "graphql", "protobuf", "dockerfile", "jupyter", "vue", "svelte", "make",
+                     "cmake", "nix", "starlark", "batch", "node"}  # fmt: skip
 _ALSO_WORDS = {"go", "c", "r", "shell", "swift"}
-_KIN = {"javascript": "typescript", "typescript": "javascript", "c": "cpp", "cpp": "c"}
 _FILLER = re.compile(
     r"cod(?:e|ing)|styles?|styleguide|guides?|guidelines?|conventions?|rules?|standards?|best|practices"
     r"|specific|files?|scripts?|instructions|development|language|general|tests?|testing|formatting|naming"
@@ -44,7 +30,7 @@ def languages_in(titles: Sequence[str]) -> tuple[str, ...]:
     """`titles` runs from the file's name and title down to the nearest heading, which counts most."""
     for depth, title in reversed(list(enumerate(titles))):
         words = re.findall(r"objective-c|[^\W_]+[+#]*", re.sub(r"`[^`]*`|\S+\.js\b", "", title.lower()))
-        named = [word for word in words if word in EXTENSIONS or word in _ALIASES]
+        named = [word for word in words if _confining(word)]
         others = [word for word in words if word not in named and not _FILLER.fullmatch(word)]
         # A title such as "Python SDK" names the project, and "Go further" is no language at all.
         bracketed = named and re.search(rf"\({re.escape(named[0])}\b", title.lower())
@@ -52,13 +38,18 @@ def languages_in(titles: Sequence[str]) -> tuple[str, ...]:
         closes = named and words[-2:] == ["in", named[0]]
         listed = named and depth > 1 and named[0] in re.split(r"\s*/\s*", title.lower())
         if named and (not others or opens or bracketed or closes or listed):
-            return tuple(dict.fromkeys(_ALIASES.get(word, word) for word in named))
+            return tuple(dict.fromkeys(filter(None, map(_confining, named))))
     return ()
+
+
+def _confining(word: str) -> str | None:
+    language = language_called(word)
+    return language if is_source(language) and _CONFINES_NOTHING.isdisjoint((word, language)) else None
 
 
 def as_used(named: Sequence[str], present: Collection[str]) -> list[str]:
     """Which of a repository's languages are meant. One that it lacks still keeps its rules off the rest."""
-    kin = [_KIN[name] for name in named if _KIN.get(name) in present]
+    kin = [other for name in named for other in relatives(name) if other in present]
     return [name for name in named if name in present] or kin or [n for n in named if n not in _ALSO_WORDS]
 
 
@@ -68,7 +59,7 @@ def confine(paths: tuple[str, ...], languages: Sequence[str]) -> tuple[tuple[str
         return paths, None if any("*." in glob for glob in paths) or len(languages) != 1 else languages[0]
     if len(languages) < 2:
         return paths, languages[0] if languages else None
-    endings = dict.fromkeys(ending for language in languages for ending in EXTENSIONS[language].split())
+    endings = dict.fromkeys(ending for language in languages for ending in extensions_of(language))
     return tuple(f"{folder}/*.{ending}" for folder in paths or ("**",) for ending in endings), None
 
 

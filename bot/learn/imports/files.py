@@ -7,8 +7,7 @@ from pathlib import PurePath
 
 from bot.errors import Refused
 from bot.learn.guidelines.discovery import Read, folder_governed
-from bot.learn.guidelines.documents import PROSE_SUFFIXES, imports_in, is_coderabbit
-from bot.learn.guidelines.encoding import decode_text
+from bot.learn.guidelines.documents import PROSE_SUFFIXES, imports_in, is_coderabbit, read_text
 from bot.learn.guidelines.entries import guideline_entries
 from bot.learn.guidelines.front_matter import split_front_matter
 from bot.learn.imports.entries import Entry, file_key
@@ -40,7 +39,7 @@ def read_import(
 
     `read` gives a file named relative to this one, or None. `folder` is this one's place in its repository.
     """
-    text = decode_text(data, name)
+    text = read_text(data, name)
     if not text.strip():
         raise Refused(f"{name} is empty. {_FORMATS}")
     suffix = PurePath(name).suffix.lower()
@@ -100,7 +99,7 @@ def _read_guidelines(text: str, name: str, scope: Scope, read: Read | None, fold
                     f"{path} pulls in {target}, which I could not read from here. Import that file too."
                 )
             else:
-                waiting.append((wanted, decode_text(data, wanted)))
+                waiting.append((wanted, read_text(data, wanted)))
     rules = [entry for entry in entries if not entry.left_out]
     if notes and not rules:
         raise Refused(notes[0].replace("that file too", "that file instead"))

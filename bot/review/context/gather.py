@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import groupby, islice
 from typing import Literal
 
+from bot.diffs.languages import family
 from bot.diffs.types import FileDiff, Hunk
 from bot.redact import redact
 from bot.repos.new_side import new_texts
@@ -190,9 +191,9 @@ def gather_context(files: Sequence[FileDiff], tree: Tree) -> list[FileContext]:
     """Parallel to `files`. Blocks, and may raise `RepositoryUnavailable`."""
     texts = new_texts(files, tree)
     snippets: dict[int, tuple[tuple[ContextSnippet, ...], ...]] = {}
-    for family in _families(files, texts, tree):
-        finder = _Finder(list(family.values()), tree)
-        snippets |= {index: finder.snippets(file) for index, file in family.items()}
+    for kin in _families(files, texts, tree):
+        finder = _Finder(list(kin.values()), tree)
+        snippets |= {index: finder.snippets(file) for index, file in kin.items()}
     return [
         FileContext(text, snippets.get(index, ((),) * len(file.hunks)))
         for index, (file, text) in enumerate(zip(files, texts, strict=True))
@@ -202,7 +203,7 @@ def gather_context(files: Sequence[FileDiff], tree: Tree) -> list[FileContext]:
 def _families(
     files: Sequence[FileDiff], texts: list[str | None], tree: Tree
 ) -> Iterable[dict[int, ChangedFile]]:
-    families: dict[str, dict[int, ChangedFile]] = defaultdict(dict)
+    families: dict[str | None, dict[int, ChangedFile]] = defaultdict(dict)
     room = MAX_CHANGED_BYTES
     for index, (file, text) in enumerate(zip(files, texts, strict=True)):
         if file.change == "deleted" and file.path not in tree.paths():
@@ -210,7 +211,7 @@ def _families(
         if text is not None and file.path and file.language in GRAMMARS and len(text) <= room:
             room -= len(text)
             outline = Outline(file.path, file.language, text)
-            families[outline.grammar.suffixes][index] = ChangedFile(file, outline)
+            families[family(file.language)][index] = ChangedFile(file, outline)
     return families.values()
 
 
@@ -219,7 +220,7 @@ class _Finder:
 
     def __init__(self, files: list[ChangedFile], tree: Tree) -> None:
         self._files = {file.outline.path: file for file in files}
-        self._lookup = Lookup(tree, files[0].outline.grammar, (file.outline for file in files))
+        self._lookup = Lookup(tree, files[0].diff.language or "", (file.outline for file in files))
         altered = [function for file in files for _, function in file.altered][:MAX_ALTERED]
         called = [call.name for file in files for hunk in file.diff.hunks for call in file.calls(hunk)]
         self._lookup.find(list(dict.fromkeys(called))[:MAX_NAMES], altered)

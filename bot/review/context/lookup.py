@@ -6,11 +6,10 @@ from functools import cache, partial
 from itertools import chain, filterfalse, islice
 from pathlib import PurePosixPath
 
-from bot.diffs.draft import DraftFile
-from bot.diffs.languages import language_of
-from bot.diffs.skips import skip_reason
+from bot.diffs.languages import extensions_of, language_of, relatives
+from bot.diffs.paths import skipped_by_name
 from bot.repos.tree import Tree
-from bot.review.context.outline import GRAMMARS, Call, Function, Grammar, Outline
+from bot.review.context.outline import GRAMMARS, Call, Function, Outline
 
 # Which function a call means, judged without types. In doubt the answer is none: wrong context misleads.
 
@@ -138,8 +137,9 @@ _FEW_PATHS = 300
 class Lookup:
     """For one family of languages. Earlier names have the first claim on the limits."""
 
-    def __init__(self, tree: Tree, grammar: Grammar, changed: Iterable[Outline]) -> None:
-        self._tree, self._grammar = tree, grammar
+    def __init__(self, tree: Tree, language: str, changed: Iterable[Outline]) -> None:
+        self._tree, self._grammar = tree, GRAMMARS[language]
+        self._suffixes = [f".{ending}" for each in relatives(language) for ending in extensions_of(each)]
         self.outlines = {outline.path: outline for outline in changed}
         self.definitions: dict[str, list[Function]] = {}
         """Lacks a name that is ambiguous, or that a file which was not read may define."""
@@ -179,12 +179,12 @@ class Lookup:
     ) -> dict[str, list[str]]:
         found = self._tree.search(
             names,
-            suffixes=self._grammar.suffixes.split(),
+            suffixes=self._suffixes,
             within=within,
             surroundings=dict.fromkeys(defined, (self._grammar.before, self._grammar.after)),
         )
         # Vendored and generated code is skipped here as it is in a diff.
-        is_skipped = cache(lambda path: skip_reason(DraftFile(path=path)))
+        is_skipped = cache(skipped_by_name)
         # One file too many is enough to know that a name is ambiguous.
         limits = dict.fromkeys(defined, MAX_DEFINING_FILES + 1)
         return {

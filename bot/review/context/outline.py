@@ -15,8 +15,6 @@ from bot.checks.languages import grammar_for
 class Grammar:
     """`functions`, `calls`, `classes` and `imports` are ast-grep node kinds, separated by spaces."""
 
-    suffixes: str
-    """Of the files that can call each other."""
     functions: str
     calls: str
     classes: str
@@ -44,7 +42,6 @@ _TYPED = (
 _PARAMETERS = r"[ \t]*[(<]" + _NOT_A_STATEMENT
 
 _JAVASCRIPT = Grammar(
-    ".js .jsx .mjs .cjs .ts .tsx .mts .cts",
     "function_declaration generator_function_declaration method_definition "
     "arrow_function function_expression",
     "call_expression new_expression",
@@ -54,13 +51,10 @@ _JAVASCRIPT = Grammar(
     r"(?=\w+(?:[(<][^\n]*\{[ \r]*$|\([ \r]*$|\([^\n]*\)[^\n]*\{| *[=:] *(?:async|function|\()))",
     imports="import_statement",
 )
-_C = Grammar(
-    ".c .h .cpp .cc .cxx .hpp .hh .hxx", "function_definition", "call_expression", "", _TYPED, _PARAMETERS
-)
+_C = Grammar("function_definition", "call_expression", "", _TYPED, _PARAMETERS)
 
 GRAMMARS = {
     "python": Grammar(
-        ".py",
         "function_definition",
         "call",
         "class_definition",
@@ -70,7 +64,6 @@ GRAMMARS = {
     "javascript": _JAVASCRIPT,
     "typescript": replace(_JAVASCRIPT, classes="class_declaration abstract_class_declaration class"),
     "go": Grammar(
-        ".go",
         "function_declaration method_declaration func_literal",
         "call_expression",
         "",
@@ -79,7 +72,6 @@ GRAMMARS = {
         folder_is_module=True,
     ),
     "java": Grammar(
-        ".java",
         "method_declaration constructor_declaration",
         "method_invocation object_creation_expression",
         "class_declaration interface_declaration enum_declaration record_declaration",
@@ -88,7 +80,6 @@ GRAMMARS = {
         implicit_self=True,
     ),
     "csharp": Grammar(
-        ".cs",
         "method_declaration constructor_declaration local_function_statement",
         "invocation_expression object_creation_expression",
         "class_declaration interface_declaration struct_declaration record_declaration",
@@ -97,7 +88,6 @@ GRAMMARS = {
         implicit_self=True,
     ),
     "kotlin": Grammar(
-        ".kt .kts",
         "function_declaration",
         "call_expression",
         "class_declaration object_declaration",
@@ -105,7 +95,6 @@ GRAMMARS = {
         implicit_self=True,
     ),
     "ruby": Grammar(
-        ".rb .rake",
         "method singleton_method",
         "call",
         "class module",
@@ -113,7 +102,6 @@ GRAMMARS = {
         implicit_self=True,
     ),
     "rust": Grammar(
-        ".rs",
         "function_item",
         "call_expression",
         "impl_item trait_item",
@@ -121,7 +109,6 @@ GRAMMARS = {
         imports="use_declaration",
     ),
     "php": Grammar(
-        ".php",
         "function_definition method_declaration",
         "function_call_expression member_call_expression nullsafe_member_call_expression "
         "scoped_call_expression object_creation_expression",
@@ -131,7 +118,6 @@ GRAMMARS = {
     "c": _C,
     "cpp": replace(_C, classes="class_specifier struct_specifier", implicit_self=True),
     "swift": Grammar(
-        ".swift",
         "function_declaration",
         "call_expression",
         "class_declaration",
@@ -139,7 +125,6 @@ GRAMMARS = {
         implicit_self=True,
     ),
     "scala": Grammar(
-        ".scala",
         "function_definition",
         "call_expression",
         "class_definition object_definition trait_definition",

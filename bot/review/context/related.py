@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import PurePosixPath
 
+from bot.diffs.languages import family
+from bot.diffs.paths import tested_stem
 from bot.diffs.types import FileDiff
 from bot.review.context.outline import GRAMMARS
 
 MAX_GROUP = 8
 """Without a limit, one much-used function would join a whole change into one group."""
 
-_TEST_NAME = re.compile(r"test_(.+)|(.+?)(?:[._-](?:test|spec|unittest)s?|(?<=[a-z0-9])(?:Tests?|Spec))")
-_TEST_FOLDERS = {"test", "tests", "__tests__", "spec"}
 _CALL = re.compile(r"\b(\w{4,})\(")
 
 
@@ -30,12 +30,12 @@ def related(files: Sequence[FileDiff]) -> list[list[int]]:
 
 def _tests(files: dict[int, FileDiff]) -> Iterator[tuple[int, int]]:
     paths = {index: PurePosixPath(file.path or "") for index, file in files.items()}
-    subjects = {index: _subject(path) for index, path in paths.items()}
+    subjects = {index: tested_stem(str(path)) for index, path in paths.items()}
     sources = defaultdict(list)
     for index, path in paths.items():
         if subjects[index] is None:
             stem = path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem
-            sources[_family(files[index]), stem.lstrip("_")].append(index)
+            sources[family(files[index].language), stem.lstrip("_")].append(index)
     for index, subject in subjects.items():
         folders = set(paths[index].parent.parts)
         scores = {
@@ -43,7 +43,7 @@ def _tests(files: dict[int, FileDiff]) -> Iterator[tuple[int, int]]:
                 len(folders & set(paths[source].parent.parts)),
                 paths[source].parent == paths[index].parent,
             )
-            for source in sources.get((_family(files[index]), subject or ""), [])
+            for source in sources.get((family(files[index].language), subject or ""), [])
             if subject
         }
         top = max(scores.values(), default=None)
@@ -51,22 +51,15 @@ def _tests(files: dict[int, FileDiff]) -> Iterator[tuple[int, int]]:
             yield best[0], index
 
 
-def _subject(path: PurePosixPath) -> str | None:
-    """The stem of the file that this one tests, if it is a test."""
-    if match := _TEST_NAME.fullmatch(path.stem):
-        return match[1] or match[2]
-    return None if _TEST_FOLDERS.isdisjoint(path.parent.parts) else path.stem
-
-
 def _callers(files: dict[int, FileDiff]) -> Iterator[tuple[int, int]]:
     definers = defaultdict(set)
     for index, file in files.items():
         for name in _defined(file):
-            definers[_family(file), name].add(index)
+            definers[family(file.language), name].add(index)
     for index, file in files.items():
         changed = "\n".join(line.text for line in file.lines() if line.mark != " ")
         for name in dict.fromkeys(_CALL.findall(changed)):
-            if len(found := definers.get((_family(file), name), set())) == 1:
+            if len(found := definers.get((family(file.language), name), set())) == 1:
                 yield min(found), index
 
 
@@ -80,8 +73,3 @@ def _defined(file: FileDiff) -> Iterator[str]:
             current = grammar.defined_in(line.text) or current
             if current and line.mark != " " and line.text.strip():
                 yield current
-
-
-def _family(file: FileDiff) -> str | None:
-    grammar = GRAMMARS.get(file.language or "")
-    return grammar.suffixes if grammar else file.language
