@@ -14,16 +14,16 @@ from typing import Any
 import typer
 
 from bot.errors import PrecedentError, Refused
+from bot.text import without_controls
 
 THRESHOLD_REACHED, REFUSED, PARTIAL, FAILED, INTERRUPTED = 1, 2, 3, 4, 130
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WORKFLOW_COMMAND = re.compile(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)")
 
 
 def tame(text: str) -> str:
     """Text from a diff or a memory must not be able to drive the terminal."""
-    return _CONTROL.sub("\ufffd", text)
+    return without_controls(text, "\ufffd")
 
 
 def login_name() -> str:

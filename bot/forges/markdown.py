@@ -3,6 +3,7 @@
 import re
 
 from bot.redact import redact
+from bot.text import without_controls
 
 _MAX_BODY = 65_000
 # Both find mentions, references and addresses after they have rendered the Markdown, so a backslash
@@ -17,7 +18,6 @@ _PLAIN_CODE = re.compile(r"(?<!`)(`[^`\n<@#]{1,300}`)(?!`)")
 _MARKUP = re.compile(r"[\\`*_\[\]#|~$]|!(?=\[)")
 _LINE_START = re.compile(r"^(\d*+)([-+=/:]|(?<=\d)[.)])", re.MULTILINE)
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 _MARKER = re.compile(r"(<!-- precedent:[\w:.=@-]{1,200} -->)", re.ASCII)
 _QUICK_ACTION = re.compile(r"^(?=/[A-Za-z])", re.MULTILINE)
 _NEWLINE = re.compile(r"\r\n?")
@@ -36,7 +36,7 @@ def has_marker(body: str) -> bool:
 
 def escape(text: str) -> str:
     """Markdown that shows this text and does nothing else. Simple `code` spans are kept."""
-    parts = _PLAIN_CODE.split(_CONTROL.sub("", text))
+    parts = _PLAIN_CODE.split(without_controls(text))
     parts[::2] = map(_escaped, parts[::2])
     parts[1::2] = (code if "](" not in code and "://" not in code else _escaped(code) for code in parts[1::2])
     indented = _INDENT.sub(lambda indent: "\xa0" * len(indent[0].expandtabs(4)), "".join(parts))

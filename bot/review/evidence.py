@@ -11,6 +11,7 @@ from bot.review.findings import Finding, squeeze
 from bot.review.model_pass.batches import Batch, BatchReply, Piece
 from bot.review.model_pass.prompt import Claim
 from bot.review.work import FileWork
+from bot.text import without_controls
 
 # Finding the lines that a model's claim quotes, among those that it was shown.
 
@@ -104,7 +105,6 @@ CLAIMS_PRECEDENT = re.compile(
     r"|\bas (?:agreed|decided)\b",
     re.IGNORECASE,
 )
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _MAX_WORDS = 1500
 _MAX_LESSON = 400
 _MAX_REPLACEMENT = 2000
@@ -170,7 +170,7 @@ def _verify(claim: Claim, batch: Batch) -> Verified | None:
 def _replacement(claim: Claim, anchor: Anchor) -> str | None:
     """Only code that can take the place of whole lines, exactly as it is shown."""
     code = re.sub(r"\A\s*```\w*\n|\n?```\s*\Z", "", claim.replacement or "").strip("\n").rstrip()
-    if not (code and anchor.stop) or len(code) > _MAX_REPLACEMENT or UNPRINTABLE.search(code):
+    if not (code and anchor.stop) or len(code) > _MAX_REPLACEMENT or without_controls(code) != code:
         return None
     lines = anchor.piece.target.lines[anchor.at : anchor.stop]
     before = "\n".join(line.text for line in lines if line.mark != "-")
@@ -183,4 +183,4 @@ def _replacement(claim: Claim, anchor: Anchor) -> str | None:
 
 
 def _tidy(text: str | None) -> str | None:
-    return redact(UNPRINTABLE.sub("", text or "")).strip()[:_MAX_WORDS] or None
+    return redact(without_controls(text or "")).strip()[:_MAX_WORDS] or None

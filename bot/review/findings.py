@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from bot.diffs.comments import without_comment
+from bot.diffs.languages import without_comment
 from bot.diffs.types import FileDiff
 from bot.kinds import Severity, rank
 

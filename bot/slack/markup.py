@@ -2,8 +2,9 @@
 
 import re
 
+from bot.text import without_controls
+
 TEXT_SIZE = 2900
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def clip(text: str, limit: int) -> str:
@@ -16,7 +17,7 @@ def clip_escaped(text: str, limit: int) -> str:
 
 
 def escape(text: str, limit: int = TEXT_SIZE) -> str:
-    safe = _CONTROL.sub("", text[: limit + 1]).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    safe = without_controls(text[: limit + 1]).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return clip_escaped(safe, limit)
 
 

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from bot.diffs.paths import TEST_PATHS
 from bot.memory import dates
 from bot.memory.records import GUIDING, Memory, Scope
 from bot.memory.search.words import terms
@@ -18,7 +19,7 @@ from bot.redact import has_secret, redactions
 from bot.review.findings import Finding
 from bot.review.verdicts import REASON_WORDS
 from bot.talk.context import Situation
-from bot.talk.places import TEST_PATHS, Places, language_named, usable_paths
+from bot.talk.places import Places, language_named, usable_paths
 from bot.talk.prompts import consult, thread_so_far
 
 _Meaning = Literal["rule", "question", "reject", "accept", "explain", "again", "forget", "change", "chat"]

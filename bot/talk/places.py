@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bot.diffs.languages import canonical_language, is_source, language_of
+from bot.diffs.languages import is_source, language_called, language_of
+from bot.diffs.paths import TEST_PATHS
 from bot.errors import Refused
 from bot.memory.drafts import clean_paths
 from bot.memory.records import Scope
 from bot.talk.context import Situation
 
-TEST_PATHS = ("**/tests/**", "**/test/**", "**/__tests__/**", "**/spec/**", "test_*", "*_test.*", "*.test.*",
-              "*.spec.*")  # fmt: skip
 _TOKEN = re.compile(r"[\w*./@#+{}-]+|[,;:!?]")
 _WITHIN = {"in", "for", "under", "inside", "within", "across", "für", "unter", "dans", "pour", "en", "para"}
 _ELSEWHERE = {"from", "to", "into", "outside", "except", "not", "but", "than", "via", "through", "import"}
@@ -20,7 +19,6 @@ _DETERMINERS = {"the", "our", "all", "any", "my", "unit", "of", "den", "les", "l
 _FOLDER_NOUNS = {"folder", "directory", "dir", "package", "module"}
 _REPO_NOUNS = {"repo", "repository"}
 _CODE_NOUNS = {"code", "files", "file", "services", "projects"}
-_NICKNAMES = {"js", "ts", "golang", "c++", "c#", "node", "bash"}
 _EVERYDAY = {"go", "make", "batch", "c", "r", "swift", "dart", "rust", "shell", "sql", "html", "node"}
 
 
@@ -60,11 +58,12 @@ def rule_scopes(places: Places, situation: Situation) -> list[Scope]:
 
 
 def language_named(token: str) -> str | None:
-    with suppress(Refused):
-        language = canonical_language(token)
-        if token.lower() in (language, *_NICKNAMES) and is_source(language):
-            return language
-    return None
+    language = language_called(token)
+    return (
+        language
+        if is_source(language) and token.lower() not in ("docker", "postgres", "postgresql")
+        else None
+    )
 
 
 def usable_paths(*globs: str) -> tuple[str, ...]:

@@ -2,17 +2,17 @@
 
 from datetime import datetime
 
+from bot.diffs.paths import are_test_paths
 from bot.memory.records import Memory, Scope
 from bot.memory.words import citation, day
 from bot.review.findings import Finding
 from bot.review.verdicts import default_paths
 from bot.talk.explaining import Explanation
 from bot.talk.intents import Intent
-from bot.talk.places import TEST_PATHS
 
 
 def path_words(paths: tuple[str, ...]) -> str:
-    return "test folders and test files" if paths == TEST_PATHS else ", ".join(paths)
+    return "test folders and test files" if are_test_paths(paths) else ", ".join(paths)
 
 
 def place_words(scope: Scope) -> str:

@@ -7,12 +7,13 @@ embedding model makes that step alone.
 import re
 from functools import cache
 
+from bot.diffs.paths import is_test
 from bot.memory.search.words import terms
 
+_IN_TESTS = "tests test cases assertions coverage"
 _LANGUAGES = "python javascript typescript java kotlin scala rust ruby php swift"
 
 _IN_PATH = {
-    r"(?:^|[/_.-])(?:tests?|specs?|e2e|testing)(?:[/_.-]|$)|Tests?\.": "tests test cases assertions coverage",
     r"\.(?:mdx?|rst|adoc|txt)$|(?:^|/)docs?/": "documentation docs writing examples clarity",
     r"\.github/|\.gitlab-ci|\.circleci|Jenkinsfile|(?:^|/)ci/": "CI workflow pipeline build",
     r"Dockerfile|docker-compose": "docker container image build",
@@ -72,7 +73,7 @@ _CODE_SIGNS = [(re.compile(pattern, re.MULTILINE), meaning) for pattern, meaning
 
 
 def path_topics(path: str) -> list[str]:
-    return [meaning for sign, meaning in _PATH_SIGNS if sign.search(path)]
+    return [_IN_TESTS] * is_test(path) + [meaning for sign, meaning in _PATH_SIGNS if sign.search(path)]
 
 
 def code_topics(code: str) -> list[str]:
@@ -86,5 +87,5 @@ def subjects() -> dict[str, float]:
     A rule on CI or on Ruby is unlikely to matter in a file that is neither.
     """
     of_code = terms(" ".join(_IN_CODE.values()))
-    of_paths = terms(" ".join([*_IN_PATH.values(), _LANGUAGES]))
+    of_paths = terms(" ".join([_IN_TESTS, *_IN_PATH.values(), _LANGUAGES]))
     return dict.fromkeys(of_code, 0.4) | dict.fromkeys(of_paths, 1.0)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from bot.diffs.languages import is_source
+from bot.diffs.paths import is_sample
 from bot.kinds import rank
 from bot.review.context.related import related
 from bot.review.model_pass import prompt
@@ -18,9 +19,6 @@ _SENSITIVE = re.compile(
     r"auth|login|session|token|secret|passw|crypt|secur|permis|pay|billing|charge|refund|webhook|migrat|sql|admin",
     re.IGNORECASE,
 )
-_SIDE_MATTER = re.compile(
-    r"(^|[/_.-])(tests?|specs?|fixtures?|examples?|docs?|mocks?)([/_.-]|$)", re.IGNORECASE
-)
 _LOOK_AHEAD = 200
 
 
@@ -28,7 +26,9 @@ def _priority(target: FileWork) -> tuple[int, int]:
     path = target.file.path or ""
     worst = max((rank(spotted.finding.severity) for spotted in target.checked), default=0)
     signals = worst + 2 * bool(_SENSITIVE.search(path)) + any(m.scope.paths for m in target.recalled)
-    main_code = is_source(target.file.language) + (not _SIDE_MATTER.search(path))
+    main_code = is_source(target.file.language) + (
+        not (is_sample(path) or path.startswith(("doc/", "docs/")))
+    )
     return signals + 2 * main_code, sum(line.mark != " " for line in target.lines)
 
 
