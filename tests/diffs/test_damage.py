@@ -144,7 +144,7 @@ def damaged(rng, text, damages):
     for damage in damages:
         if rng.random() < 0.3:
             text = damage(rng, text)
-    return text.encode(rng.choice(["utf-8", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"]))
+    return text.encode(rng.choice(["utf-8", "utf-8", "utf-8-sig", "utf-16", "utf-32"]))
 
 
 @pytest.mark.parametrize("seed", range(CHANGES))

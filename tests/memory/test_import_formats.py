@@ -155,15 +155,6 @@ def test_a_heading_or_a_files_name_gives_the_language(heading, name, paths, lang
         ("金額は必ず整数で保存してください。", "euc_jp"),
         ("Ne jamais journaliser les données privées – même en test.", "cp1252"),
         ("Größen müssen ganzzahlig sein.", "utf-16"),
-    ],
-)
-def test_a_legacy_encoding_is_read_rightly(rule, encoding):
-    assert texts(f"- {rule}\n".encode(encoding)) == [rule]
-
-
-@pytest.mark.parametrize(
-    ("rule", "encoding"),
-    [
         ("Nigdy nie używaj błędnych skrótów.", "cp1250"),
         ("Nikdy nepoužívejte čísla s desetinnou čárkou.", "cp1250"),
         ("Ποτέ μην αποθηκεύετε χρήματα ως δεκαδικούς.", "cp1253"),
@@ -174,9 +165,12 @@ def test_a_legacy_encoding_is_read_rightly(rule, encoding):
         ("로그에 카드 번호를 남기지 마세요.", "euc_kr"),
     ],
 )
-def test_an_encoding_that_cannot_be_told_is_refused_not_garbled(rule, encoding):
-    with pytest.raises(Refused, match="Save it as UTF-8"):
-        drafts(f"- {rule}\n".encode(encoding))
+def test_a_legacy_encoding_is_read_rightly(rule, encoding):
+    assert texts(f"- {rule}\n".encode(encoding)) == [rule]
+
+
+def test_colour_codes_and_control_characters_are_not_imported():
+    assert texts("- Never log \x1b[1;31mcard\x1b[0m numbers\x07.\n") == ["Never log card numbers."]
 
 
 def test_paragraphs_in_another_language_are_kept():
