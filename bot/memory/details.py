@@ -6,10 +6,11 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 from sqlmodel import Session, col, select
 
 from bot.checks.types import Check
+from bot.kinds import Severity
 from bot.memory.actors import Actor
 from bot.memory.records import Memory, MemoryType, Viewer
 from bot.memory.rows import live_row, missing, to_memory
@@ -20,6 +21,10 @@ _Moment = Annotated[
     datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))
 ]
 _Count = Annotated[int, Field(ge=0, le=10**9)]
+
+
+def _any_case(value: object) -> object:
+    return (value.lower() or None) if isinstance(value, str) else value
 
 
 class Event(BaseModel):
@@ -65,6 +70,8 @@ class Record(BaseModel):
     confirmed_at: _Moment | None = None
     said_by: str | None = None
     until: _Moment | None = None
+    severity: Annotated[Severity | None, BeforeValidator(_any_case)] = None
+    cues: list[str] | None = None
     import_key: str | None = None
     use: Use = Use()
     history: list[Event] = []
@@ -80,11 +87,12 @@ def _check_json(check: Check) -> dict[str, Any]:
 
 def memory_json(memory: Memory) -> dict[str, Any]:
     plain = ("id", "type", "text", "rationale", "author", "source", "source_url", "kind", "rule", "synthetic",
-             "pinned", "disabled", "version", "said_by")  # fmt: skip
+             "pinned", "disabled", "version", "said_by", "severity")  # fmt: skip
     return {
         **{name: getattr(memory, name) for name in plain},
         **asdict(memory.scope),
         "check": _check_json(memory.check) if memory.check else None,
+        "cues": list(memory.cues),
         "until": memory.until and memory.until.isoformat(),
         "created_at": memory.created_at.isoformat(),
         "confirmed_at": memory.confirmed_at.isoformat(),

@@ -13,10 +13,12 @@ from bot.kinds import KINDS, MUTABLE_KINDS, Severity
 from bot.memory.globs import plain_globs
 from bot.memory.globs import split_globs as split_globs
 from bot.memory.records import MemoryType, Scope, path_spec
-from bot.redact import has_secret, redactions
+from bot.redact import has_secret, redact, redactions
 
 MAX_TEXT = 3000
 """What a Slack form can hold, so that every memory can be edited there."""
+_MOST_CUES = 60
+_LONGEST_CUE = 80
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -55,6 +57,18 @@ def clean_text(text: str) -> str:
     if not cleaned or not re.search(r"\w", cleaned):
         raise Refused("A memory needs some text. Write the rule in a sentence.")
     return cleaned
+
+
+def clean_cues(cues: Iterable[str]) -> tuple[str, ...]:
+    """A bad cue is dropped, never refused: nobody typed it."""
+    words = (" ".join(_UNSTORABLE.sub("", cue).split()) for cue in cues)
+    short = [
+        word for word in words if len(word) <= _LONGEST_CUE and word.isprintable() and re.search(r"\w", word)
+    ]
+    # One scan of them all is enough unless it finds something.
+    if redact(joined := "\n".join(short)) != joined:
+        short = [word for word in short if redact(word) == word]
+    return tuple(dict.fromkeys(short))[:_MOST_CUES]
 
 
 def clean_repo(repo: str | None) -> str | None:
@@ -131,4 +145,5 @@ def clean(draft: Draft) -> Draft:
         source_url=clean_note(draft.source_url),
         scope=clean_scope(draft.scope),
         kind=kind,
+        cues=clean_cues(draft.cues) if draft.cues else (),
     )

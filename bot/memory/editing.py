@@ -115,7 +115,7 @@ def keep(db: Session, memory_id: str, actor: Actor, now: datetime) -> Memory:
 def reword(db: Session, row: MemoryRow, text: str, person: str, now: datetime) -> None:
     if text != row.text:
         log(db, row, "edited", person, now, row.text, text)
-        row.text, row.hashes = text, [*row.hashes, wording_hash(db, text)]
+        row.text, row.hashes, row.cues = text, [*row.hashes, wording_hash(db, text)], None
         row.version += 1
     mark_confirmed(db, row, now)
 
@@ -128,7 +128,7 @@ def edit(
     row = _changeable(db, memory_id, actor, version)
     if rationale is not None and (cleaned := clean_note(rationale)) != row.rationale:
         log(db, row, "changed the rationale", actor.signature, now, row.rationale, cleaned)
-        row.rationale = cleaned
+        row.rationale, row.cues = cleaned, None
         row.version += 1
     if (text := clean_text(text)) == row.text:
         log(db, row, "confirmed", actor.signature, now)
@@ -164,6 +164,8 @@ def rescope(
             f"{before.id} has a {before.check.language} check. Keep that language, or remove the check."
         )
     if scope != before.scope:
+        if scope.repo != row.repo:
+            row.cues = None  # They may name the other repository's code.
         _place(row, scope)
         row.version += 1
         places = scope_words(before), scope_words(to_memory(row))
@@ -185,6 +187,7 @@ def share(db: Session, memory_id: str, actor: Actor, now: datetime) -> Memory:
     for entry in db.exec(select(HistoryRow).where(HistoryRow.memory_id == row.id)):
         db.delete(entry)
     row.conversation, row.source, row.source_url = None, "a private conversation", None
+    row.cues = None  # They may hold words from the other private rules that they were written with.
     if row.type == "exception" and row.finding_id:
         row.rationale = None  # It describes the private finding.
     row.version += 1

@@ -120,7 +120,7 @@ def _erase_quotations(db: Session, row: MemoryRow, said: list[str]) -> None:
     for copy, was_supplied in db.exec(copies):
         in_reach = was_supplied or scope.covers_review(copy.repo, copy.conversation)
         if in_reach and _unquote(copy, ("text",) if copy.type == "decision" else ("rationale",), said):
-            copy.version += 1
+            copy.version, copy.cues = copy.version + 1, None
             touch(db, copy)
             for event in db.exec(select(HistoryRow).where(HistoryRow.memory_id == copy.id)):
                 _unquote(event, ("before", "after"), said)

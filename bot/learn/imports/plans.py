@@ -19,18 +19,8 @@ from bot.memory.rows import to_memory, wording_hash
 
 # A change in the file confirms the rule as a person's edit does, which clears the digest's evidence.
 _CONFIRMED = Use().model_dump(exclude={"times_recalled", "times_cited"})
-_FROM_DRAFT = (
-    "type",
-    "text",
-    "rationale",
-    "source",
-    "source_url",
-    "kind",
-    "rule",
-    "synthetic",
-    "said_by",
-    "until",
-)
+_FROM_DRAFT = ("type", "text", "rationale", "source", "source_url", "kind", "rule", "synthetic", "said_by",
+               "until", "severity")  # fmt: skip
 
 
 def plan(
@@ -83,13 +73,13 @@ def apply(
 def _edit(db: Session, result: Plan, person: str, now: datetime) -> None:
     changes, events = [], []
     for memory, entry in result.edit:
-        draft, mark = entry.draft, wording_hash(db, entry.draft.text)
-        reworded = draft.text != memory.text
+        draft, hashed = entry.draft, wording_hash(db, entry.draft.text)
+        before, reworded = result.before[memory.number], draft.text != memory.text
         changes.append(_CONFIRMED | {
             "id": memory.number, "text": draft.text, "source": draft.source, "confirmed_at": now,
             "paths": list(draft.scope.paths), "language": draft.scope.language, "version": memory.version + 1,
-            "import_key": entry.key, "import_hash": mark,
-            "hashes": result.before[memory.number].hashes + [mark] * reworded,
+            "import_key": entry.key, "import_hash": hashed,
+            "hashes": before.hashes + [hashed] * reworded, "cues": None if reworded else before.cues,
         })  # fmt: skip
         event = {"action": "edited", "before": memory.text, "after": draft.text} if reworded else {}
         events.append(
@@ -112,7 +102,7 @@ def _add(db: Session, result: Plan, person: str, now: datetime, restore: bool) -
         row |= {
             "id": number, "paths": list(draft.scope.paths), "hashes": [wording_hash(db, draft.text)],
             "check": asdict(draft.check) if draft.check else None, "import_key": entry.key,
-            "pinned": record.pinned, "disabled": record.disabled,
+            "pinned": record.pinned, "disabled": record.disabled, "cues": list(draft.cues) or None,
         }  # fmt: skip
         if draft.rule and re.fullmatch(r"M\d+", draft.rule):
             row["rule"] = renamed.get(draft.rule)

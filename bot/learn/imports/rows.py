@@ -160,5 +160,7 @@ def entry_of(row: object, name: str, scope: Scope) -> Entry:
         synthetic=record.synthetic,
         said_by=clean_note(record.said_by),
         until=record.until,
+        severity=record.severity,
+        cues=tuple(record.cues or ()),
     )
     return Entry(clean(draft), record, name)

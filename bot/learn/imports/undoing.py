@@ -200,11 +200,10 @@ def _revert(db: Session, receipt: Receipt, rows: dict[int, Values]) -> int:
     changes = []
     for key, event in events.items():
         row = rows[key]
-        hashes = row["hashes"][:-1] if event.before else row["hashes"]
-        changes.append(
-            places[key]
-            | {"text": event.before or row["text"], "hashes": hashes, "version": row["version"] + 1}
-        )
+        words = {name: row[name] for name in ("text", "hashes", "cues")}
+        if event.before:
+            words = {"text": event.before, "hashes": row["hashes"][:-1], "cues": None}
+        changes.append(places[key] | words | {"version": row["version"] + 1})
         db.delete(event)
     change(db, changes)
     return len(changes)
