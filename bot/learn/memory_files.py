@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 PATH = ".precedent/memory.jsonl"
 _LARGEST = 50 * 2**20
 _COMMITTED = ("id", "type", "text", "rationale", "repo", "paths", "language", "kind", "rule", "check",
-              "author", "said_by", "created_at", "until", "synthetic", "pinned")  # fmt: skip
+              "author", "said_by", "created_at", "until", "synthetic", "pinned", "severity", "cues")  # fmt: skip
 
 
 async def for_commit(caller: "Caller", repo: str | None) -> list[Memory]:
@@ -40,7 +40,7 @@ async def for_commit(caller: "Caller", repo: str | None) -> list[Memory]:
 
 
 def committed_json(memory: Memory) -> dict[str, Any]:
-    """Only what changes when a person changes the rule. No Slack ids, and no links into Slack."""
+    """No counts of use, which every review changes. No Slack ids, and no links into Slack."""
     people = {"author": name_of(memory.author), "said_by": memory.said_by and name_of(memory.said_by)}
     fields = memory_json(memory) | people
     return {name: fields[name] for name in _COMMITTED if fields[name]}

@@ -82,6 +82,14 @@ class Mirrors:
         """The default branch as it is now, so this always asks the server."""
         return await asyncio.to_thread(self._tree, remote, "HEAD", None)
 
+    def known_paths(self, repo: str) -> list[str]:
+        """Its files as last fetched, or none if it has no mirror. This blocks, and asks no server."""
+        for mirror in self.folder.absolute().glob(f"{_readable(repo)}-{'?' * 16}.git"):
+            with suppress(RepositoryUnavailable):
+                if sha := _git(mirror).commit(_INCOMING):
+                    return list(CommitTree(_git(mirror), sha).paths())
+        return []
+
     def prune(self) -> int:
         """Removes mirrors that went unused for too long, or all if mirrors are off. Runs after each fetch."""
         removed = 0
@@ -193,9 +201,12 @@ def _name(url: str) -> str:
             and "@" not in parts.netloc
             and url.isprintable()
         ):
-            readable = re.sub(r"[^a-z0-9]+", "-", parts.path.lower().removesuffix(".git")).strip("-")
-            return f"{readable[-60:]}-{hashlib.sha256(url.encode()).hexdigest()[:16]}"
+            return f"{_readable(parts.path)}-{hashlib.sha256(url.encode()).hexdigest()[:16]}"
     raise RepositoryUnavailable("its address is not a plain http(s) URL")
+
+
+def _readable(path: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", path.lower().removesuffix(".git")).strip("-")[-60:]
 
 
 def _git(mirror: Path) -> Git:
