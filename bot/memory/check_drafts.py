@@ -19,7 +19,7 @@ from bot.checks.types import Check
 from bot.diffs.languages import language_of
 from bot.errors import Refused
 from bot.memory.drafts import clean_check
-from bot.memory.records import Memory
+from bot.memory.records import RULES, Memory
 from bot.memory.search.words import terms
 from bot.model.client import Model
 from bot.model.schema import OPTIONAL_TEXT, TEXTS, strict_object
@@ -68,7 +68,7 @@ class CheckDraft:
 
 
 def can_become_check(memory: Memory) -> bool:
-    return memory.type in ("convention", "incident", "preference") and not (memory.check or memory.rule)
+    return memory.type in RULES and not (memory.check or memory.rule)
 
 
 def language_for(memory: Memory) -> str | None:
@@ -113,6 +113,8 @@ async def draft_with(model: Model, memory: Memory, language: str, offence: Offen
             schema=_SCHEMA,
             reply_type=_Reply,
             max_output=1500,
+            use="learn",
+            repo=memory.scope.repo,
         )
         reply = answer.value
         if not (reply.pattern or "").strip():

@@ -12,7 +12,7 @@ from bot.errors import Refused
 from bot.kinds import KINDS, MUTABLE_KINDS, Severity
 from bot.memory.globs import plain_globs
 from bot.memory.globs import split_globs as split_globs
-from bot.memory.records import MemoryType, Scope, path_spec
+from bot.memory.records import RULES, MemoryType, Scope, path_spec
 from bot.redact import has_secret, redact, redactions
 
 MAX_TEXT = 3000
@@ -135,8 +135,9 @@ def clean(draft: Draft) -> Draft:
     kind = _mute_kind(draft) if draft.type == "mute" else draft.kind
     if kind is not None and kind not in KINDS:
         raise Refused(f"That is not a kind of finding. Choose from: {', '.join(KINDS)}.")
-    if draft.check and draft.type not in ("convention", "incident", "preference"):
-        raise Refused("Only a convention, an incident or a preference can carry a check. Change its type.")
+    if (draft.check or draft.severity) and draft.type not in RULES:
+        what = "a check" if draft.check else "a severity"
+        raise Refused(f"Only a convention, an incident or a preference can carry {what}. Change its type.")
     return replace(
         draft,
         text=clean_text(draft.text),

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from sqlmodel import Session, func, select
 
 from bot.checks.types import Check
-from bot.errors import Conflict, NotAllowed, Refused
+from bot.errors import NotAllowed, Refused
+from bot.kinds import Severity
 from bot.memory.actors import Actor, name_of
 from bot.memory.drafts import Draft, clean, clean_note, clean_scope, clean_text
 from bot.memory.records import Memory, Scope
@@ -122,10 +123,10 @@ def reword(db: Session, row: MemoryRow, text: str, person: str, now: datetime) -
 
 def edit(
     db: Session, memory_id: str, text: str, actor: Actor, now: datetime,
-    *, rationale: str | None = None, version: int | None = None,
+    *, rationale: str | None = None,
 ) -> Memory:  # fmt: skip
-    """`version` is the one that the person saw. A rationale of None is left as it is."""
-    row = _changeable(db, memory_id, actor, version)
+    """A rationale of None is left as it is."""
+    row = _changeable(db, memory_id, actor)
     if rationale is not None and (cleaned := clean_note(rationale)) != row.rationale:
         log(db, row, "changed the rationale", actor.signature, now, row.rationale, cleaned)
         row.rationale, row.cues = cleaned, None
@@ -151,10 +152,20 @@ def set_until(db: Session, row: MemoryRow, until: datetime | None, person: str, 
         touch(db, row)
 
 
-def rescope(
-    db: Session, memory_id: str, scope: Scope, actor: Actor, now: datetime, *, version: int | None = None
+def set_severity(
+    db: Session, memory_id: str, severity: Severity | None, actor: Actor, now: datetime
 ) -> Memory:
-    row = _changeable(db, memory_id, actor, version)
+    row = _changeable(db, memory_id, actor)
+    memory = to_memory(row)
+    if severity != memory.severity:
+        clean(Draft(memory.text, memory.type, kind=memory.kind, severity=severity))
+        log(db, row, "changed the severity", actor.signature, now, memory.severity, severity)
+        row.severity, row.version = severity, row.version + 1
+    return mark_confirmed(db, row, now)
+
+
+def rescope(db: Session, memory_id: str, scope: Scope, actor: Actor, now: datetime) -> Memory:
+    row = _changeable(db, memory_id, actor)
     before = to_memory(row)
     scope = clean_scope(replace(scope, conversation=row.conversation))
     if scope.repo != before.scope.repo:
@@ -245,19 +256,9 @@ def set_source_url(db: Session, memory_id: str, url: str) -> None:
         touch(db, row)
 
 
-def _require_version(memory: Memory, version: int | None) -> None:
-    if version not in (None, memory.version):
-        raise Conflict(
-            f"Someone changed {memory.id} while you were editing, so your change was not made. "
-            f'It now reads "{memory.text[:300]}". Open it again to edit that.'
-        )
-
-
-def _changeable(db: Session, memory_id: str, actor: Actor, version: int | None = None) -> MemoryRow:
+def _changeable(db: Session, memory_id: str, actor: Actor) -> MemoryRow:
     row = visible_row(db, memory_id, actor)
-    memory = to_memory(row)
-    actor.require_change(memory)
-    _require_version(memory, version)
+    actor.require_change(to_memory(row))
     return row
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
-from typing import Protocol
+from typing import Literal, Protocol, cast
 
 from sqlmodel import Session
 
 from bot.caller import Caller
 from bot.checks.types import Check
+from bot.errors import Refused
 from bot.learn.imports import undoing
 from bot.learn.mining.erasing import erase_memory
 from bot.memory import editing, forgetting, merging, teaching
@@ -19,7 +20,10 @@ from bot.memory.drafts import Draft, clean_repo
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import number_in
 from bot.memory.search.overlap import scopes_overlap
+from bot.memory.shown import at_version
 from bot.store.tables import MemoryRow
+
+NewSeverity = Literal["low", "medium", "high", "critical", "none"]
 
 
 class _Change(Protocol):
@@ -44,6 +48,7 @@ def _forget(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None
 
 
 REMOVALS: dict[str, _Change] = {"forget": _forget, "withdraw": teaching.withdraw}
+ACTIONS = MARKS | REMOVALS
 
 
 async def details(caller: Caller, memory_id: str) -> MemoryDetails:
@@ -101,26 +106,25 @@ async def settle_twin(caller: Caller, new_id: str, stored_id: str, choice: teach
     )
 
 
-async def _change(caller: Caller, memory_id: str, how: _Change) -> None:
+async def _change(caller: Caller, how: _Change, *memory_ids: str) -> None:
     def apply(db: Session) -> None:
-        how(db, memory_id, actor=caller.actor, now=caller.now)
+        for memory_id in memory_ids:
+            how(db, memory_id, actor=caller.actor, now=caller.now)
 
     await caller.write("change", apply)
+
+
+async def act(caller: Caller, action: str, *memory_ids: str) -> None:
+    """Do one of `ACTIONS` to all of them, or to none if one is refused."""
+    await _change(caller, ACTIONS[action], *memory_ids)
 
 
 async def mark(caller: Caller, memory_id: str, name: str) -> None:
-    """`name` is one of `MARKS` or `REMOVALS`."""
-    await _change(caller, memory_id, (MARKS | REMOVALS)[name])
+    await act(caller, name, memory_id)
 
 
 async def mark_all(caller: Caller, memory_ids: Sequence[str], name: str) -> None:
-    """All of them, or none if one is refused."""
-
-    def apply(db: Session) -> None:
-        for memory_id in memory_ids:
-            (MARKS | REMOVALS)[name](db, memory_id, actor=caller.actor, now=caller.now)
-
-    await caller.write("change", apply)
+    await act(caller, name, *memory_ids)
 
 
 async def merge(caller: Caller, kept_id: str, dropped_id: str) -> Memory:
@@ -131,42 +135,56 @@ async def merge(caller: Caller, kept_id: str, dropped_id: str) -> Memory:
 
 def _edit(
     db: Session, memory_id: str, *, actor: Actor, now: datetime,
-    text: str, spoken: bool, rationale: str | None = None, version: int | None = None,
+    text: str | None, spoken: bool, rationale: str | None = None, severity: NewSeverity | None = None,
 ) -> None:  # fmt: skip
     row = editing.visible_row(db, memory_id, actor)
+    text = row.text if text is None else text
     stated, until = end_date(row.text, now), end_date(text, now)
-    editing.edit(db, memory_id, text, actor, now, rationale=rationale, version=version)
+    if text != row.text or rationale is not None or severity is None:
+        editing.edit(db, memory_id, text, actor, now, rationale=rationale)
     if until != stated and (spoken or row.until):
         editing.set_until(db, row, until, actor.signature, now)
+    if severity:
+        editing.set_severity(db, memory_id, None if severity == "none" else severity, actor, now)
 
 
 async def edit(
-    caller: Caller, memory_id: str, text: str, rationale: str | None, version: int | None,
-    *, spoken: bool = False,
+    caller: Caller, memory_id: str, text: str | None, rationale: str | None = None, version: int | None = None,
+    *, spoken: bool = False, severity: NewSeverity | None = None,
 ) -> None:  # fmt: skip
-    """An end date follows the words that state it. Only `spoken` words give a memory its first."""
-    await _change(
-        caller, memory_id, partial(_edit, text=text, rationale=rationale, version=version, spoken=spoken)
-    )
+    """None leaves a part as it is. An end date follows its words; only `spoken` ones give the first."""
+    how = partial(_edit, text=text, rationale=rationale, severity=severity, spoken=spoken)
+    await _change(caller.seeing(at_version(memory_id, version)), how, memory_id)
 
 
 async def undo(caller: Caller, memory_id: str) -> bool:
-    """Take back the caller's last edit, or with none their teaching. Whether the memory is left."""
+    """Take back the caller's latest step, be it an edit, a disabling or the teaching. Whether it is left."""
+    actor, now = caller.actor, caller.now
 
     def take_back(db: Session) -> bool:
-        row = editing.visible_row(db, memory_id, caller.actor)
-        if words := teaching.before_own_edit(db, row, caller.actor):
-            _edit(db, memory_id, actor=caller.actor, now=caller.now, text=words, spoken=True)
+        row = editing.visible_row(db, memory_id, actor)
+        if not (step := {event.action: event for event in teaching.last_step(db, row, actor)}):
+            teaching.withdraw(db, memory_id, actor, now)
+        elif "disabled" in step:
+            editing.set_disabled(db, memory_id, False, actor, now)
+        elif step.keys() & {"edited", "changed the severity"}:
+            before = {action: event.before or "" for action, event in step.items()}
+            severity = before.get("changed the severity")
+            _edit(
+                db, memory_id, actor=actor, now=now, spoken=True,
+                text=before.get("edited"), rationale=before.get("changed the rationale"),
+                severity=None if severity is None else cast(NewSeverity, severity or "none"),
+            )  # fmt: skip
         else:
-            teaching.withdraw(db, memory_id, caller.actor, caller.now)
-        return bool(words)
+            raise Refused(f"The last change to M{row.id} has no undo. Open it to edit or forget it.")
+        return bool(step)
 
     return await caller.write("change", take_back)
 
 
-async def rescope(caller: Caller, memory_id: str, scope: Scope, version: int | None = None) -> None:
-    await _change(caller, memory_id, partial(editing.rescope, scope=scope, version=version))
+async def rescope(caller: Caller, memory_id: str, scope: Scope) -> None:
+    await _change(caller, partial(editing.rescope, scope=scope), memory_id)
 
 
 async def set_check(caller: Caller, memory_id: str, check: Check | None) -> None:
-    await _change(caller, memory_id, partial(editing.set_check, check=check))
+    await _change(caller, partial(editing.set_check, check=check), memory_id)

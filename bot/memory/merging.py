@@ -6,9 +6,11 @@ from datetime import datetime
 from sqlmodel import Session, select
 
 from bot.errors import Refused
+from bot.kinds import rank
 from bot.learn.imports.following import pass_over
 from bot.memory import editing
 from bot.memory.actors import Actor
+from bot.memory.drafts import clean_cues
 from bot.memory.forgetting import take_back
 from bot.memory.records import GUIDING, Memory, Scope
 from bot.memory.rows import to_memory, touch
@@ -44,7 +46,7 @@ def _union(one: Scope, other: Scope) -> Scope | None:
 
 
 def merge(db: Session, kept_id: str, dropped_id: str, actor: Actor, now: datetime) -> Memory:
-    """The first keeps its words, and gains the other's scope, and the check and rationale that it lacks."""
+    """The first keeps its words, and gains the other's scope, a higher severity, and whatever it lacks."""
     row, other = (editing.visible_row(db, each, actor) for each in (kept_id, dropped_id))
     kept, dropped = to_memory(row), to_memory(other)
     if why := obstacle(kept, dropped):
@@ -56,6 +58,10 @@ def merge(db: Session, kept_id: str, dropped_id: str, actor: Actor, now: datetim
         editing.rescope(db, kept.id, scope, actor, now)
     if dropped.check and not kept.check:
         editing.set_check(db, kept.id, dropped.check, actor, now)
+    if severities := [each.severity for each in (kept, dropped) if each.severity]:
+        editing.set_severity(db, kept.id, max(severities, key=rank), actor, now)
+    if row.cues:
+        row.cues = list(clean_cues([*row.cues, *dropped.cues]))
     row.rationale, row.rule, row.kind = (
         row.rationale or other.rationale,
         row.rule or other.rule,

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
-GUIDING: tuple[MemoryType, ...] = ("convention", "incident", "preference", "exception")
+RULES: tuple[MemoryType, ...] = ("convention", "incident", "preference")
+"""The types that code can break."""
+GUIDING: tuple[MemoryType, ...] = (*RULES, "exception")
 """The types that are supplied to a review and listed as conventions."""
 
 

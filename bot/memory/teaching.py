@@ -15,6 +15,7 @@ from bot.store.tables import HistoryRow, MemoryRow
 
 Choice = Literal["confirm", "replace", "both"]
 _VOUCHING = ("edited", "confirmed", "pinned", "changed")
+_NO_STEP = ("created", "imported", "accepted", "undid", "snoozed")
 
 
 def can_replace(new: Memory, stored: Memory) -> bool:
@@ -38,6 +39,8 @@ def settle(db: Session, new_id: str, stored_id: str, choice: Choice, actor: Acto
         result = editing.edit(db, stored_id, new.text, actor, now, rationale=new.rationale)
         if new.check:
             result = editing.set_check(db, stored_id, new.check, actor, now)
+        if new.severity:
+            result = editing.set_severity(db, stored_id, new.severity, actor, now)
     else:
         raise Refused(
             f"{new_id} cannot take the place of {stored_id}. Keep both, or edit {stored_id} itself."
@@ -54,16 +57,18 @@ def withdraw(db: Session, memory_id: str, actor: Actor, now: datetime) -> None:
     take_back(db, row, actor.signature, now)
 
 
-def before_own_edit(db: Session, row: MemoryRow, actor: Actor) -> str | None:
-    """The words that the actor replaced, unless someone else has since kept or corrected theirs."""
-    events = select(HistoryRow).where(HistoryRow.memory_id == row.id).order_by(col(HistoryRow.id).desc())
-    for event in db.exec(events):
-        is_own = id_of(event.person) == actor.id
-        if is_own and event.action == "edited":
-            return event.before
-        if not is_own and event.action.startswith(_VOUCHING):
-            break
-    return None
+def last_step(db: Session, row: MemoryRow, actor: Actor) -> list[HistoryRow]:
+    """The events of the latest change, which must be the actor's. Empty if it is as it was taught."""
+    history = db.exec(select(HistoryRow).where(HistoryRow.memory_id == row.id).order_by(col(HistoryRow.id)))
+    events = [event for event in history if not event.action.startswith(_NO_STEP)]
+    if not events:
+        return []
+    if id_of(events[-1].person) != actor.id:
+        raise NotAllowed(
+            f"{name_of(events[-1].person)} has since changed or confirmed M{row.id}, so it stays. Edit it instead."
+        )
+    step = [event for event in events if (event.at, event.person) == (events[-1].at, events[-1].person)]
+    return [event for event in step if event.action != "confirmed"] or step
 
 
 def vouched_for_by(db: Session, row: MemoryRow, actor: Actor, *more: str) -> str | None:

@@ -51,7 +51,12 @@ def scope_words(memory: Memory) -> str:
 
 def byline(memory: Memory) -> str:
     """Everything about a memory but its text and source."""
-    flags = {"pinned": memory.pinned, "disabled": memory.disabled, "has a check": memory.check}
+    flags = {
+        f"{memory.severity} severity": memory.severity,
+        "pinned": memory.pinned,
+        "disabled": memory.disabled,
+        "has a check": memory.check,
+    }
     if memory.until:
         flags[f"{'ended' if memory.ended else 'until'} {day(memory.until)}"] = True
     parts = [type_words(memory), scope_words(memory), f"{credit(memory)}, {day(memory.created_at)}"]

@@ -1,9 +1,16 @@
 """How a memory looks wherever it is shown, and the buttons that change it."""
 
+import re
+from collections.abc import Awaitable, Callable, Sequence
+
+from bot.caller import Caller
+from bot.memory.memories import ACTIONS
 from bot.memory.records import Memory
+from bot.memory.shown import Changed, shown
 from bot.memory.words import byline
-from bot.slack.blocks import Block, button, confirming, context, plain, section
-from bot.slack.markup import link
+from bot.slack.blocks import Block, Message, actions, button, confirming, context, plain, section
+from bot.slack.connection.interaction import Interaction
+from bot.slack.markup import TEXT_SIZE, link
 
 
 def about(memory: Memory) -> Block:
@@ -19,7 +26,47 @@ def entry(memory: Memory, *, lead: str | None = None, limit: int = 600, opens: b
 
 def act(label: str, route: str, memory: Memory, surface: str) -> Block:
     """A button that changes the memory, then has `surface` redrawn."""
-    return button(label, route, f"{memory.id}|{surface}")
+    element = button(label, route, f"{memory.id}|{surface}")
+    return showing(element, memory) if route in ACTIONS else element
+
+
+def showing(element: Block, *memories: Memory | None, verdict: int | None = None) -> Block:
+    """The button, carrying what stands beside it. Its handler makes its change through `as_shown`."""
+    return element | {"value": f"{element['value']}|@{shown(*memories, verdict=verdict)}"}
+
+
+def carried(value: str) -> tuple[str, str | None]:
+    """A button's own value, and what it showed. That is None for a button from an earlier release."""
+    found = re.fullmatch(r"(.*)\|@([MVv\d,]*)", value, re.DOTALL)
+    return (found[1], found[2]) if found else (value, None)
+
+
+async def as_shown(
+    ctx: Interaction, change: Callable[[Caller], Awaitable[object]],
+    *, asks_about: Sequence[str] = (), verb: str = "Go ahead", surface: str | None = None,
+) -> bool:  # fmt: skip
+    """Make a button's change if all that it showed still stands. Else redraw `surface`, and say what does.
+
+    A button from an earlier release does not say what it showed. If it would erase or overwrite, name the
+    memories in `asks_about`: the person sees them as they are, with a new button labelled `verb`.
+    """
+    value, seen = carried(ctx.request.value)
+    live = await ctx.caller.memories()
+    if seen is None and (present := [live[key] for key in asks_about if key in live]):
+        question = (
+            "That button is from an earlier release, so nothing has changed yet. Is this what you mean?"
+        )
+        blocks = [section(question), *(block for each in present for block in entry(each, limit=TEXT_SIZE))]
+        again = showing(button(verb, ctx.request.route, value, "danger"), *present)
+        await ctx.tell(Message(question, [*blocks, *actions(again)]))
+        return False
+    try:
+        await change(ctx.caller.seeing(seen or ""))
+    except Changed as error:
+        await ctx.repaint(surface)
+        await ctx.tell(Message(str(error), [section(plain(line)) for line in str(error).split("\n")]))
+        return False
+    return True
 
 
 def forget_button(memory: Memory, surface: str, label: str = "Forget") -> Block:

@@ -4,37 +4,49 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from bot.caller import Caller
 from bot.diffs.languages import canonical_language
+from bot.kinds import SEVERITIES, Severity
 from bot.memory import memories, teaching
 from bot.memory.actors import name_of
 from bot.memory.check_drafts import can_become_check, may_be_check
 from bot.memory.details import MemoryDetails
 from bot.memory.drafts import MAX_TEXT, clean_note, clean_paths, clean_repo, clean_text
 from bot.memory.globs import split_globs
-from bot.memory.records import Memory, Scope
+from bot.memory.records import RULES, Memory, Scope
+from bot.memory.shown import at_version
 from bot.memory.words import day, gone_words, overruled_words, scope_words
 from bot.slack.blocks import (
     Block,
     Message,
     actions,
     button,
+    choices,
     context,
     divider,
     field,
     modal,
     plain,
     section,
+    select,
     text_box,
 )
 from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import FieldCheck, Interaction, Routes
 from bot.slack.connection.payloads import metadata
 from bot.slack.markup import clip, escape
-from bot.slack.memory.blocks import about, act, entry, forget_button, share_button
+from bot.slack.memory.blocks import about, act, as_shown, entry, forget_button, share_button, showing
 from bot.upkeep.check_offers import check_words
 
 routes = Routes()
 
+TWIN_CHOICES: dict[teaching.Choice, str] = {
+    "confirm": "Confirm {} instead",
+    "replace": "Replace {}",
+    "both": "Keep both",
+}
+_SEVERITIES = {"none": "Leave it to each review"} | choices(SEVERITIES)
+_TAUGHT = "Remembered as"
 _HISTORY_SHOWN = 15
 
 
@@ -61,6 +73,17 @@ def entered_scope(fields: Mapping[str, str], conversation: str | None) -> Scope:
     )
 
 
+def severity_field(severity: Severity | None) -> Block:
+    element = select("severity", "Severity", _SEVERITIES, severity or "none")
+    return field(
+        "severity", "Severity", element, "What its findings get. High or critical can block a merge."
+    )
+
+
+def entered_severity(fields: Mapping[str, str]) -> Severity | None:
+    return next((severity for severity in SEVERITIES if severity == fields.get("severity")), None)
+
+
 SCOPE_CHECKS: dict[str, FieldCheck] = {
     "repo": lambda fields: clean_repo(fields.get("repo")),
     "paths": lambda fields: clean_paths(split_globs(fields.get("paths", ""))),
@@ -78,8 +101,10 @@ def card_key(memory_id: str) -> str:
     return f"card:{memory_id}"
 
 
-def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as") -> Message:
-    surface = f"card:{memory.id}"
+def card(memory: Memory, twin: Memory | None = None, verb: str = _TAUGHT) -> Message:
+    surface = f"{'card' if verb == _TAUGHT else 'changed'}:{memory.id}"
+    # Undo erases, so it is offered only while the teaching is all that there is to lose.
+    may_undo = verb == _TAUGHT and (memory.version == 1 or memory.type == "mute")
     blocks = entry(memory, lead=f"{verb} {memory.id}", limit=2900)
     if memory.type == "mute":
         blocks.append(
@@ -87,7 +112,7 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as"
         )
     blocks += actions(
         act("Edit", "edit", memory, surface) if memory.type != "mute" else None,
-        act("Undo", "withdraw", memory, surface) if verb == "Remembered as" else None,
+        act("Undo", "withdraw", memory, surface) if may_undo else button("Open", "sheet", memory.id),
         act("Make it a check", "draft_check", memory, surface) if may_be_check(memory) else None,
         share_button(memory, surface),
     )
@@ -96,31 +121,36 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = "Remembered as"
         blocks += actions(act(f"Disable {twin.id}", "disable", twin, surface))
     elif twin:
         pair = f"{memory.id}|{twin.id}"
-        blocks += [divider(), *entry(twin, lead=f"This is close to {twin.id}")]
+        blocks += [divider(), *entry(twin, lead=f"This is close to {twin.id}", limit=2900)]
         if twin.scope != memory.scope and teaching.can_replace(memory, twin):
             blocks.append(
                 context(plain(f"Replace changes its words and keeps its scope: {scope_words(twin)}.", 400))
             )
         blocks += actions(
-            button(f"Confirm {twin.id} instead", "twin#confirm", f"{pair}|confirm"),
-            button(f"Replace {twin.id}", "twin#replace", f"{pair}|replace")
-            if teaching.can_replace(memory, twin)
-            else None,
-            button("Keep both", "twin#both", f"{pair}|both"),
+            *(
+                showing(button(label.format(twin.id), f"twin#{choice}", f"{pair}|{choice}"), memory, twin)
+                for choice, label in TWIN_CHOICES.items()
+                if choice != "replace" or teaching.can_replace(memory, twin)
+            )
         )
     return Message(f"{verb} {memory.id}: {memory.text}", blocks)
 
 
 @routes.paints("card")
-async def repaint_card(ctx: Interaction, memory_id: str) -> None:
+async def repaint_card(ctx: Interaction, memory_id: str, verb: str = _TAUGHT) -> None:
     memory = (await ctx.caller.memories()).get(memory_id)
     if memory is None:
         return await ctx.replace(
             Message(gone_words(memory_id, await memories.removed_by(ctx.caller, memory_id)))
         )
-    return await ctx.replace(
-        card(memory, await memories.closest(ctx.caller, memory) if memory.type == "mute" else None)
-    )
+    # The question about a twin is asked again only if its own button found that one of them had changed.
+    asks = memory.type == "mute" or ctx.request.route == "twin"
+    return await ctx.replace(card(memory, await memories.closest(ctx.caller, memory) if asks else None, verb))
+
+
+@routes.paints("changed")
+async def repaint_changed(ctx: Interaction, memory_id: str) -> None:
+    await repaint_card(ctx, memory_id, "Memory")
 
 
 def _details_modal(file: MemoryDetails) -> Block:
@@ -186,29 +216,50 @@ async def repaint_details(ctx: Interaction, memory_id: str) -> None:
 
 
 async def _one_click(ctx: Interaction) -> None:
-    memory_id, route = ctx.request.part(0), ctx.request.route
-    # A second click on a removal finds the memory gone.
-    if route in memories.MARKS or memory_id in await ctx.caller.memories():
-        await memories.mark(ctx.caller, memory_id, route)
-    await ctx.repaint()
+    memory_id, action = ctx.request.part(0), ctx.request.route
+    erases = action in memories.REMOVALS
+    if _is_done(action, (await ctx.caller.memories()).get(memory_id)) or await as_shown(
+        ctx,
+        lambda caller: memories.act(caller, action, memory_id),
+        asks_about=[memory_id] * erases,
+        verb=f"Forget {memory_id}" if action == "forget" else f"Remove {memory_id}",
+    ):
+        await ctx.repaint()
 
 
-routes.handlers |= dict.fromkeys([*memories.MARKS, *memories.REMOVALS], _one_click)
+def _is_done(action: str, memory: Memory | None) -> bool:
+    """So that a double click is not taken for a colleague's change."""
+    if memory is None:
+        return action in memories.REMOVALS
+    states = {
+        "disable": memory.disabled,
+        "enable": not memory.disabled,
+        "share": not memory.scope.conversation,
+    }
+    return states.get(action, False)
 
 
-async def _editable(ctx: Interaction) -> Memory:
+routes.handlers |= dict.fromkeys(memories.ACTIONS, _one_click)
+
+
+async def for_form(ctx: Interaction) -> Memory:
     """A form shows the memory as it is now, and carries that version back to catch a rival edit."""
     memory = await memories.editable(ctx.caller, ctx.request.part(0))
     ctx.request.value = f"{memory.id}|{ctx.request.part(1)}|{memory.version}"
     return memory
 
 
+def form_caller(ctx: Interaction) -> Caller:
+    return ctx.caller.seeing(at_version(ctx.request.part(0), ctx.request.part(2)))
+
+
 @routes.opens("edit")
 async def edit_form(ctx: Interaction) -> Block:
-    memory = await _editable(ctx)
+    memory = await for_form(ctx)
     blocks = [
         field("text", "Memory", text_box(memory.text, multiline=True), required=True),
         field("rationale", "Why", text_box(memory.rationale, multiline=True)),
+        *([severity_field(memory.severity)] if memory.type in RULES else []),
         about(memory),
     ]
     return modal(f"Edit {memory.id}", blocks, "edit_form", "Save")
@@ -216,14 +267,17 @@ async def edit_form(ctx: Interaction) -> Block:
 
 @routes.on("edit_form", **TEXT_CHECKS)
 async def edit(ctx: Interaction) -> None:
-    fields, version = ctx.request.fields, int(ctx.request.part(2))
-    await memories.edit(ctx.caller, ctx.request.part(0), fields["text"], fields.get("rationale"), version)
+    memory_id, fields = ctx.request.part(0), ctx.request.fields
+    severity = (entered_severity(fields) or "none") if "severity" in fields else None
+    await memories.edit(
+        form_caller(ctx), memory_id, fields["text"], fields.get("rationale"), severity=severity
+    )
     await ctx.repaint()
 
 
 @routes.opens("scope")
 async def scope_form(ctx: Interaction) -> Block:
-    memory = await _editable(ctx)
+    memory = await for_form(ctx)
     return modal(
         f"Scope of {memory.id}",
         [context(plain(memory.text, 300)), *scope_fields(memory.scope)],
@@ -234,8 +288,8 @@ async def scope_form(ctx: Interaction) -> Block:
 
 @routes.on("scope_form", **SCOPE_CHECKS)
 async def rescope(ctx: Interaction) -> None:
-    scope, version = entered_scope(ctx.request.fields, None), int(ctx.request.part(2))
+    scope = entered_scope(ctx.request.fields, None)
     if "paths" not in ctx.request.fields:
         scope = replace(scope, paths=(await clicked_memory(ctx)).memory.scope.paths)
-    await memories.rescope(ctx.caller, ctx.request.part(0), scope, version)
+    await memories.rescope(form_caller(ctx), ctx.request.part(0), scope)
     await ctx.repaint()

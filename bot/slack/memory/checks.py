@@ -27,14 +27,15 @@ from bot.slack.blocks import (
 )
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.markup import code, code_block, escape
-from bot.slack.memory.cards import clicked_memory
+from bot.slack.memory.blocks import as_shown, carried, showing
+from bot.slack.memory.cards import card, card_key, clicked_memory, for_form, form_caller
 from bot.slack.upkeep.audit import in_background
 from bot.upkeep import check_offers
 from bot.upkeep.check_offers import BanUnknown, CheckOffer, LanguageUnknown, check_words
 
 routes = Routes()
 
-_VALUE_SIZE = 2000
+_VALUE_SIZE = 1970
 _MATCHING = {"pattern": "As an ast-grep pattern", "name": "By name, however it is imported"}
 _PLACES: dict[Within, str] = {
     "tests": "Only tests",
@@ -71,7 +72,7 @@ async def offer_check(ctx: Interaction) -> None:
             names = {f"{target}|{language}|{name}": name for name in error.names}
             choice = select("draft_check", "Flag every use of", names)
         return await ctx.tell(Message(str(error), [section(escape(str(error))), *actions(choice, by_hand)]))
-    buttons = actions(button("Confirm check", "confirm_check", value, "primary"), by_hand)
+    buttons = actions(showing(button("Confirm check", "confirm_check", value, "primary"), memory), by_hand)
     return await ctx.tell(Message(f"A check for {memory.id}", [*_offered(memory, offer), *buttons]))
 
 
@@ -87,15 +88,22 @@ def _offered(memory: Memory, offer: CheckOffer) -> list[Block]:
 
 
 def check_in(button_value: str) -> Check | None:
-    parts = json.loads(button_value.split("|", 2)[2])
+    parts = json.loads(carried(button_value)[0].split("|", 2)[2])
     # Buttons from release 0.1 hold the pattern, its excuse and the language.
     return make_check(*parts) if len(parts) == 3 else clean_check(Check(*parts))
 
 
 @routes.on("confirm_check")
 async def confirm(ctx: Interaction) -> None:
-    await memories.set_check(ctx.caller, ctx.request.part(0), check_in(ctx.request.value))
-    await ctx.repaint()
+    memory, check = (await clicked_memory(ctx)).memory, check_in(ctx.request.value)
+    if memory.check == check or await as_shown(
+        ctx,
+        lambda caller: memories.set_check(caller, memory.id, check),
+        asks_about=[memory.id] * (memory.version > 1),
+        verb="Confirm check",
+        surface=f"changed:{memory.id}",
+    ):
+        await ctx.repaint()
 
 
 @routes.paints("checked")
@@ -107,11 +115,12 @@ async def report_check(ctx: Interaction, _: str) -> None:
         else f"{memory.id} has no check."
     )
     await ctx.replace(Message(f"The check of {memory.id} is saved.", [section(words)]))
+    await ctx.workspace.posts.update(card_key(memory.id), card(memory))
 
 
 @routes.opens("write_check")
 async def check_form(ctx: Interaction) -> Block:
-    memory = (await clicked_memory(ctx)).memory
+    memory = await for_form(ctx)
     check = memory.check or Check(language_for(memory) or "", "")
     hint = "$X is any one node, $$$ any number. Empty removes the check."
     places = {"all": "All code"} | {str(name): label for name, label in _PLACES.items()}
@@ -149,5 +158,5 @@ def _entered(fields: Mapping[str, str]) -> Check | None:
 @routes.on("check_form", pattern=_entered)
 async def save(ctx: Interaction) -> None:
     check = _entered(ctx.request.fields)
-    await memories.set_check(ctx.caller, ctx.request.part(0), check)
+    await memories.set_check(form_caller(ctx), ctx.request.part(0), check)
     await ctx.repaint()

@@ -2,20 +2,31 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from difflib import get_close_matches
 
+from bot.caller import Caller
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
 from bot.kinds import KINDS
-from bot.memory import config, memories, teaching
+from bot.memory import config, memories
 from bot.memory.drafts import MAX_TEXT, Draft, clean, make_check
 from bot.memory.records import GUIDING, Memory, Scope
 from bot.review import feedback
 from bot.slack.blocks import Block, Message, context, field, modal, plain, select, text_box
 from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.memory.cards import SCOPE_CHECKS, TEXT_CHECKS, card, card_key, entered_scope, scope_fields
+from bot.slack.memory.blocks import as_shown
+from bot.slack.memory.cards import (
+    SCOPE_CHECKS,
+    TEXT_CHECKS,
+    TWIN_CHOICES,
+    card,
+    card_key,
+    entered_scope,
+    entered_severity,
+    scope_fields,
+    severity_field,
+)
 
 routes = Routes()
 
@@ -45,6 +56,7 @@ async def teach_form(ctx: Interaction) -> Block:
         ),
         field("rationale", "Why", text_box(multiline=True)),
         field("type", "Type", select("type", "Type", _TYPES, "convention")),
+        severity_field(None),
         *scope_fields(scope),
     ]
     if ctx.actor.viewer.conversation:
@@ -111,9 +123,7 @@ async def unmute(ctx: Interaction, text: str) -> None:
     place = draft.scope.repo or "reviews with no repository"
     if not mutes:
         raise Refused(f"Nothing mutes {draft.kind} findings for {place}. `/review memory mute` lists mutes.")
-    for each in mutes:
-        # Disabling is safe to repeat, and a job would make the step for the first mute alone.
-        await memories.mark(replace(ctx.caller, job=None), each.id, "disable")
+    await memories.act(ctx.caller, "disable", *(each.id for each in mutes))
     words = f"Unmuted {draft.kind} findings for {place}: I disabled {', '.join(m.id for m in mutes)}."
     await ctx.answer(Message(words))
 
@@ -128,6 +138,7 @@ def _draft(ctx: Interaction, fields: Mapping[str, str]) -> Draft:
         scope=entered_scope(fields, ctx.actor.viewer.conversation),
         rationale=fields.get("rationale"),
         source="Slack",
+        severity=entered_severity(fields),
         check=make_check(fields.get("check"), fields.get("unless"), fields.get("language")),
     )
 
@@ -150,13 +161,16 @@ async def remember(ctx: Interaction, draft: Draft, finding_id: str = "") -> Memo
 
 @routes.on("twin")
 async def settle_twin(ctx: Interaction) -> None:
-    new_id, stored_id, choice = (ctx.request.part(index) for index in range(3))
+    new_id, stored_id, chosen = (ctx.request.part(index) for index in range(3))
     if new_id not in await ctx.caller.memories():
         return  # A double click: the first one has settled it.
-    known: teaching.Choice = (
-        "confirm" if choice == "confirm" else "replace" if choice == "replace" else "both"
-    )
+    choice = next((known for known in TWIN_CHOICES if known == chosen), "both")
     verbs = {"confirm": "Confirmed", "replace": "Replaced the text of", "both": "Remembered as"}
-    await ctx.replace(
-        card(await memories.settle_twin(ctx.caller, new_id, stored_id, known), verb=verbs[known])
-    )
+
+    async def settle(caller: Caller) -> None:
+        await ctx.replace(
+            card(await memories.settle_twin(caller, new_id, stored_id, choice), verb=verbs[choice])
+        )
+
+    at_stake, label = [] if choice == "both" else [new_id, stored_id], TWIN_CHOICES[choice].format(stored_id)
+    await as_shown(ctx, settle, asks_about=at_stake, verb=label, surface=f"card:{new_id}")
