@@ -1,7 +1,7 @@
 """Who is calling a use case, from where, and as part of which job."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -9,6 +9,7 @@ from sqlmodel import Session
 
 from bot.memory.actors import ALL_RIGHTS, Actor, Right
 from bot.memory.records import Memory, Viewer
+from bot.memory.shown import require_unchanged
 from bot.services import Services
 from bot.store import inbox
 from bot.store.inbox import Job as Job
@@ -23,6 +24,11 @@ class Caller:
     channel: str | None = None
     job: str | None = None
     """The key of the job under way, which may run again after a crash."""
+    shown: str = ""
+
+    def seeing(self, shown: str) -> "Caller":
+        """For one change. It raises `Changed`, and writes nothing, unless what was shown still stands."""
+        return replace(self, shown=shown) if shown else self
 
     @property
     def now(self) -> datetime:
@@ -39,8 +45,13 @@ class Caller:
     async def write(self, step: str, change: Callable[[Session], _T], right: Right = "write") -> _T:
         """Check the right, and write. A job makes each step once, so `change` must return plain JSON."""
         self.actor.require(right)
-        ledger = self.services.ledger
-        return await (ledger.write(inbox.once, self.job, step, change) if self.job else ledger.write(change))
+
+        def checked(db: Session) -> _T:
+            require_unchanged(db, self.shown, self.viewer)
+            return change(db)
+
+        write = self.services.ledger.write
+        return await (write(inbox.once, self.job, step, checked) if self.job else write(checked))
 
     async def defer(self, job: Job) -> None:
         await self.services.ledger.write(inbox.add, [job], self.now)
