@@ -159,7 +159,8 @@ async def prepare(
 async def write_if_due(services: Services, layouts: Layouts | None = None) -> None:
     """Unasked, so it gives way to reviews and to other writers, and a failure is only logged."""
     try:
-        if services.model and await services.ledger.read(is_due, services.clock.now()):
+        due = await services.ledger.read(is_due, services.clock.now())
+        if due and services.model:
             await _Writer(services, services.model, layouts or {}, asked=False).run()
     except PrecedentError as error:
         _log.warning("Cues are waiting. %s", error)

@@ -20,7 +20,7 @@ from bot.memory.drafts import Draft, clean_repo
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import number_in
 from bot.memory.search.overlap import scopes_overlap
-from bot.memory.shown import at_version
+from bot.memory.shown import being_edited
 from bot.store.tables import MemoryRow
 
 NewSeverity = Literal["low", "medium", "high", "critical", "none"]
@@ -149,12 +149,12 @@ def _edit(
 
 
 async def edit(
-    caller: Caller, memory_id: str, text: str | None, rationale: str | None = None, version: int | None = None,
-    *, spoken: bool = False, severity: NewSeverity | None = None,
+    caller: Caller, memory_id: str, text: str | None, rationale: str | None = None,
+    version: int | None = None, *, spoken: bool = False, severity: NewSeverity | None = None,
 ) -> None:  # fmt: skip
     """None leaves a part as it is. An end date follows its words; only `spoken` ones give the first."""
     how = partial(_edit, text=text, rationale=rationale, severity=severity, spoken=spoken)
-    await _change(caller.seeing(at_version(memory_id, version)), how, memory_id)
+    await _change(caller.seeing(being_edited(memory_id, version)), how, memory_id)
 
 
 async def undo(caller: Caller, memory_id: str) -> bool:

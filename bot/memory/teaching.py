@@ -64,9 +64,8 @@ def last_step(db: Session, row: MemoryRow, actor: Actor) -> list[HistoryRow]:
     if not events:
         return []
     if id_of(events[-1].person) != actor.id:
-        raise NotAllowed(
-            f"{name_of(events[-1].person)} has since changed or confirmed M{row.id}, so it stays. Edit it instead."
-        )
+        other = name_of(events[-1].person)
+        raise NotAllowed(f"{other} has since changed or confirmed M{row.id}, so it stays. Edit it instead.")
     step = [event for event in events if (event.at, event.person) == (events[-1].at, events[-1].person)]
     return [event for event in step if event.action != "confirmed"] or step
 

@@ -9,7 +9,7 @@ from bot.checks.types import Check
 from bot.errors import Conflict, NotAllowed, Refused
 from bot.learn.imports import plans
 from bot.learn.imports.files import read_import
-from bot.memory import editing, forgetting
+from bot.memory import editing, forgetting, memories
 from bot.memory.actors import ALL_RIGHTS, Actor
 from bot.memory.details import all_details, details_of
 from bot.memory.markdown_export import as_markdown
@@ -44,9 +44,9 @@ def every_row(db):
 
 async def test_an_edit_keeps_its_history_and_a_rival_edit_is_refused(office):
     await office.teach("Use UTC.")
-    await office.change(editing.edit, "M1", "Store UTC.", version=1, by=GRACE)
+    await memories.edit(office.caller(GRACE), "M1", "Store UTC.", version=1)
     with pytest.raises(Conflict, match=r"Store UTC\."):
-        await office.change(editing.edit, "M1", "Use local time.", version=1)
+        await memories.edit(office.caller(), "M1", "Use local time.", version=1)
     edit = (await office.ledger.read(details_of, "M1", ADA)).history[-1]
     assert (edit.person, edit.before, edit.after) == (GRACE.signature, "Use UTC.", "Store UTC.")
 

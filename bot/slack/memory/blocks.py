@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from bot.caller import Caller
 from bot.memory.memories import ACTIONS
 from bot.memory.records import Memory
-from bot.memory.shown import Changed, shown
+from bot.memory.shown import Changed, shown, words_shown
 from bot.memory.words import byline
 from bot.slack.blocks import Block, Message, actions, button, confirming, context, plain, section
 from bot.slack.connection.interaction import Interaction
@@ -27,6 +27,8 @@ def entry(memory: Memory, *, lead: str | None = None, limit: int = 600, opens: b
 def act(label: str, route: str, memory: Memory, surface: str) -> Block:
     """A button that changes the memory, then has `surface` redrawn."""
     element = button(label, route, f"{memory.id}|{surface}")
+    if surface.startswith("sheet:") and route in ("pin", "unpin", "disable", "enable"):
+        return element | {"value": f"{element['value']}|@{words_shown(memory)}"}
     return showing(element, memory) if route in ACTIONS else element
 
 
@@ -37,7 +39,7 @@ def showing(element: Block, *memories: Memory | None, verdict: int | None = None
 
 def carried(value: str) -> tuple[str, str | None]:
     """A button's own value, and what it showed. That is None for a button from an earlier release."""
-    found = re.fullmatch(r"(.*)\|@([MVv\d,]*)", value, re.DOTALL)
+    found = re.fullmatch(r"(.*)\|@([MVvw\d,]*)", value, re.DOTALL)
     return (found[1], found[2]) if found else (value, None)
 
 
@@ -53,9 +55,7 @@ async def as_shown(
     value, seen = carried(ctx.request.value)
     live = await ctx.caller.memories()
     if seen is None and (present := [live[key] for key in asks_about if key in live]):
-        question = (
-            "That button is from an earlier release, so nothing has changed yet. Is this what you mean?"
-        )
+        question = "That button is from an earlier release, so nothing has changed yet. Do you mean this?"
         blocks = [section(question), *(block for each in present for block in entry(each, limit=TEXT_SIZE))]
         again = showing(button(verb, ctx.request.route, value, "danger"), *present)
         await ctx.tell(Message(question, [*blocks, *actions(again)]))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from bot.caller import Caller
 from bot.diffs.languages import canonical_language
@@ -14,7 +15,7 @@ from bot.memory.details import MemoryDetails
 from bot.memory.drafts import MAX_TEXT, clean_note, clean_paths, clean_repo, clean_text
 from bot.memory.globs import split_globs
 from bot.memory.records import RULES, Memory, Scope
-from bot.memory.shown import at_version
+from bot.memory.shown import being_edited
 from bot.memory.words import day, gone_words, overruled_words, scope_words
 from bot.slack.blocks import (
     Block,
@@ -136,7 +137,6 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = _TAUGHT) -> Mes
     return Message(f"{verb} {memory.id}: {memory.text}", blocks)
 
 
-@routes.paints("card")
 async def repaint_card(ctx: Interaction, memory_id: str, verb: str = _TAUGHT) -> None:
     memory = (await ctx.caller.memories()).get(memory_id)
     if memory is None:
@@ -148,9 +148,7 @@ async def repaint_card(ctx: Interaction, memory_id: str, verb: str = _TAUGHT) ->
     return await ctx.replace(card(memory, await memories.closest(ctx.caller, memory) if asks else None, verb))
 
 
-@routes.paints("changed")
-async def repaint_changed(ctx: Interaction, memory_id: str) -> None:
-    await repaint_card(ctx, memory_id, "Memory")
+routes.painters |= {"card": repaint_card, "changed": partial(repaint_card, verb="Memory")}
 
 
 def _details_modal(file: MemoryDetails) -> Block:
@@ -250,7 +248,7 @@ async def for_form(ctx: Interaction) -> Memory:
 
 
 def form_caller(ctx: Interaction) -> Caller:
-    return ctx.caller.seeing(at_version(ctx.request.part(0), ctx.request.part(2)))
+    return ctx.caller.seeing(being_edited(ctx.request.part(0), ctx.request.part(2)))
 
 
 @routes.opens("edit")

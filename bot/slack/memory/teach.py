@@ -11,6 +11,7 @@ from bot.kinds import KINDS
 from bot.memory import config, memories
 from bot.memory.drafts import MAX_TEXT, Draft, clean, make_check
 from bot.memory.records import GUIDING, Memory, Scope
+from bot.memory.teaching import Choice
 from bot.review import feedback
 from bot.slack.blocks import Block, Message, context, field, modal, plain, select, text_box
 from bot.slack.connection.gateway import SlackRefused
@@ -164,7 +165,7 @@ async def settle_twin(ctx: Interaction) -> None:
     new_id, stored_id, chosen = (ctx.request.part(index) for index in range(3))
     if new_id not in await ctx.caller.memories():
         return  # A double click: the first one has settled it.
-    choice = next((known for known in TWIN_CHOICES if known == chosen), "both")
+    choice: Choice = next((known for known in TWIN_CHOICES if known == chosen), "both")
     verbs = {"confirm": "Confirmed", "replace": "Replaced the text of", "both": "Remembered as"}
 
     async def settle(caller: Caller) -> None:
