@@ -129,9 +129,7 @@ async def test_a_public_repository_is_quoted_only_its_own_files_and_comments(mod
     site = await watch()
     for name in ("AGENTS.md", "NOTES.md"):
         await importing.save(site.office.caller(), read_path(tmp_path / name, REPO, False))
-    await site.office.change(
-        editing.edit, "M2", text="Log each refund for Project Kestrel.", rationale=None, version=None
-    )
+    await site.office.change(editing.edit, "M2", text="Log each refund for Project Kestrel.")
     await site.open({"b.py": "b = 1\n"}, 6)
     await site.say("@precedent remember: a refund names its reason.", number=6)
 
