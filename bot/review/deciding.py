@@ -12,6 +12,7 @@ from bot.memory import editing
 from bot.memory.actors import Actor
 from bot.memory.drafts import Draft, clean, clean_note, clean_paths
 from bot.memory.forgetting import take_back
+from bot.memory.globs import escape_glob
 from bot.memory.records import Memory, Scope
 from bot.memory.rows import live_row, to_memory, touch, wording
 from bot.memory.teaching import vouched_for_by
@@ -30,7 +31,7 @@ _NEVER_MUTES = ("security_concern", "other")
 def learn_mute(db: Session, click: VerdictRow, draft: Draft, actor: Actor) -> None:
     scope = Scope(click.repo, conversation=click.conversation)
     countable = click.verdict == "reject" and click.reason not in _NEVER_MUTES and click.kind in MUTABLE_KINDS
-    if not (countable and actor.may_write(scope)) or _already_muted(db, click):
+    if not (countable and click.reach != "change" and actor.may_write(scope)) or _already_muted(db, click):
         return
     same_findings = select(VerdictRow.click).where(
         col(VerdictRow.finding).in_(select(VerdictRow.finding).where(VerdictRow.click == click.click))
@@ -40,6 +41,7 @@ def learn_mute(db: Session, click: VerdictRow, draft: Draft, actor: Actor) -> No
             VerdictRow.kind == click.kind,
             VerdictRow.repo == click.repo,
             VerdictRow.reason == click.reason,
+            VerdictRow.reach != "change",
             VerdictRow.conversation == click.conversation,
             VerdictRow.finding == VerdictRow.click,
             col(VerdictRow.click).not_in(same_findings),
@@ -88,10 +90,7 @@ def give(
     row = visible_finding(db, finding_id, actor.viewer)
     finding = to_finding(row)
     findings = group_of(db, row) if whole_group else [finding]
-    paths = None if verdict.paths is None else clean_paths(verdict.paths)
-    if paths is None:
-        paths = default_paths(findings) if verdict.note and verdict.verdict == "reject" else ()
-    verdict = replace(verdict, note=clean_note(verdict.note), paths=paths)
+    verdict = _made_exact(verdict, findings)
 
     earlier = _own_clicks(db, [each.number for each in findings], actor)
     if len(earlier) == 1 and _repeats(db, earlier[0], verdict):
@@ -103,12 +102,13 @@ def give(
         return VerdictRow(
             finding=number, click=finding.number, person_id=actor.id, person=actor.signature, at=now,
             verdict=verdict.verdict, reason=verdict.reason, repo=row.repo, kind=row.kind,
-            conversation=row.conversation,
+            conversation=row.conversation, reach=verdict.reach,
         )  # fmt: skip
 
     click = record(finding.number)
     click.note = verdict.note
-    draft = _about(db, row, Draft("", scope=Scope(row.repo, paths, row.language, row.conversation)))
+    scope = Scope(row.repo, verdict.paths or (), row.language, row.conversation)
+    draft = _about(db, row, Draft("", scope=scope))
     if verdict.verdict == "accept":
         _accept(db, click, finding, draft, actor, twin)
     else:
@@ -116,6 +116,20 @@ def give(
     db.add_all([click, *(record(each.number) for each in findings if each.number != finding.number)])
     db.flush()
     learn_mute(db, click, draft, actor)
+
+
+def _made_exact(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
+    """With the paths that its note will cover."""
+    verdict = replace(verdict, note=clean_note(verdict.note))
+    if verdict.paths is not None and verdict.reach != "change":
+        return replace(verdict, paths=clean_paths(verdict.paths), reach="place")
+    if not verdict.note or verdict.verdict == "accept" or verdict.reach == "change":
+        return replace(verdict, paths=())
+    # A title has no folder, and no paths would mean the whole repository.
+    if verdict.reach == "code" or findings[0].part:
+        files = dict.fromkeys(f"/{escape_glob(finding.path)}" for finding in findings if finding.path)
+        return replace(verdict, paths=tuple(files), reach="code")
+    return replace(verdict, paths=default_paths(findings))
 
 
 def undo(db: Session, finding_id: str, actor: Actor, now: datetime, *, whole_group: bool = False) -> None:
@@ -169,7 +183,7 @@ def _repeats(db: Session, click: VerdictRow, verdict: Verdict) -> bool:
         and effect.created.scope.paths != verdict.paths
     )
     return (
-        verdict_of(click) == replace(verdict, paths=None, until=None)
+        verdict_of(click) == replace(verdict, paths=None, until=None, said_by=None)
         and not moved
         and bool(effect.created or effect.confirmed)
     )
@@ -228,14 +242,17 @@ def _reject(
         row.times_rejected += 1
     click.against = [f"M{row.id}" for row in cited]
     reason = REASON_WORDS[verdict.reason or "other"]
-    if verdict.note:
+    if verdict.note and verdict.reach != "change":
         overridden = finding.rule or next(iter(click.against), None)
         rationale = _decision("Rejected", finding, reason)
         draft = replace(draft, type="exception", text=verdict.note, rationale=rationale, rule=overridden)
-        draft = clean(replace(draft, until=verdict.until))
+        code = finding.quote or finding.where if verdict.reach == "code" else None
+        draft = clean(replace(draft, until=verdict.until, said_by=verdict.said_by, code=code))
         actor.require_scope(draft.scope)
     else:
-        draft = replace(draft, type="decision", text=_decision("Rejected", finding, reason))
+        draft = replace(
+            draft, type="decision", text=_decision("Rejected", finding, reason), rationale=verdict.note
+        )
     click.created = editing.insert(db, [draft], actor.signature, click.at)[0].number
 
 

@@ -9,7 +9,7 @@ from bot.memory import memories
 from bot.memory.actors import id_of
 from bot.memory.drafts import Draft
 from bot.memory.records import Memory, Scope, Viewer
-from bot.review import deciding, records, saving
+from bot.review import deciding, fates, records, saving
 from bot.review.findings import Finding, worst_first
 from bot.review.report import Review
 from bot.review.verdicts import Effect, Standing, Verdict, standing
@@ -77,6 +77,18 @@ async def undo(caller: Caller, finding_id: str, *, whole_group: bool = False) ->
     await caller.write(
         "undo", lambda db: deciding.undo(db, finding_id, caller.actor, caller.now, whole_group=whole_group)
     )
+
+
+async def say_fixed(caller: Caller, review: Review) -> None:
+    """Have the next review ask about each open finding, even if the model has seen the same changes."""
+
+    def claim(db: Session) -> None:
+        unfixed = (
+            fate.finding.number for fate in fates.of_subject(db, review.subject) if fate.state == "open"
+        )
+        db.add_all(fates.move(number, "claimed", review, caller.now) for number in unfixed)
+
+    await caller.write("fixed", claim, "review")
 
 
 async def restore(caller: Caller, review: Review, finding_id: str) -> int:

@@ -56,7 +56,8 @@ def silencers(work: Work) -> list[Memory]:
         for memory in work.memories.values()
         if memory.in_force
         and (
-            memory.type == "exception"
+            # One that is about some code only holds there by its verdict, as a dismissal.
+            (memory.type == "exception" and not memory.code)
             or (memory.type == "mute" and memory.scope.repo == work.review.request.repo)
         )
     ]

@@ -1,9 +1,9 @@
 """A verdict, what it left in memory, and reading both back from the ledger."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, cast
 
 from sqlmodel import Session, col, select
 
@@ -14,6 +14,11 @@ from bot.memory.rows import live_row, to_memory
 from bot.review.findings import Finding
 from bot.store.queries import among
 from bot.store.tables import VerdictRow
+
+Reach = Literal["change", "code", "place"]
+"""How far a rejection holds. `change`: on this change only, and it never counts towards a mute. `code`: on
+that code, wherever it is reviewed in its repository. `place`: as `code`, and a note also excuses its `paths`.
+"""
 
 REASON_WORDS: dict[Reason, str] = {
     "false_positive": "false positive",
@@ -37,6 +42,9 @@ class Verdict:
     """Where what is retained applies. None is the default: an exception's folder, or everywhere."""
     until: datetime | None = None
     """When the exception that a note makes stops applying."""
+    reach: Reach = "place"
+    said_by: str | None = None
+    """Whose words the note is, when someone else gives the verdict."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +65,8 @@ class Standing:
     person: str
     verdict: Verdict
     effect: Effect
+    id: int
+    """A new verdict gets a new one, so an Undo can name the verdict that it was shown."""
 
 
 def standing(db: Session, numbers: Sequence[int]) -> list[Standing]:
@@ -64,7 +74,7 @@ def standing(db: Session, numbers: Sequence[int]) -> list[Standing]:
         among(VerdictRow.finding, numbers), VerdictRow.finding == VerdictRow.click
     )
     return [
-        Standing(click.person, verdict_of(click), effect_of(db, click))
+        Standing(click.person, verdict_of(click), effect_of(db, click), click.id)
         for click in db.exec(query.order_by(col(VerdictRow.id)))
     ]
 
@@ -76,7 +86,8 @@ def last_verdicts(db: Session, numbers: Sequence[int]) -> dict[int, str]:
 
 def verdict_of(click: VerdictRow) -> Verdict:
     reason = next((known for known in REASON_WORDS if known == click.reason), None)
-    return Verdict("accept" if click.verdict == "accept" else "reject", reason, click.note)
+    verdict = Verdict("accept" if click.verdict == "accept" else "reject", reason, click.note)
+    return replace(verdict, reach=cast(Reach, click.reach))
 
 
 def effect_of(db: Session, click: VerdictRow) -> Effect:

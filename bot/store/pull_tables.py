@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON
+from sqlalchemy import JSON, false
 from sqlmodel import Field, SQLModel
 
 from bot.store.tables import Moment
@@ -27,6 +27,8 @@ class WatchRow(SQLModel, table=True):
     comments_cursor: str
     error: str | None = None
     """Why the last poll failed."""
+    memory_file: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    """Whether to keep a pull request open that brings the committed memory file up to date."""
 
 
 class PullRow(SQLModel, table=True):
@@ -38,6 +40,15 @@ class PullRow(SQLModel, table=True):
     state: str = Field(default="open", index=True)
     head: str | None = None
     """The last commit that a review was queued for, or that was there before the watch."""
+    sha: str | None = None
+    """Its head when it was last polled."""
+    base: str | None = None
+    first_on_base: int | None = None
+    """Reviews with a lower number were of another base branch."""
+    unreviewed: str | None = None
+    """Why no review is on its way for that head: draft, bot, label or outsider."""
+    fault: str | None = None
+    """Why its last job could not be finished."""
     pushes: int = 0
     """Counts the reviews queued, so that a waiting one can tell that it is superseded."""
     review_id: int | None = None
