@@ -39,6 +39,7 @@ class Draft:
     until: datetime | None = None
     severity: Severity | None = None
     cues: tuple[str, ...] = ()
+    code: str | None = None
 
 
 def clean_note(text: str | None) -> str | None:

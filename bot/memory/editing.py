@@ -57,6 +57,7 @@ def new_row(db: Session, number: int, draft: Draft, author: str, now: datetime) 
         rule=draft.rule,
         check=asdict(draft.check) if draft.check else None,
         finding_id=draft.finding,
+        code=draft.code,
         said_by=draft.said_by,
         until=draft.until,
         severity=draft.severity,

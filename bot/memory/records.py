@@ -78,6 +78,8 @@ class Memory:
     """What its findings get. None leaves it to the check or the model."""
     cues: tuple[str, ...] = ()
     """Words that a diff which it bears on would contain. They help to find it, and are never quoted."""
+    code: str | None = None
+    """For an exception that covers one piece of code and not its whole scope: that code's first line."""
     ended: bool = False
     """Whether `until` has passed. The catalog sets it."""
 

@@ -36,6 +36,7 @@ def to_memory(row: MemoryRow | Row[Any]) -> Memory:
         until=row.until,
         severity=cast(Severity | None, row.severity),
         cues=tuple(row.cues or ()),
+        code=row.code,
         synthetic=row.synthetic,
         pinned=row.pinned,
         disabled=row.disabled,

@@ -59,6 +59,7 @@ class MemoryRow(SQLModel, table=True):
     """None until they are written for its present words."""
     finding_id: int | None = None
     """The finding that it was learned from."""
+    code: str | None = None
     import_key: str | None = Field(default=None, index=True)
     """The guidelines file that it follows."""
     import_hash: str | None = None
@@ -228,6 +229,26 @@ class VerdictRow(SQLModel, table=True):
     """For each memory that it confirmed, what an undo puts back."""
     against: list[str] = Field(default_factory=list, sa_type=JSON)
     mute: int | None = None
+    reach: str = Field(default="place", sa_column_kwargs={"server_default": "place"})
+
+
+class MoveRow(SQLModel, table=True):
+    """Something that happened to a finding, with the evidence. See `review/fates.py`."""
+
+    __tablename__ = "move"
+
+    id: int = Field(default=None, primary_key=True)
+    finding: int = Field(index=True)
+    event: str
+    review_id: int
+    at: datetime = Field(sa_type=Moment)
+    sha: str | None = None
+    path: str | None = None
+    quote: str | None = None
+    """The line of `path` that fixed it, after `+` if it was added or `-` if it was removed."""
+    reason: str | None = None
+    cause: int | None = None
+    """The finding whose rejection holds for this one too."""
 
 
 class ProposalRow(SQLModel, table=True):

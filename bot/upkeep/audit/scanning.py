@@ -71,7 +71,7 @@ def audit(
     found = scan(code, wanted, cache.hits, unchanged)
     departures = Departures(code, hasher, cache.sightings, unchanged, followed)
     missing = departures.of(memories)
-    exceptions = [memory for memory in memories if memory.type == "exception"]
+    exceptions = [memory for memory in memories if memory.type == "exception" and not memory.code]
 
     def evidence(memory: Memory) -> Evidence:
         key = keys.get(memory.id)
