@@ -126,7 +126,7 @@ def _made_exact(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
     if not verdict.note or verdict.verdict == "accept" or verdict.reach == "change":
         return replace(verdict, paths=())
     # A title has no folder, and no paths would mean the whole repository.
-    if verdict.reach == "code" or findings[0].part:
+    if verdict.reach == "code" or not findings[0].path:
         files = dict.fromkeys(f"/{escape_glob(finding.path)}" for finding in findings if finding.path)
         return replace(verdict, paths=tuple(files), reach="code")
     return replace(verdict, paths=default_paths(findings))

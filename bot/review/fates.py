@@ -137,8 +137,8 @@ def _load(db: Session, chosen: Any) -> list[Fate]:
         verdict = own.get(row.number) or holding.get(holders.get(row.number) or 0)
         is_accepted = bool(verdict and verdict.verdict == "accept")
         return Fate(
-            to_finding(row), row.first_review, row.review_id, row.repo, row.conversation, bool(row.times_shown),
-            moves[row.number], None if is_accepted else verdict, is_accepted,
+            to_finding(row), row.first_review, row.review_id, row.repo, row.conversation,
+            bool(row.times_shown), moves[row.number], None if is_accepted else verdict, is_accepted,
         )  # fmt: skip
 
     return [*map(fate, rows)]
