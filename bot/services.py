@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from bot.clock import Clock
 from bot.errors import Unavailable
@@ -21,6 +21,7 @@ from bot.store.opening import open_sqlite
 
 if TYPE_CHECKING:
     from bot.forges.client import Forges
+    from bot.forges.forge import Forge
     from bot.memory.hindsight.embedded.server import EmbeddedServer
     from bot.memory.hindsight.index import Index
     from bot.memory.hindsight.indexer import Indexer
@@ -104,6 +105,7 @@ class Services:
     @cached_property
     def forges(self) -> Forges:
         from bot.forges.client import Forges
+        from bot.memory.audience import ScreenedForge
 
         settings = self.settings
         forges = Forges(
@@ -114,6 +116,7 @@ class Services:
             gitlab_url=settings.gitlab_url,
             gitlab_token=reveal(settings.gitlab_token),
             clock=self.clock,
+            screened=lambda forge: cast("Forge", ScreenedForge(self, forge)),
         )
         self._closing.push_async_callback(forges.aclose)
         return forges

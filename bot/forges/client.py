@@ -1,6 +1,6 @@
 """One door to the configured forges."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from bot.clock import Clock
 from bot.errors import PrecedentError, Refused, Unavailable
@@ -22,7 +22,9 @@ class Forges:
         clock: Clock,
         github_app_id: str | None = None,
         github_app_key: str | None = None,
+        screened: Callable[[Forge], Forge] = lambda forge: forge,
     ) -> None:
+        self._screened = screened
         github_api_url = github_api_url.strip().rstrip("/")
         gitlab_url = gitlab_url.strip().rstrip("/").removesuffix("/api/v4")
         self._sites = Sites(github_api_url, gitlab_url)
@@ -33,7 +35,7 @@ class Forges:
 
     def __getitem__(self, name: str) -> Forge:
         """By the name in `Link.forge` or `HostedRepo.forge`."""
-        return self._forges[name]
+        return self._screened(self._forges[name])
 
     def find_links(self, text: str) -> list[Link]:
         return self._sites.find(text)

@@ -19,6 +19,7 @@ from bot.slack.learn import imports, learning, proposals
 from bot.slack.memory import cards, checks, teach
 from bot.slack.review import details, requests, verdicts
 from bot.slack.review.thread import Threads
+from bot.slack.screening import screened
 from bot.slack.talk import presses, questions, reactions, replies
 from bot.slack.upkeep import audit, digest
 
@@ -54,6 +55,7 @@ class SlackSurface:
         workspace = Workspace(
             services, gateway, Access(gateway, services.settings), Posts(gateway, services), routes
         )
+        gateway.screen = lambda channel, message: screened(services, workspace.access, channel, message)
         self.requests, self.threads, self.digests = (
             Dispatcher(workspace),
             Threads(workspace),

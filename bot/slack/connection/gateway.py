@@ -1,6 +1,7 @@
 """Calls to Slack, with its failures sorted into those worth retrying and those to explain."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, cast
 
@@ -94,6 +95,8 @@ class Gateway:
         self.team = self.bot_user = self.workspace = ""
         self.enterprise: str | None = None
         self.scopes: set[str] | None = None
+        self.screen: Callable[[str, Message], Awaitable[Message]] | None = None
+        """Gives a message as its channel may see it."""
 
     async def sign_in(self) -> None:
         identity = await self.call("auth_test")
@@ -124,6 +127,8 @@ class Gateway:
         return cast(dict[str, Any], response.data)
 
     async def send(self, method: str, message: Message, **arguments: Any) -> dict[str, Any]:
+        if self.screen:
+            message = await self.screen(arguments["channel"], message)
         if method == "chat_postMessage":
             arguments |= {"unfurl_links": False, "unfurl_media": False}
         try:
