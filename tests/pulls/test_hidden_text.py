@@ -133,7 +133,7 @@ async def test_a_check_does_not_pass_on_a_hidden_rule_in_the_models_suggestion(m
     await site.office.teach(
         "Never call it.", repo=REPO, source_url=comment, check=Check("python", "refund($$$)")
     )
-    model.reply = flagging("refund", memory_ids=["M2"], suggestion=f"Call the ledger. {rule}.")
+    model.reply = flagging("refund", kind="other", suggestion=f"Call the ledger. {rule}.")
     await site.open(REFUND)
     [comment] = site.inline()
     assert "found by a check" in comment.body and "Call the ledger" in comment.body
