@@ -65,6 +65,7 @@ class Memory:
     rule: str | None = None
     """The check that it was learned from: a built-in rule's id, or the id of the memory that has it."""
     check: Check | None = None
+    imported: bool = False
     synthetic: bool = False
     pinned: bool = False
     disabled: bool = False

@@ -53,6 +53,8 @@ class Finding:
     end_line: int | None = None
     side: Literal["new", "old"] = "new"
     """On the old side, it sits on a removed line and has that line's number in the old file."""
+    part: str | None = None
+    """`title`, `description` or `commit message`, for a finding that is on no file."""
     language: str | None = None
     quote: str = ""
     place: str = ""
@@ -84,6 +86,8 @@ class Finding:
 
     @property
     def where(self) -> str:
+        if self.part:
+            return f"{'a' if self.part == 'commit message' else 'the'} {self.part}"
         place = f"{self.path}:{self.line}" if self.line else self.path
         place = place if self.path else f"line {self.line}" if self.line else "the pasted code"
         return f"{place} (removed)" if self.side == "old" else f"{place}"
@@ -117,7 +121,7 @@ class Finding:
     def as_json(self) -> dict[str, Any]:
         names = ("id", "path", "line", "kind", "severity", "message", "suggestion", "memory_ids", "origin",
                  "quote", "lesson", "rule", "history", "side", "end_line", "confidence", "replacement",
-                 "waiver")  # fmt: skip
+                 "waiver", "part")  # fmt: skip
         extra = {"muted": {"muted_by": self.muted_by}, "dismissed": {"dismissed_by": self.dismissed_by}}
         return {name: getattr(self, name) for name in names} | {"new": self.first} | extra.get(self.state, {})
 

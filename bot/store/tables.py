@@ -64,6 +64,7 @@ class MemoryRow(SQLModel, table=True):
     """The guidelines file that it follows."""
     import_hash: str | None = None
     """Its wording in that file, which a person's edit here does not change."""
+    imported: bool | None = None
     synthetic: bool = False
     pinned: bool = False
     disabled: bool = False
@@ -158,6 +159,8 @@ class CachedReplyRow(SQLModel, table=True):
     stop: int
     findings: list[dict[str, Any]] = Field(sa_type=JSON)
     dropped: int = 0
+    shown: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    """The ids of the rules that it was read against, and what else a later review must compare."""
     created_at: datetime = Field(sa_type=Moment, index=True)
 
 
@@ -203,6 +206,7 @@ class FindingRow(SQLModel, table=True):
     replacement: str | None = None
     waiver: str | None = None
     secret: str | None = None
+    part: str | None = None
 
 
 class VerdictRow(SQLModel, table=True):

@@ -109,6 +109,7 @@ def _add(db: Session, result: Plan, person: str, now: datetime, restore: bool) -
         events = _restore(db, row, record) if restore and not entry.key else []
         row["import_hash"] = row["hashes"][-1] if row["import_key"] else None
         events = events or [{"action": "imported", "person": person, "at": now}]
+        row["imported"] = events[0]["action"] == "imported"
         history += [event | {"memory_id": number} for event in events]
         rows.append(row)
     undoing.add(db, rows)
