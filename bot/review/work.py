@@ -13,6 +13,9 @@ from bot.review.report import Review
 
 
 class FileWork(FileView):
+    is_prose = False
+    """True for the one that stands for the title, the description and the commit messages."""
+
     def __init__(self, file: FileDiff) -> None:
         super().__init__(file)
         self.source: str | None = None
@@ -22,8 +25,11 @@ class FileWork(FileView):
         self.brief: str | None = None
         """How it was shortened, if it is a large file that was deleted."""
         self.recalled: tuple[Memory, ...] = ()
-        self.supplied: set[str] | None = None
-        """Which of the recalled memories fitted in a request. None if no request was made."""
+        """Those of the review's chosen memories that cover it, best first."""
+        self.shown: list[frozenset[str]] = []
+        """For each piece of it that a reply covers, the memories that it was read against."""
+        self.known: Sequence[Finding] = ()
+        """Open findings of earlier reviews, which the model is told not to raise anew."""
         self.cached = False
         """Whether an earlier reply covers some of it."""
         self.enforcers: list[Memory] = []
@@ -46,7 +52,12 @@ class Work:
     memories: Mapping[str, Memory]
     """Those whose scope covers the review, by id."""
     model: str | None
-    recall: Recall = field(default_factory=lambda: Recall((), (), 0, 0, degraded=False))
+    rule_tokens: int = 6000
+    excused: Mapping[str, Finding] = field(default_factory=dict)
+    """For each exception, the finding that it was said of."""
+    fresh: bool = False
+    """Whether the model answered a request in this run."""
+    recall: Recall = field(default_factory=Recall)
     diff_alone: str | None = None
     """Why the repository could not be read."""
     dropped: int = 0
@@ -55,4 +66,4 @@ class Work:
 
     @property
     def readable(self) -> list[FileWork]:
-        return [each for each in self.files if each.file.hunks and not each.file.skipped]
+        return [each for each in self.files if each.file.hunks and not (each.file.skipped or each.is_prose)]
