@@ -1,10 +1,12 @@
 """Findings from built-in and taught checks, each citing the memory behind it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.checks.builtin import POSSIBLE_SECRET, builtin_matches, fingerprint
 from bot.checks.taught import taught_matches
 from bot.checks.types import Check, Match, Rule
+from bot.kinds import Severity, rank
 from bot.memory.records import Memory
 from bot.review.findings import Finding
 from bot.review.work import FileWork, Work
@@ -14,13 +16,21 @@ def run_checks(work: Work) -> None:
     enforcers = [
         m for m in work.memories.values() if m.guides and m.type != "exception" and (m.check or m.rule)
     ]
-    for each in work.files:
+    for each in (each for each in work.files if not each.is_prose):
         each.enforcers = list(filter(each.under, enforcers))
         each.checked = [
             each.spot(_built_in(rule, match, each.enforcers), match.at, match.rows)
             for rule, match in builtin_matches(each.file, each.source)
         ]
         _add_taught(each)
+        for index, spotted in enumerate(each.checked):
+            if severity := severity_of(work.memories[key] for key in spotted.finding.memory_ids):
+                each.checked[index] = replace(spotted, finding=replace(spotted.finding, severity=severity))
+
+
+def severity_of(cited: Iterable[Memory]) -> Severity | None:
+    """What people gave the rules that a finding cites, which overrides the check's or the model's."""
+    return max((m.severity for m in cited if m.severity and m.type != "exception"), key=rank, default=None)
 
 
 def _built_in(rule: Rule, match: Match, enforcers: list[Memory]) -> Finding:

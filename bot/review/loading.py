@@ -4,28 +4,20 @@ import asyncio
 from dataclasses import replace
 from datetime import datetime
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from bot.diffs.stored import dump_diff, load_diff
 from bot.diffs.types import FileDiff, Hunk, Line
 from bot.forges.types import Change
 from bot.memory.search.recall import Recaller
 from bot.review import records
-from bot.review.report import Review
+from bot.review.findings import Finding
+from bot.review.model_pass.rules import SHORTEST_RULE, allot
+from bot.review.prose import add_prose
+from bot.review.report import Review, ReviewRequest
 from bot.review.work import FileWork, Work
 from bot.services import Services
-from bot.store.tables import DiffRow, ReviewRow
-
-# Giving each file its best memories.
-
-
-async def recall(work: Work, recaller: Recaller) -> None:
-    request, files = work.review.request, work.readable
-    if request.use_memory:
-        work.recall = await recaller.recall([each.file for each in files], request.repo, request.conversation)
-        for each, memories in zip(files, work.recall.by_file, strict=True):
-            each.recalled = memories
-
+from bot.store.tables import DiffRow, FindingRow, MemoryRow, ReviewRow
 
 _DELETED_LINES = 60
 
@@ -49,7 +41,43 @@ async def load(services: Services, review: Review) -> Work:
     covering = {
         key: m for key, m in known.items() if m.scope.covers_review(request.repo, request.conversation)
     }
-    return Work(review, stored.description, diff.messages, files, covering, model)
+    work = Work(
+        review, stored.description, diff.messages, files, covering, model, services.settings.rule_tokens
+    )
+    if model and any(memory.type == "exception" for memory in covering.values()):
+        work.excused = await ledger.read(excused_findings, request)
+    add_prose(work)
+    return work
+
+
+async def recall(work: Work, recaller: Recaller) -> None:
+    """Give each file the memories that it is to be checked against."""
+    request, files, prose = work.review.request, work.readable, [each for each in work.files if each.is_prose]
+    if not request.use_memory:
+        return
+    work.recall = await recaller.recall(
+        [each.file for each in files],
+        request.repo,
+        request.conversation,
+        [line.text for each in prose for line in each.lines],
+        most=work.rule_tokens // SHORTEST_RULE,
+    )
+    for each, ranked in zip([*files, *prose], [*work.recall.by_file, work.recall.for_prose], strict=False):
+        each.recalled = ranked
+    await asyncio.to_thread(allot, work, [*files, *prose])
+
+
+def excused_findings(db: Session, request: ReviewRequest) -> dict[str, Finding]:
+    """For each exception, the finding that it was said of, if this review's readers may see that code."""
+    place = col(FindingRow.conversation)
+    query = select(MemoryRow.id, FindingRow).where(
+        MemoryRow.type == "exception",
+        MemoryRow.finding_id == FindingRow.number,
+        col(FindingRow.first),
+        FindingRow.repo == request.repo,
+        place.is_(None) | (place == request.conversation),
+    )
+    return {f"M{number}": records.to_finding(row) for number, row in db.exec(query)}
 
 
 def _keep(db: Session, number: int, change: Change, content: str, now: datetime) -> Review:

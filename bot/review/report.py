@@ -1,6 +1,7 @@
 """A review as people and scripts see it."""
 
 from collections import defaultdict
+from collections.abc import Set
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -19,6 +20,30 @@ WATCHER = "Precedent <precedent:watch>"
 """The requester of a review that nobody asked for."""
 
 
+class Numbers:
+    """Memory numbers as runs, such as `1-40,42`. A review may have thousands in scope for each file."""
+
+    def __init__(self, runs: str) -> None:
+        self._runs = [run.split("-") for run in runs.split(",") if run]
+
+    def __contains__(self, number: int) -> bool:
+        return any(int(run[0]) <= number <= int(run[-1]) for run in self._runs)
+
+    @staticmethod
+    def of(numbers: Set[int]) -> str:
+        firsts = sorted(number for number in numbers if number - 1 not in numbers)
+        lasts = sorted(number for number in numbers if number + 1 not in numbers)
+        return ",".join(f"{a}" if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))
+
+
+class RuleCounts(BaseModel):
+    """Exceptions are not counted. A rule is checked if it was on every file in its scope."""
+
+    in_scope: int
+    checked: int
+    partly: int
+
+
 class FileReport(BaseModel):
     path: str | None
     read_by: Literal["model", "checks"] | None = None
@@ -26,6 +51,10 @@ class FileReport(BaseModel):
     unread: bool = False
     """It holds code that should have been read and was not, so the review is partial."""
     recalled: list[str] = []
+    rules: str = ""
+    """The `Numbers` of the rules that covered it."""
+    checked: str = ""
+    """Those of them that all its changes were checked against, by the model or by a check."""
 
 
 class Report(BaseModel):
@@ -37,6 +66,12 @@ class Report(BaseModel):
     recalled: list[str] = []
     unchecked: list[str] = []
     """Recalled, but with no model and no check to apply them."""
+    rules: RuleCounts | None = None
+    """None for a review by an earlier release."""
+    read_earlier: list[str] = []
+    """Chosen, but for unchanged code that an earlier review read without them."""
+    versions: dict[str, int] = {}
+    """Of the rules that were checked, where it is not 1."""
     other_repos: int = 0
     dropped: int = 0
     gone: list[int] = []
@@ -136,7 +171,9 @@ class Review:
             "risk": self.risk,
             "tokens": self.tokens,
             "files": [
-                file.model_dump(exclude={"unread"}) for file in report.files if file.path or file.skipped
+                file.model_dump(include={"path", "read_by", "skipped", "recalled"})
+                for file in report.files
+                if file.path or file.skipped
             ],
             "memory": {
                 "state": report.memory,
@@ -146,6 +183,7 @@ class Review:
                 "left_out": report.left_out,
                 "unchecked": report.unchecked,
                 "other_repos": report.other_repos,
+                "rules": report.rules and report.rules.model_dump(),
             },
             "findings": [finding.as_json() for finding in self.having("open")],
             "muted": [finding.as_json() for finding in self.having("muted")],
@@ -195,11 +233,33 @@ def memory_words(review: Review) -> str:
         parts = ["nothing stored for this code yet (0 in scope, 0 recalled, 0 cited)"]
     if muted := review.having("muted"):
         parts.append(f"{count(len(muted), 'finding')} muted")
-    if report.left_out:
+    if report.rules and report.rules.in_scope:
+        parts.append(_checked_words(review, report.rules))
+    elif report.left_out:
         parts.append(f"{report.left_out:,} left out as less relevant")
     if report.memory == "degraded":
         parts.append("memory search is degraded, so this came from the ledger alone")
     return "Memory: " + " · ".join(parts)
+
+
+def _checked_words(review: Review, rules: RuleCounts) -> str:
+    whole = f"{count(rules.in_scope, 'rule')} in scope checked"
+    if rules.checked == rules.in_scope:
+        words = f"all {whole}" if rules.in_scope > 1 else f"the {whole}"
+    else:
+        words = f"{rules.checked:,} of {whole}" + (f" and {rules.partly:,} in part" if rules.partly else "")
+    if not review.model:
+        return f"{words}: with no model, only rules with a check are"
+    if rules.checked == rules.in_scope:
+        return words
+    if review.status == "partial":
+        return f"{words}, since some code was not read"
+    is_unchanged = rules.checked + len(review.report.read_earlier) >= rules.in_scope
+    return (
+        f"{words}, since unchanged code was not read again"
+        if is_unchanged
+        else f"{words}, chosen by relevance"
+    )
 
 
 def notes(review: Review) -> list[str]:

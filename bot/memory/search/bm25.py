@@ -5,7 +5,7 @@ Scores are plain lists: importing numpy takes longer than ranking a whole review
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -35,8 +35,8 @@ def saturated(count: float) -> float:
 class BM25:
     """Scores are parallel to the texts given."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._counts = [term_counts(text) for text in texts]
+    def __init__(self, texts: Sequence[str], count: Callable[[str], Mapping[str, int]] = term_counts) -> None:
+        self._counts = [count(text) for text in texts]
         self._places: dict[str, list[int]] = defaultdict(list)
         for place, counts in enumerate(self._counts):
             for term in counts:
@@ -54,9 +54,6 @@ class BM25:
                 for place, gain in zip(self._places[term], self._gains_of(term), strict=True):
                     scores[place] += weight * gain
         return scores
-
-    def holding(self, term: str) -> Sequence[int]:
-        return self._places.get(term, ())
 
     def closeness(self, text: str) -> "NDArray[np.float64]":
         """The cosine between sets of terms: 1 for the same words, 0 for none in common."""

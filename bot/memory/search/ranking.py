@@ -1,235 +1,178 @@
-"""Choosing one file's memories from those in a review's scope. No I/O."""
+"""Ranking memories for a changed file, and hunks for a memory. No I/O."""
 
+import heapq
 import math
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain, pairwise
 
 from bot.diffs.types import FileDiff
-from bot.memory.hindsight.documents import Candidates, content
 from bot.memory.records import Memory, Scope
-from bot.memory.search.bm25 import BM25
-from bot.memory.search.constructs import subjects
-from bot.memory.search.file_query import FileQuery, file_query, mentioned, search_text, snippets
-from bot.memory.search.words import stem
+from bot.memory.search.bm25 import BM25, saturated
+from bot.memory.search.constructs import code_topics, path_topics, subjects
+from bot.memory.search.words import content_words, terms
 
-BEST = 10
-_MOST_NAMED = 2 * BEST
-_LEAST_UNNAMED = 3
-_PATH_PLACES = 3
-"""How many of a file's path-scoped memories are supplied however little they match."""
-_NEWEST_OF_A_BACKLOG = 3
+_DOTTED = re.compile(r"[^\W\d]\w*+(?:(?:\??\.|::|->|-)[^\W\d]\w*+)*+")
+_LONGEST_LINE = 1000
+_SAMPLE_CHARACTERS = 12_000
+_SEARCH_WORDS = 64
+_PROSE = ("markdown", "text")
+_ABOUT_A_CHANGE = "pull merge request PR MR title description commit message ticket issue"
+
+_CONTEXT_WEIGHT = 0.4
+_TOPIC_WEIGHT = 0.75
+_NAME_WEIGHT = 3.0
+
 _SHORTLIST = 100
-"""As many are taken by words as Hindsight gives by meaning."""
+"""Scores are standardised among this many, which is as many as Hindsight returns."""
+# In standard deviations.
+_MEANING_WEIGHT = 1.25
+_ABSENCE_WEIGHT = 0.22
+_PATH_PREFERENCE = 0.55
 
-# In standard deviations among the shortlist.
-_WORD_WEIGHT = 0.8
-_ABSENCE_WEIGHT = 0.4
-_PATH_PREFERENCE = 1.0
-_PLAIN_NAME_WEIGHT = 1.0
 
-_Scores = dict[int, float]
+@dataclass(frozen=True, slots=True)
+class Query:
+    """What to search for. A raw diff makes a poor query."""
+
+    weights: Mapping[str, float]
+    """For BM25, by term."""
+    text: str = ""
+    """For Hindsight."""
+
+
+def file_query(file: FileDiff) -> Query:
+    """Every changed line counts, since one among thousands may break a rule."""
+    added, removed, kept = (
+        [line.text[:_LONGEST_LINE] for line in file.lines() if line.mark == mark] for mark in "+- "
+    )
+    sample = _sample(added or removed)
+    kind = " ".join([file.language or "", *path_topics(file.path or "")])
+    topics = "" if file.language in _PROSE else " ".join(code_topics(sample))
+    weights = _weights(
+        ([file.path or ""], 1),
+        ([kind], 1),
+        (added, 1),
+        (removed, _CONTEXT_WEIGHT if added else 1),
+        ([*kept, *(hunk.heading for hunk in file.hunks)], _CONTEXT_WEIGHT),
+        ([topics], _TOPIC_WEIGHT),
+    )
+    # The path is left to BM25: its folders would drown out a short change.
+    words = Counter(content_words(f"{kind} {sample} {topics}"))
+    telling = {word for word, _ in words.most_common(_SEARCH_WORDS)}
+    return Query(weights, " ".join(word for word in words if word in telling))
+
+
+def prose_query(prose: Sequence[str]) -> Query:
+    """For a change's title, description and commit messages. A rule on those seldom shares their words."""
+    return Query(_weights(([_ABOUT_A_CHANGE], 1), (prose, _CONTEXT_WEIGHT)))
 
 
 class Pool:
     """The guiding memories that cover one review. A place is a position in `memories`."""
 
-    def __init__(self, memories: Iterable[Memory], *, searched: bool) -> None:
-        # Newest first, which is how ties fall.
-        self.memories = sorted(memories, key=lambda m: (m.confirmed_at, m.number), reverse=True)
-        self._place = {memory.id: place for place, memory in enumerate(self.memories)}
-        self._waiting = {place for place, m in enumerate(self.memories) if searched and not m.indexed}
-        self._bm25 = BM25([content(memory) for memory in self.memories])
-        self._on_subjects = self._bm25.scores(subjects())
-        self._subject_spread = _spread(self._on_subjects)
+    def __init__(self, memories: Iterable[Memory]) -> None:
+        # This order is how ties fall.
+        self.memories = sorted(
+            memories, key=lambda m: (not (m.imported and m.cues), not m.imported, m.confirmed_at, m.number),
+            reverse=True,
+        )  # fmt: skip
+        self._bm25 = BM25([_searchable(memory) for memory in self.memories], _terms)
+        self._on_subjects = BM25([memory.text for memory in self.memories])
+        self._all_subjects = self._on_subjects.scores(subjects())
+        self._subject_spread = _spread(self._all_subjects)
         self._by_scope: dict[Scope, list[int]] = defaultdict(list)
-        self._by_name: dict[str, list[int]] = defaultdict(list)
         for place, memory in enumerate(self.memories):
             self._by_scope[memory.scope].append(place)
-            for name in mentioned(f"{memory.text}\n{memory.check.pattern}" if memory.check else memory.text):
-                self._by_name[name].append(place)
-        self._snippets = [(each, place) for place, m in enumerate(self.memories) for each in snippets(m.text)]
-        self._path_scoped = {place for place, memory in enumerate(self.memories) if memory.scope.paths}
-        self._exceptions, self._overridden = _pair_exceptions(self.memories)
 
     def covering(self, file: FileDiff) -> list[int]:
         scopes = (scope for scope in self._by_scope if scope.covers_file(file.path, file.language))
         return sorted(chain.from_iterable(self._by_scope[scope] for scope in scopes))
 
-    def choose(
-        self, places: list[int], query: FileQuery, cosines: Mapping[str, float], trust: float
+    def rank(
+        self, places: Sequence[int], query: Query, cosines: Mapping[str, float], most: int
     ) -> tuple[Memory, ...]:
-        """`trust`, from 0 to 1, is how far the cosines speak of this file and not of others."""
-        covering, lexical = set(places), self._bm25.scores(query.weights)
-        by_words = sorted(places, key=lexical.__getitem__, reverse=True)
-        found = {self._place[key]: cosine for key, cosine in cosines.items() if self._place[key] in covering}
-        surely, maybe = self._naming(query)
-        for_path = islice(filter(self._path_scoped.__contains__, by_words), _SHORTLIST)
-        shortlist = sorted(covering & {*by_words[:_SHORTLIST], *found, *surely, *maybe, *for_path})
-
-        leading = [lexical[place] for place in by_words[:_SHORTLIST]]
-        words = dict(zip(shortlist, _standard([lexical[place] for place in shortlist], leading), strict=True))
-        scores = self._fuse(words, self._by_meaning(found, words), query, trust)
-        self._favour_plain_names(scores, query)
-        ranked = sorted(shortlist, key=scores.__getitem__, reverse=True)
-
-        named = [*filter(surely.__contains__, ranked), *filter(maybe.__contains__, ranked)][:_MOST_NAMED]
-        best = list(dict.fromkeys([*named, *ranked]))
-        # Mid-list, where they displace no clear match.
-        head = best[: max(BEST // 2, len(named) + _LEAST_UNNAMED)]
-        sure = dict.fromkeys([*head, *self._promised(ranked, covering)])
-        chosen = list(dict.fromkeys([*sure, *best]))[: max(BEST, len(sure))]
-        return tuple(self.memories[place] for place in self._with_exceptions(chosen, covering))
-
-    def _fuse(self, words: _Scores, meaning: _Scores, query: FileQuery, trust: float) -> _Scores:
-        """A memory loses by the subjects that it speaks of and the file does not."""
-        present = self._bm25.scores({t: weight for t, weight in subjects().items() if t in query.weights})
-        return {
-            place: trust * meaning[place]
-            + (1 - trust + _WORD_WEIGHT) * by_words
-            - _ABSENCE_WEIGHT * (self._on_subjects[place] - present[place]) / self._subject_spread
-            + _PATH_PREFERENCE * (place in self._path_scoped)
-            for place, by_words in words.items()
-        }
-
-    def _by_meaning(self, cosines: _Scores, words: _Scores) -> _Scores:
-        """Where Hindsight could not say, the words stand in."""
-        if len(cosines) < 2:
-            return words
+        """The best `most` of these places. `cosines` is what Hindsight said, if it was asked."""
+        if not places:
+            return ()
+        lexical = self._bm25.scores(query.weights)
+        by_words = _standardiser(heapq.nlargest(_SHORTLIST, map(lexical.__getitem__, places)))
+        by_meaning = _standardiser(cosines.values()) if len(cosines) > 1 else None
         # What Hindsight holds and did not return is no nearer than its last hit.
-        last = min(cosines.values())
-        scores = _standard([cosines.get(place, last) for place in words], cosines.values())
-        unknown = self._waiting.intersection(words).difference(cosines)
-        return dict(zip(words, scores, strict=True)) | {place: words[place] for place in unknown}
+        farthest = min(cosines.values(), default=0)
+        present = self._on_subjects.scores({t: w for t, w in subjects().items() if t in query.weights})
 
-    def _favour_plain_names(self, scores: _Scores, query: FileQuery) -> None:
-        """What may be a name or an ordinary word earns a preference, shared by the memories that say it."""
-        for word in sorted(query.names.wordlike):
-            saying = [place for place in self._bm25.holding(stem(word)) if place in scores]
-            for place in saying:
-                scores[place] += _PLAIN_NAME_WEIGHT / len(saying)
+        def score(place: int) -> float:
+            memory, fused = self.memories[place], by_words(lexical[place])
+            if by_meaning and memory.indexed:
+                meaning = by_meaning(cosines.get(memory.id, farthest))
+                fused = (fused + _MEANING_WEIGHT * meaning) / (1 + _MEANING_WEIGHT)
+            # A rule about tests or CI is unlikely to matter in a file that shows no sign of either.
+            absent = (self._all_subjects[place] - present[place]) / self._subject_spread
+            return fused - _ABSENCE_WEIGHT * absent + _PATH_PREFERENCE * bool(memory.scope.paths)
 
-    def _naming(self, query: FileQuery) -> tuple[set[int], set[int]]:
-        """Those that surely name changed code; and those that may, or that name the code around it."""
-        surely, maybe = (
-            {place for name in names & self._by_name.keys() for place in self._by_name[name]}
-            for names in (query.names.clear, query.names.loose | query.nearby_names)
-        )
-        surely.update(place for snippet, place in self._snippets if snippet in query.names.code)
-        return surely, maybe - surely
-
-    def _promised(self, ranked: list[int], covering: set[int]) -> list[int]:
-        """The best of those taught for this path, and those too new for the search to have found."""
-        waiting = sorted(self._waiting & covering)
-        for_path = list(filter(self._path_scoped.__contains__, ranked))[:_PATH_PLACES]
-        return for_path + (waiting if len(waiting) <= BEST else waiting[:_NEWEST_OF_A_BACKLOG])
-
-    def _with_exceptions(self, chosen: list[int], covering: set[int]) -> Iterable[int]:
-        """Exceptions go just before their rule, so that no cut of the list leaves the rule without them."""
-        ordered: list[int] = []
-        for place in chosen:
-            rules = [rule for rule in self._overridden.get(place, ()) if rule in covering]
-            for rule in rules or [place]:
-                ordered += [*filter(covering.__contains__, self._exceptions.get(rule, ())), rule]
-        return dict.fromkeys(ordered)
+        return tuple(self.memories[place] for place in heapq.nlargest(most, places, key=score))
 
 
-def _pair_exceptions(memories: Sequence[Memory]) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
-    """The exceptions to each rule, and the rules that each exception overrides."""
-    by_rule: dict[str | None, list[int]] = defaultdict(list)
-    for place, memory in enumerate(memories):
-        if memory.type == "exception" and memory.rule:
-            by_rule[memory.rule].append(place)
-    exceptions: dict[int, list[int]] = defaultdict(list)
-    overridden: dict[int, list[int]] = defaultdict(list)
-    for place, memory in enumerate(memories):
-        for other in (*by_rule.get(memory.id, ()), *by_rule.get(memory.rule, ())):
-            if memories[other].overrides(memory):
-                exceptions[place].append(other)
-                overridden[other].append(place)
-    return exceptions, overridden
+def rank_hunks(rule: Memory, files: Iterable[FileDiff]) -> list[tuple[float, FileDiff]]:
+    """Each hunk in the rule's scope as a file of its own, likeliest first. 0 means no word in common."""
+    hunks = [
+        replace(file, hunks=(hunk,))
+        for file in files
+        if not file.skipped and rule.scope.covers_file(file.path, file.language)
+        for hunk in file.hunks
+    ]
+    texts = [
+        "\n".join([each.path or "", each.hunks[0].heading, *(line.text for line in each.lines())])
+        for each in hunks
+    ]
+    scores = BM25(texts, _terms).scores(_weights(([_searchable(rule)], 1)))
+    return sorted(zip(scores, hunks, strict=True), key=lambda pair: -pair[0])
 
 
-def _standard(scores: list[float], among: Collection[float]) -> list[float]:
+def _searchable(memory: Memory) -> str:
+    pattern = memory.check.pattern if memory.check else ""
+    return "\n".join([memory.text, memory.rationale or "", pattern, *memory.cues])
+
+
+def _terms(text: str) -> Mapping[str, int]:
+    return Counter(chain.from_iterable(map(_terms_of_token, text.split())))
+
+
+@lru_cache(maxsize=131_072)
+def _terms_of_token(token: str) -> tuple[str, ...]:
+    """Its words, and whole names, marked `=`: `os.path.is_dir` also gives os.path, path.is_dir and is_dir."""
+    names: list[str] = []
+    for dotted in () if token.isalpha() and token[1:].islower() else _DOTTED.findall(token):
+        parts = re.findall(r"\w+", dotted)
+        names += (f"={one}.{other}" for one, other in pairwise(parts))
+        names += (f"={part}" for part in parts if "_" in part or not part[1:].islower())
+    return (*terms(token), *(name.lower() for name in names if len(name) > 3))
+
+
+def _weights(*parts: tuple[Iterable[str], float]) -> dict[str, float]:
+    weights: dict[str, float] = defaultdict(float)
+    for lines, weight in parts:
+        for term, count in _terms("\n".join(lines)).items():
+            weights[term] += weight * saturated(count) * (_NAME_WEIGHT if term[0] == "=" else 1)
+    return weights
+
+
+def _sample(lines: Sequence[str]) -> str:
+    kept = [line.strip()[:240] for line in lines if line.strip()]
+    return "\n".join(kept[:: sum(map(len, kept)) // _SAMPLE_CHARACTERS + 1])
+
+
+def _standardiser(among: Collection[float]) -> Callable[[float], float]:
     mean, spread = math.fsum(among) / len(among), _spread(among)
-    return [(score - mean) / spread for score in scores]
+    return lambda score: (score - mean) / spread
 
 
 def _spread(scores: Collection[float]) -> float:
     """The standard deviation. Equal scores differ by rounding alone, which must not be magnified."""
     mean = math.fsum(scores) / len(scores)
     spread = math.dist(list(scores), [mean] * len(scores)) / math.sqrt(len(scores))
-    return spread if spread > 1e-9 else math.inf
-
-
-# Which searches a change gets, and each of its files' memories once they are answered. No I/O.
-
-
-_SEARCHED_FILES = 10
-"""Words alone rank the rest."""
-_FEW_FILES = 4
-_FILE_CHARACTERS = 12_000
-_DIFF_CHARACTERS = 150_000
-
-
-@dataclass(slots=True)
-class Search:
-    queries: dict[int, FileQuery]
-    """By the position of the file."""
-    text: str
-    among: Candidates
-    cosines: Mapping[str, float] = field(default_factory=dict)
-
-
-class Shortlist:
-    """A review makes two searches at most, chosen from the change alone and never by a clock."""
-
-    def __init__(self, pool: Pool, files: Sequence[FileDiff]) -> None:
-        self._pool, self._files = pool, files
-        self._characters = min(_FILE_CHARACTERS, _DIFF_CHARACTERS // max(len(files), 1))
-        self._places = [pool.covering(file) for file in files]
-        self._chosen: list[tuple[Memory, ...]] = [()] * len(files)
-        self.in_scope = len(set[int]().union(*self._places))
-
-        covered = [n for n, places in enumerate(self._places) if places]
-        covered.sort(key=lambda n: _priority(files[n]), reverse=True)
-        self.searches = [self._search(group, words) for group, words in _groups(covered) if group]
-        self._unsearched = covered[_SEARCHED_FILES:]
-
-    def choose_unsearched(self) -> None:
-        for n in self._unsearched:
-            self._chosen[n] = self._pool.choose(self._places[n], self._query(n), {}, trust=0)
-
-    def finish(self) -> tuple[tuple[Memory, ...], ...]:
-        for search in self.searches:
-            trust = len(search.queries) ** -0.5
-            for n, query in search.queries.items():
-                self._chosen[n] = self._pool.choose(self._places[n], query, search.cosines, trust)
-        return tuple(self._chosen)
-
-    def _search(self, group: list[int], most_words: int) -> Search:
-        queries = {n: self._query(n) for n in group}
-        places = set[int]().union(*(self._places[n] for n in group))
-        among = Candidates(self._pool.memories[place] for place in places)
-        return Search(queries, search_text(list(queries.values()), most_words), among)
-
-    def _query(self, n: int) -> FileQuery:
-        return file_query(self._files[n], self._characters)
-
-
-def _groups(files: list[int]) -> list[tuple[list[int], int]]:
-    """The files of each search, and the most words that it may have: Hindsight's time goes on embedding them.
-
-    Among many files, a second search ranks no better than one.
-    """
-    if len(files) == 1:
-        return [(files, 64)]
-    if len(files) <= _FEW_FILES:
-        return [(files[:1], 32), (files[1:], 32)]
-    return [(files[:_SEARCHED_FILES], 40)]
-
-
-def _priority(file: FileDiff) -> tuple[bool, int]:
-    """The largest changes, but a deleted file last: it is long, and little can be wrong with it."""
-    return file.change != "deleted", sum(line.mark != " " for line in file.lines())
+    return spread if spread > 1e-9 else 1

@@ -1,32 +1,33 @@
-"""The memories to supply to a review, file by file."""
+"""The memories in a review's scope, ranked for each file."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from bot.diffs.types import FileDiff
 from bot.errors import Unavailable
 from bot.memory.catalog import Catalog
+from bot.memory.hindsight.documents import Candidates
 from bot.memory.records import Memory
 
 if TYPE_CHECKING:
     from bot.memory.hindsight.index import Index
-    from bot.memory.search.ranking import Pool, Search
+    from bot.memory.search.ranking import Pool
 
 _CACHED_POOLS = 16
+_SEARCHED_FILES = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Recall:
-    by_file: tuple[tuple[Memory, ...], ...]
+    by_file: tuple[tuple[Memory, ...], ...] = ()
     """Parallel to the files, best first, so that a list may be cut anywhere."""
-    recalled: tuple[str, ...]
-    in_scope: int
-    other_repos: int
+    for_prose: tuple[Memory, ...] = ()
+    """The same for the change's title, description and commit messages."""
+    other_repos: int = 0
     """For a review with no repository, the repository memories that therefore did not apply."""
-    degraded: bool
+    degraded: bool = False
 
 
 class Recaller:
@@ -40,24 +41,43 @@ class Recaller:
         self._pools: dict[tuple[str | None, str | None], tuple[Pool | None, int]] = {}
         self._building = asyncio.Lock()
 
-    async def recall(self, files: Sequence[FileDiff], repo: str | None, conversation: str | None) -> Recall:
+    async def recall(
+        self,
+        files: Sequence[FileDiff],
+        repo: str | None,
+        conversation: str | None,
+        prose: Sequence[str] = (),
+        most: int = 100,
+    ) -> Recall:
+        """Up to `most` memories for each file. Words rank them all, and Hindsight helps with the largest."""
         pool, other_repos = await self._pool(repo, conversation)
         if pool is None:
-            return Recall(((),) * len(files), (), 0, other_repos, degraded=False)
-        from bot.memory.search.ranking import Shortlist
+            return Recall(((),) * len(files), other_repos=other_repos)
+        from bot.memory.search.ranking import file_query, prose_query
 
-        selection = await asyncio.to_thread(Shortlist, pool, files)
-        # The files that get no search are ranked meanwhile, so that a hung server's wait is not added on top.
-        *answered, _ = await asyncio.gather(
-            *(self._search(search) for search in selection.searches),
-            asyncio.to_thread(selection.choose_unsearched),
+        places = await asyncio.to_thread(lambda: [pool.covering(file) for file in files])
+        queries = await asyncio.to_thread(
+            lambda: {n: file_query(files[n]) for n, p in enumerate(places) if p}
         )
-        by_file = await asyncio.to_thread(selection.finish)
-        # Every file's best before any file's second, so that one large file crowds out no other.
-        in_turn = (memory.id for rank in zip_longest(*by_file) for memory in rank if memory)
-        return Recall(
-            by_file, tuple(dict.fromkeys(in_turn)), selection.in_scope, other_repos, not all(answered)
-        )
+        cosines: dict[int, Mapping[str, float]] = {}
+        degraded = False
+        try:
+            for n in sorted(queries, key=lambda n: _size(files[n]), reverse=True)[:_SEARCHED_FILES]:
+                if self._index:
+                    among = Candidates(pool.memories[place] for place in places[n])
+                    cosines[n] = await self._index.similar(queries[n].text, among)
+        except Unavailable:
+            degraded = True
+
+        def rank() -> Recall:
+            by_file = tuple(
+                pool.rank(covering, queries[n], cosines.get(n, {}), most) if covering else ()
+                for n, covering in enumerate(places)
+            )
+            anywhere = sorted(set[int]().union(*places)) if prose else []
+            return Recall(by_file, pool.rank(anywhere, prose_query(prose), {}, most), other_repos, degraded)
+
+        return await asyncio.to_thread(rank)
 
     async def _pool(self, repo: str | None, conversation: str | None) -> "tuple[Pool | None, int]":
         async with self._building:
@@ -82,13 +102,9 @@ class Recaller:
         # Only now, so that a review with no memory does not load the stemmer or compile the patterns.
         from bot.memory.search.ranking import Pool
 
-        return Pool(covering, searched=self._index is not None), other_repos
+        return Pool(covering), other_repos
 
-    async def _search(self, search: "Search") -> bool:
-        """Whether the search gave all that it could."""
-        if self._index:
-            try:
-                search.cosines = await self._index.similar(search.text, search.among)
-            except Unavailable:
-                return False
-        return True
+
+def _size(file: FileDiff) -> tuple[bool, int]:
+    """A deleted file comes last: it is long, and little can be wrong with it."""
+    return file.change != "deleted", sum(line.mark != " " for line in file.lines())

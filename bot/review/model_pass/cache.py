@@ -1,21 +1,21 @@
 """The model's verified findings for each hunk, kept so that unchanged code is never sent twice."""
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, select
 
 from bot.clock import Clock
-from bot.memory.records import Scope
+from bot.memory.records import Memory, Scope
 from bot.memory.rows import forgotten_among
-from bot.review.evidence import VerifiedReply
+from bot.review.evidence import Verified, VerifiedReply
 from bot.review.findings import Finding, short_hash
 from bot.review.model_pass import prompt
-from bot.review.model_pass.batches import Batch, Piece
+from bot.review.model_pass.batches import Batch, Piece, pieces_of
 from bot.review.work import FileWork, Work
 from bot.store.ledger import Ledger
 from bot.store.tables import CachedReplyRow, FindingRow, ReviewRow, VerdictRow
@@ -23,69 +23,96 @@ from bot.store.tables import CachedReplyRow, FindingRow, ReviewRow, VerdictRow
 _FINDING = TypeAdapter(Finding)
 
 
+@dataclass(frozen=True, slots=True)
+class _Earlier:
+    """What a subject's earlier reviews left."""
+
+    rows: Sequence[CachedReplyRow]
+    learned: set[int | None]
+    """The memories that verdicts on their findings made."""
+    paths: Mapping[int, set[str | None]]
+    """The files of each review."""
+
+
 class ReplyCache:
     def __init__(self, work: Work, ledger: Ledger, clock: Clock) -> None:
         self._work, self._ledger, self._clock = work, ledger, clock
         self._keys: dict[str, str] = {}
+        self._cues: dict[FileWork, str] = {}
 
     async def reuse(self) -> list[Piece]:
         """Add what earlier replies found to the work. Returns the pieces that they leave unread."""
-        return await asyncio.to_thread(
-            self._reuse, *await self._ledger.read(_load, self._work.review.subject)
-        )
+        return await asyncio.to_thread(self._reuse, await self._ledger.read(_load, self._work.review.subject))
 
     async def add(self, verified: VerifiedReply) -> None:
         """Add a new reply to the work, and keep it."""
         await self._ledger.write(self._save, verified)
         self._work.dropped += len(verified.reply.claims) - len(verified.found)
         for item in verified.found:
-            item.piece.target.modelled.append(item.piece.target.spot(item.finding, item.span[0], item.span))
+            item.add_to_its_file()
         for target, memories in verified.reply.batch.supplied.items():
-            target.supplied = (target.supplied or set()) | {memory.id for memory in memories}
+            target.shown.append(frozenset(memory.id for memory in memories))
 
     def _key(self, hunk: Piece, memories: str) -> str:
         """The request that this hunk would make alone, without what every push changes: line numbers, commit
-        messages and the list of files.
+        messages, the rest of the change and the findings so far.
         """
         work = self._work
         about = prompt.about_change({"Title": work.review.title, "Description": work.description})
         alone = Batch([hunk], {hunk.target: []}, dict.fromkeys(hunk.context, hunk.target))
         system = prompt.instructions(work.review.request.voice)
-        return short_hash(work.model, system, memories, alone.text(about, (), numbers=False))
+        return short_hash(work.model, system, memories, alone.text(about, (), {}, numbers=False))
 
-    def _reuse(self, rows: Sequence[CachedReplyRow], learned_here: set[int | None]) -> list[Piece]:
+    def _reuse(self, earlier: _Earlier) -> list[Piece]:
         work, unread = self._work, list[Piece]()
-        # All that could be recalled, so that the ranking's small changes do not make the model read again.
+        # All in scope and not only those chosen, so that the ranking's small changes cost nothing.
         # What a verdict on this very change taught is no news about it.
-        known: dict[Scope, list[tuple[str, int]]] = defaultdict(list)
+        known: dict[Scope, list[Memory]] = defaultdict(list)
         for m in work.memories.values():
-            if m.type != "decision" and m.in_force and not (m.version == 1 and m.number in learned_here):
-                known[m.scope].append((m.id, m.version))
+            if m.type != "decision" and m.in_force and not (m.version == 1 and m.number in earlier.learned):
+                known[m.scope].append(m)
 
         @cache
-        def digest(*scopes: Scope) -> str:
-            return short_hash(sorted(version for scope in scopes for version in known[scope]))
+        def digests(*scopes: Scope) -> tuple[str, str]:
+            memories = sorted((m for scope in scopes for m in known[scope]), key=lambda m: m.number)
+            words = short_hash([(m.id, m.version, m.severity) for m in memories])
+            return words, short_hash([m.cues for m in memories])
 
-        memories = {
-            each: digest(*(scope for scope in known if scope.covers_file(each.file.path, each.file.language)))
-            for each in work.readable
-        }
+        paths = {each.file.path for each in work.files}
+        shrunk = {review for review, before in earlier.paths.items() if before - paths}
         by_hunk = defaultdict(list)
-        for row in rows:
+        for row in earlier.rows:
             by_hunk[row.hunk].append(row)
-        for hunk in (piece for target in work.readable for piece in _hunks(target)):
-            key = self._keys[hunk.hunk] = self._key(hunk, memories[hunk.target])
-            # A review that continues keeps its own replies, even if memory has changed meanwhile.
-            usable = [
-                r for r in by_hunk[hunk.hunk] if r.conditions == key or r.review_id == work.review.number
-            ]
-            unread += self._replay(hunk, usable)
+        for target in (each for each in work.files if not each.file.skipped):
+            words, self._cues[target] = digests(*(s for s, them in known.items() if target.under(them[0])))
+            wanted = {m.id for m in target.recalled if m.number not in earlier.learned}
+            for hunk in pieces_of(target):
+                key = self._keys[hunk.hunk] = self._key(hunk, words)
+                usable = [
+                    row
+                    for row in by_hunk[hunk.hunk]
+                    # A review that continues keeps its own replies, even if memory has changed meanwhile.
+                    if row.review_id == work.review.number
+                    or (row.conditions == key and self._still_holds(row, target, wanted, shrunk))
+                ]
+                unread += self._replay(hunk, usable)
         return unread
+
+    def _still_holds(self, row: CachedReplyRow, target: FileWork, wanted: set[str], shrunk: set[int]) -> bool:
+        """Not if new cues chose a rule that it was not read against, or a file that may have been a required
+        companion has left the change.
+        """
+        shown = row.shown or {}
+        rules = set(shown.get("rules", ()))
+        finds_more = shown.get("cues") != self._cues[target] and not wanted <= rules
+        return not (finds_more or (rules and row.review_id in shrunk))
 
     def _replay(self, hunk: Piece, rows: Sequence[CachedReplyRow]) -> Iterator[Piece]:
         target, reached, memories = hunk.target, hunk.start, self._work.memories
         for row in rows:
             start, stop = hunk.origin + row.start, hunk.origin + row.stop
+            # Every request shows the description, beside other code, so each reply about it counts.
+            reached = hunk.start if target.is_prose else reached
             if stop <= reached:
                 continue
             if start > reached:
@@ -96,8 +123,9 @@ class ReplyCache:
                 finding = replace(
                     finding, memory_ids=tuple(m.id for m in cited if m.guides and target.under(m))
                 )
-                target.modelled.append(target.spot(finding, at, range(at, at + entry.get("rows", 1))))
+                Verified(hunk, range(at, at + entry.get("rows", 1)), finding).add_to_its_file()
             self._work.dropped += row.dropped
+            target.shown.append(frozenset((row.shown or {}).get("rules", ())))
             reached, target.cached = stop, True
         if reached < hunk.stop:
             yield replace(hunk, start=reached)
@@ -105,9 +133,9 @@ class ReplyCache:
     def _save(self, db: Session, verified: VerifiedReply) -> None:
         review, reply, batch = self._work.review, verified.reply, verified.reply.batch
         db.get_one(ReviewRow, review.number).tokens += reply.tokens
-        if forgotten_among(db, (memory.id for memories in batch.supplied.values() for memory in memories)):
+        if forgotten_among(db, (memory.id for memory in batch.memories)):
             return
-        for piece in batch.pieces:
+        for piece in batch.read:
             found = (item for item in verified.found if item.piece == piece)
             row = CachedReplyRow(
                 subject=review.subject,
@@ -122,27 +150,24 @@ class ReplyCache:
                     for item in found
                 ],
                 dropped=len(reply.claims) - len(verified.found) if piece == batch.pieces[0] else 0,
+                shown={
+                    "rules": [m.id for m in batch.supplied[piece.target]],
+                    "cues": self._cues[piece.target],
+                },
                 created_at=self._clock.now(),
             )
             db.add(row)
 
 
-def _load(db: Session, subject: str) -> tuple[Sequence[CachedReplyRow], set[int | None]]:
-    """The subject's replies, and the memories that verdicts on its findings made."""
+def _load(db: Session, subject: str) -> _Earlier:
     query = select(CachedReplyRow).where(CachedReplyRow.subject == subject)
     rows = db.exec(query.order_by(col(CachedReplyRow.start), col(CachedReplyRow.id))).all()
     findings = select(FindingRow.number).where(
         FindingRow.review_id == ReviewRow.id, ReviewRow.subject == subject
     )
     made = select(VerdictRow.created, VerdictRow.mute).where(col(VerdictRow.finding).in_(findings))
-    return rows, {number for pair in db.exec(made) for number in pair}
-
-
-def _hunks(target: FileWork) -> Iterator[Piece]:
-    seen, origin = Counter[str](), 0
-    for index, hunk in enumerate(target.file.hunks):
-        content = short_hash(target.file.path, *(line.mark + line.text for line in hunk.lines))
-        seen[content] += 1
-        stop = origin + len(hunk.lines)
-        yield Piece(target, f"{content}:{seen[content]}", index, origin, origin, stop)
-        origin = stop
+    reports = select(ReviewRow.id, ReviewRow.report).where(col(ReviewRow.id).in_({r.review_id for r in rows}))
+    paths = {
+        number: {file["path"] for file in report.get("files", ())} for number, report in db.exec(reports)
+    }
+    return _Earlier(rows, {number for pair in db.exec(made) for number in pair}, paths)

@@ -43,7 +43,12 @@ class Backlog:
             by_file[piece.target].append(piece)
         files = list(by_file)
         self._costs = {
-            each: [0, *accumulate(cost(prompt.code_line(line)) for line in each.lines)] for each in files
+            # The description is in the fixed part of every request.
+            each: [
+                0,
+                *accumulate(0 if each.is_prose else cost(prompt.code_line(line)) for line in each.lines),
+            ]
+            for each in files
         }
         groups = [
             sorted((files[i] for i in group), key=_priority, reverse=True)
@@ -60,9 +65,7 @@ class Backlog:
 
     def tokens(self, pieces: Collection[Piece] | None = None) -> int:
         pieces = self.remaining() if pieces is None else pieces
-        headings = sum(
-            cost(prompt.file_heading(each.file, ())) for each in {piece.target for piece in pieces}
-        )
+        headings = sum(cost(prompt.file_heading(each.file)) for each in {piece.target for piece in pieces})
         return headings + sum(
             cost(p.heading) + self._costs[p.target][p.stop] - self._costs[p.target][p.start] for p in pieces
         )
@@ -93,7 +96,7 @@ class Backlog:
         while group:
             piece, costs = group[0], self._costs[group[0].target]
             used = batch.tokens + cost(piece.heading)
-            used += 0 if piece.target in batch.supplied else cost(prompt.file_heading(piece.target.file, ()))
+            used += 0 if piece.target in batch.supplied else cost(prompt.file_heading(piece.target.file))
             stop = bisect_right(costs, costs[piece.start] + room - used, piece.start, piece.stop + 1) - 1
             # So is a hunk.
             if stop <= piece.start or (stop < piece.stop and batch.pieces):

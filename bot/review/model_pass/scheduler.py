@@ -8,40 +8,50 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from bot.clock import Clock
+from bot.kinds import Use
 from bot.model.errors import BadSetup, CutOff, ModelError, MustWait, TooLarge
 from bot.model.tokens import estimate_prompt
-from bot.review.model_pass import extras, prompt
-from bot.review.model_pass.batches import Batch, BatchReply, Piece, cost
+from bot.review.model_pass import prompt
+from bot.review.model_pass.batches import Batch, BatchReply, Piece, cost, pieces_of
+from bot.review.model_pass.extras import Extras, about_change
 from bot.review.model_pass.packing import Backlog
 from bot.review.model_pass.prompt import Claims
 from bot.review.mutes import silencers
 from bot.review.work import Work
 
-# How large a review's next request may be, within the model's limit and the review's ceiling.
+if TYPE_CHECKING:
+    from bot.model.client import Model
 
+Progress = Callable[[str], Awaitable[None]]
 
 SMALLEST_ROOM = 100
 _LARGEST_REQUEST = 16_000
-"""More would fit on a paid plan, but a model attends less well to each line of a long diff."""
+"""Without its rules. More would fit on a paid plan, but a model attends less well to a long diff."""
 _MOST_AT_ONCE = 6
 _HEADROOM = 0.95
+_FAILURES_BEFORE_STOPPING = 3
+_PATIENCE = timedelta(seconds=120)
 
 
 class ReviewBudget:
-    """In tokens. Room is what a request has for code and memory, beside its fixed part and its reply."""
+    """In tokens. Room is what a request has for code and rules, beside its fixed part and its reply."""
 
-    def __init__(self, allowance: int, fixed: int) -> None:
+    def __init__(self, allowance: int, fixed: int, rules: int) -> None:
         self._left = self._allowance = allowance
-        self.fixed = fixed
-        self.room_cap = _LARGEST_REQUEST
+        self.fixed, self._rules = fixed, rules
+        self.room_cap = self.code_cap = _LARGEST_REQUEST + rules
+        """Lowered when a request was too large, and when a reply was cut off."""
 
     def fit(self, limit: int, most_output: int) -> None:
         self.limit = limit
-        size = min(int(limit * _HEADROOM), _LARGEST_REQUEST)
+        usable = int(limit * _HEADROOM)
+        size = min(usable, _LARGEST_REQUEST)
         self._output = min(size // 4, most_output)
         if most_output < size // 4:
             # A short reply can report on only so much code.
             size = min(size, self.fixed + most_output * 4)
+        self.most_code = min(size - self._output - self.fixed, self.code_cap)
+        size = min(size + self._rules, usable)
         self.full_room = min(size - self._output - self.fixed, self.room_cap)
         self.at_once = min(max(limit // size, 1), _MOST_AT_ONCE)
 
@@ -58,7 +68,13 @@ class ReviewBudget:
     def spare(self, batch: Batch, waiting: int) -> int:
         """What the ceiling can spare once this request and the `waiting` code are paid for, generously."""
         requests = 1 + math.ceil(waiting / max(self.full_room // 2, 1))
-        return self._left - batch.tokens - 2 * waiting - requests * (self.fixed + self._output)
+        return (
+            self._left
+            - batch.tokens
+            - 2 * waiting
+            - requests * (self.fixed + self._output)
+            - (requests - 1) * min(self._rules, self.full_room // 2)
+        )
 
     def reserve(self, batch: Batch) -> int:
         reserved = self.fixed + batch.tokens + self.output
@@ -69,12 +85,6 @@ class ReviewBudget:
         self._left += reserved - spent
 
 
-# After a failed request: send it again in halves, leave it unread, or stop asking.
-
-
-_FAILURES_BEFORE_STOPPING = 3
-
-
 def leave_unread(pieces: Sequence[Piece], reason: str | None) -> None:
     for piece in pieces:
         piece.target.unread = piece.target.unread or reason
@@ -82,6 +92,8 @@ def leave_unread(pieces: Sequence[Piece], reason: str | None) -> None:
 
 @dataclass(slots=True)
 class Retries:
+    """After a failed request: send it again in halves, leave it unread, or stop asking."""
+
     work: Work
     backlog: Backlog
     budget: ReviewBudget
@@ -90,9 +102,9 @@ class Retries:
     def recover(self, batch: Batch, error: ModelError) -> None:
         match error:
             case CutOff():
-                self._halve(batch, "the model's reply was cut off")
+                self._halve(batch, "the model's reply was cut off", rules_too=False)
             case TooLarge():
-                self._halve(batch, "the model refused it as too large")
+                self._halve(batch, "the model refused it as too large", rules_too=True)
             case MustWait():
                 self.work.resume_at = error.until
                 self._stop(batch, "waiting for the model's rate limit")
@@ -100,13 +112,19 @@ class Retries:
                 self.work.model_failed = True
                 (self._stop if isinstance(error, BadSetup) else self._give_up)(batch, str(error))
 
-    def _halve(self, batch: Batch, reason: str) -> None:
+    def _halve(self, batch: Batch, reason: str, *, rules_too: bool) -> None:
         budget = self.budget
-        if sum(piece.stop - piece.start for piece in batch.pieces) == 1 or budget.room_cap <= SMALLEST_ROOM:
+        is_one_line = sum(piece.stop - piece.start for piece in batch.pieces) == 1
+        if min(budget.room_cap, budget.code_cap) <= SMALLEST_ROOM or (
+            is_one_line and not (rules_too and batch.memories)
+        ):
             self._give_up(batch, reason)
-        else:
+            return
+        if rules_too:
             budget.room_cap = max(min(budget.room_cap, batch.tokens // 2), SMALLEST_ROOM)
-            self.backlog.put_back(batch.pieces)
+        else:
+            budget.code_cap = max(min(budget.code_cap, self.backlog.tokens(batch.pieces) // 2), SMALLEST_ROOM)
+        self.backlog.put_back(batch.pieces)
 
     def _give_up(self, batch: Batch, reason: str) -> None:
         leave_unread(batch.pieces, reason)
@@ -119,28 +137,29 @@ class Retries:
         self.backlog.stopped = reason
 
 
-if TYPE_CHECKING:
-    from bot.model.client import Model
-
-Progress = Callable[[str], Awaitable[None]]
-
-_PATIENCE = timedelta(seconds=120)
-
-
 async def ask_model(
-    work: Work, pieces: Sequence[Piece], model: "Model", clock: Clock, progress: Progress
+    work: Work,
+    pieces: Sequence[Piece],
+    model: "Model",
+    clock: Clock,
+    progress: Progress,
+    instructions: str | None = None,
+    use: Use = "review",
 ) -> AsyncIterator[BatchReply]:
     """Each reply as it arrives. A request that failed gives an empty one, for the tokens that it spent."""
-    system, deadline = prompt.instructions(work.review.request.voice), clock.now() + _PATIENCE
+    system, deadline = instructions or prompt.instructions(work.review.request.voice), clock.now() + _PATIENCE
     muted = sorted({memory.kind or "" for memory in silencers(work) if memory.type == "mute"})
-    backlog = await asyncio.to_thread(Backlog, pieces)
-    budget = ReviewBudget(
-        work.review.ceiling - work.review.tokens,
-        estimate_prompt(system, Batch().text((), muted), prompt.SCHEMA),
-    )
+    # A new title or commit message gets a request of its own only if there are rules, and no code to send.
+    code = [piece for piece in pieces if not piece.target.is_prose]
+    backlog = await asyncio.to_thread(Backlog, code or [piece for piece in pieces if piece.target.recalled])
+    extras = await asyncio.to_thread(Extras, work, system)
+    fixed = estimate_prompt(system, Batch().text((), muted, {}), prompt.SCHEMA)
+    budget = ReviewBudget(work.review.ceiling - work.review.tokens, fixed, extras.rule_tokens)
     budget.fit(await model.request_limit(), await model.output_limit())
-    about = extras.about_change(work, budget.room, backlog.tokens())
+    waiting = backlog.tokens()
+    about = about_change(work, budget.room - extras.reserve(budget.room, budget.most_code, waiting), waiting)
     budget.fixed += cost("\n".join(about))
+    prose = next((piece for each in work.files if each.is_prose for piece in pieces_of(each)), None)
     retries = Retries(work, backlog, budget)
     running: dict[asyncio.Task[BatchReply], int] = {}
 
@@ -148,7 +167,7 @@ async def ask_model(
         try:
             reply = await model.ask(
                 system=system,
-                user=batch.text(about, muted),
+                user=batch.text(about, muted, work.excused),
                 schema=prompt.SCHEMA,
                 reply_type=Claims,
                 max_output=output,
@@ -157,16 +176,19 @@ async def ask_model(
                 on_wait=lambda wait: progress(
                     f"Waiting about {max(round(wait), 1)} s for the model's rate limit"
                 ),
+                use=use,
+                repo=work.review.request.repo,
             )
         except ModelError as error:
             retries.recover(batch, error)
             return BatchReply(Batch(), (), error.tokens)
+        work.fresh = True
         return BatchReply(batch, reply.value.findings, reply.tokens)
 
     try:
         while running or backlog:
             budget.fit(await model.request_limit(), await model.output_limit())
-            for batch in _next_batches(backlog, budget, system, len(running)):
+            for batch in _next_batches(backlog, budget, extras, prose, len(running)):
                 task = asyncio.create_task(ask(batch, budget.output))
                 running[task] = budget.reserve(batch)
             for task in (
@@ -184,17 +206,20 @@ async def ask_model(
     leave_unread(backlog.remaining(), backlog.stopped)
 
 
-def _next_batches(backlog: Backlog, budget: ReviewBudget, system: str, running: int) -> Iterator[Batch]:
+def _next_batches(
+    backlog: Backlog, budget: ReviewBudget, extras: Extras, prose: Piece | None, running: int
+) -> Iterator[Batch]:
     if backlog and budget.full_room < SMALLEST_ROOM:
         backlog.stopped = (
             f"the model's limit of {budget.limit:,} tokens is too small for a request; use a larger plan"
         )
     while backlog and running < budget.at_once:
-        room, waiting = budget.room, list(dict.fromkeys(piece.target for piece in backlog.remaining()[:100]))
-        batch = backlog.take(room - extras.memory_reserve(waiting, room))
+        room, most_code = budget.room, budget.most_code
+        batch = backlog.take(min(room - extras.reserve(room, most_code, backlog.tokens()), most_code))
         if (batch := batch if batch.pieces else backlog.take(room)).pieces:
-            extras.add_memories(batch, system, room)
-            extras.add_context(batch, system, min(room, batch.tokens + budget.spare(batch, backlog.tokens())))
+            if prose:
+                batch.prose, batch.supplied[prose.target] = prose, []
+            extras.add(batch, room, most_code, budget.spare(batch, backlog.tokens()))
             running += 1
             yield batch
         elif budget.room == budget.full_room:
