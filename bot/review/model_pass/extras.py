@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from bot.review.model_pass import prompt
-from bot.review.model_pass.batches import Batch, cost
+from bot.review.model_pass.batches import Batch, Piece, cost
 from bot.review.model_pass.rules import Rules, in_turn
 from bot.review.work import FileWork, Work
 
@@ -25,14 +25,13 @@ _RARE = 6
 _LINES_OF_A_NAMED_FILE = 15
 
 
-def about_change(work: Work, room: int, code: int) -> list[str]:
-    """The same for every request of a review. `code` is all that is to be sent, and `room` what one holds."""
+def about_change(work: Work, pieces: Sequence[Piece], code: int, room: int) -> list[str]:
+    """The same for every request of a review. `code` is the tokens in `pieces`, and `room` what one holds."""
     characters = min(max(_LEAST_ABOUT, room // 3, (room - code) * 2), _MOST_ABOUT)
     files = [each for each in work.files if not each.is_prose]
     paths = [f"{each.file.path} ({each.file.change})" for each in files if each.file.path]
-    seen_whole = code <= room // 2 and not any(
-        each.cached or not each.file.hunks or each.file.skipped for each in files
-    )
+    sent = {piece.target for piece in pieces}
+    seen_whole = code <= room // 2 and all(each in sent and not each.cached for each in files)
     each_commit = max(characters // max(len(work.commit_messages), 1), 100)
     commits = [_cut(message.strip(), each_commit) for message in work.commit_messages]
     title = work.review.title
