@@ -1,8 +1,10 @@
 """The options that several commands share."""
 
+import inspect
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -31,6 +33,22 @@ MemoryFile = Annotated[
     ),
 ]
 Format = Literal["text", "sarif", "rdjson", "gitlab", "github"]
+_Command = Callable[..., Awaitable[int | None]]
+
+
+def taking(options: type) -> Callable[[_Command], _Command]:
+    """For a command whose options are the fields of a dataclass, which it gets as one value."""
+
+    def decorate(command: _Command) -> _Command:
+        def run(terminal: Any, **given: Any) -> Awaitable[int | None]:
+            return command(terminal, options(**given))
+
+        first, *_ = inspect.signature(command).parameters.values()
+        parameters = [first, *inspect.signature(options).parameters.values()]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return run
+
+    return decorate
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

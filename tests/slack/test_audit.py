@@ -15,10 +15,12 @@ async def test_a_taught_rule_becomes_a_check_and_the_code_reaches_the_digest(sla
     await slack.command("/review teach Send mail through `queue_letter()`. --repo acme/pay")
     await slack.message("Remembered as M2")
 
-    await slack.click(await slack.message("Remembered as M1"), "Make it a check")
-    await slack.click(await slack.message("A check for M1", button="Confirm check"), "Write my own")
+    card = await slack.message("Remembered as M1")
+    assert "Make it a check" not in card.buttons
+    await slack.click(card, "Open")
+    await slack.click(await slack.modal(text="History"), "Edit check")
     await slack.submit(await slack.modal(text="Check for M1"), {"instead": "clock.now"})
-    await slack.until(lambda: len(slack.messages("M1 now has the check")) == 2)
+    await slack.modal(text="never `clock.now`")
     check = (await cli("memory", "show", "M1", "--json")).one["check"]
     assert (check["by_name"], check["within"], check["instead"]) == (True, "tests", "clock.now")
 

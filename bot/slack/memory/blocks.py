@@ -8,9 +8,9 @@ from bot.memory.memories import ACTIONS
 from bot.memory.records import Memory
 from bot.memory.shown import Changed, shown, words_shown
 from bot.memory.words import byline
-from bot.slack.blocks import Block, Message, actions, button, confirming, context, plain, section
+from bot.slack.blocks import Block, actions, button, confirming, context, messages, paragraphs, plain, section
 from bot.slack.connection.interaction import Interaction
-from bot.slack.markup import TEXT_SIZE, link
+from bot.slack.markup import link
 
 
 def about(memory: Memory) -> Block:
@@ -24,12 +24,17 @@ def entry(memory: Memory, *, lead: str | None = None, limit: int = 600, opens: b
     return [section(text, button("Open", "sheet", memory.id) if opens else None), about(memory)]
 
 
-def act(label: str, route: str, memory: Memory, surface: str) -> Block:
-    """A button that changes the memory, then has `surface` redrawn."""
+def whole(memory: Memory, lead: str | None = None) -> list[Block]:
+    """Like `entry`, for text that a person must decide on, which is never shortened."""
+    return [*paragraphs(f"{lead or memory.id}: {memory.text}"), about(memory)]
+
+
+def act(label: str, route: str, memory: Memory, surface: str, beside: Memory | None = None) -> Block:
+    """A button that changes the memory, then has `surface` redrawn. The one `beside` it must stand too."""
     element = button(label, route, f"{memory.id}|{surface}")
     if surface.startswith("sheet:") and route in ("pin", "unpin", "disable", "enable"):
         return element | {"value": f"{element['value']}|@{words_shown(memory)}"}
-    return showing(element, memory) if route in ACTIONS else element
+    return showing(element, memory, beside) if route in ACTIONS else element
 
 
 def showing(element: Block, *memories: Memory | None, verdict: int | None = None) -> Block:
@@ -56,21 +61,26 @@ async def as_shown(
     live = await ctx.caller.memories()
     if seen is None and (present := [live[key] for key in asks_about if key in live]):
         question = "That button is from an earlier release, so nothing has changed yet. Do you mean this?"
-        blocks = [section(question), *(block for each in present for block in entry(each, limit=TEXT_SIZE))]
+        blocks = [section(question), *(block for each in present for block in whole(each))]
         again = showing(button(verb, ctx.request.route, value, "danger"), *present)
-        await ctx.tell(Message(question, [*blocks, *actions(again)]))
+        await tell_whole(ctx, question, [*blocks, *actions(again)])
         return False
     try:
         await change(ctx.caller.seeing(seen or ""))
     except Changed as error:
         await ctx.repaint(surface)
-        await ctx.tell(Message(str(error), [section(plain(line)) for line in str(error).split("\n")]))
+        await tell_whole(ctx, str(error), paragraphs(str(error)))
         return False
     return True
 
 
-def forget_button(memory: Memory, surface: str, label: str = "Forget") -> Block:
-    element = act(label, "forget", memory, surface)
+async def tell_whole(ctx: Interaction, text: str, blocks: Sequence[Block]) -> None:
+    for message in messages(text, blocks):
+        await ctx.tell(message)
+
+
+def forget_button(memory: Memory, surface: str, label: str = "Forget", beside: Memory | None = None) -> Block:
+    element = act(label, "forget", memory, surface, beside)
     return confirming(
         element, f"Forget {memory.id}?", "This erases it for good. Earlier Slack messages remain.", "Forget"
     )

@@ -27,6 +27,7 @@ from bot.slack.blocks import (
     divider,
     field,
     modal,
+    paragraphs,
     plain,
     section,
     select,
@@ -36,7 +37,7 @@ from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import FieldCheck, Interaction, Routes
 from bot.slack.connection.payloads import metadata
 from bot.slack.markup import clip, escape
-from bot.slack.memory.blocks import about, act, as_shown, entry, forget_button, share_button, showing
+from bot.slack.memory.blocks import about, act, as_shown, forget_button, share_button, showing, whole
 from bot.upkeep.check_offers import check_words
 
 routes = Routes()
@@ -106,7 +107,7 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = _TAUGHT) -> Mes
     surface = f"{'card' if verb == _TAUGHT else 'changed'}:{memory.id}"
     # Undo erases, so it is offered only while the teaching is all that there is to lose.
     may_undo = verb == _TAUGHT and (memory.version == 1 or memory.type == "mute")
-    blocks = entry(memory, lead=f"{verb} {memory.id}", limit=2900)
+    blocks = whole(memory, f"{verb} {memory.id}")
     if memory.type == "mute":
         blocks.append(
             context("Muted findings are still counted and one click away. Serious ones are never muted.")
@@ -122,7 +123,7 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = _TAUGHT) -> Mes
         blocks += actions(act(f"Disable {twin.id}", "disable", twin, surface))
     elif twin:
         pair = f"{memory.id}|{twin.id}"
-        blocks += [divider(), *entry(twin, lead=f"This is close to {twin.id}", limit=2900)]
+        blocks += [divider(), *whole(twin, f"This is close to {twin.id}")]
         if twin.scope != memory.scope and teaching.can_replace(memory, twin):
             blocks.append(
                 context(plain(f"Replace changes its words and keeps its scope: {scope_words(twin)}.", 400))
@@ -153,7 +154,7 @@ routes.painters |= {"card": repaint_card, "changed": partial(repaint_card, verb=
 
 def _details_modal(file: MemoryDetails) -> Block:
     memory, surface = file.memory, f"sheet:{file.memory.id}"
-    blocks = [section(plain(memory.text)), about(memory)]
+    blocks = [*paragraphs(memory.text), about(memory)]
     if memory.rationale:
         blocks.append(section(plain(f"Why: {memory.rationale}")))
     if memory.check:

@@ -20,6 +20,7 @@ from bot.slack.blocks import (
     context,
     field,
     modal,
+    paragraphs,
     plain,
     section,
     select,
@@ -78,7 +79,8 @@ async def offer_check(ctx: Interaction) -> None:
 
 def _offered(memory: Memory, offer: CheckOffer) -> list[Block]:
     draft, preview = offer.draft, offer.preview
-    blocks = [section(f"*A check for {memory.id}* would flag {escape(check_words(draft.check), 1500)}.")]
+    flags = f"*A check for {memory.id}* would flag {escape(check_words(draft.check), 1500)}."
+    blocks = [*paragraphs(f"{memory.id}: {memory.text}"), section(flags)]
     for label, examples in (("It matches", draft.violating), ("It passes", draft.compliant)):
         if examples:
             blocks.append(section(f"{label} the model's example:\n{code_block(examples[0])}"))

@@ -1,15 +1,15 @@
 """Teaching in a person's own words, from a finding or from nothing."""
 
-import re
 from collections.abc import Mapping
-from difflib import get_close_matches
+from dataclasses import replace
 
 from bot.caller import Caller
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
 from bot.kinds import KINDS
 from bot.memory import config, memories
-from bot.memory.drafts import MAX_TEXT, Draft, clean, make_check
+from bot.memory.dates import end_date
+from bot.memory.drafts import MAX_TEXT, Draft, clean, clean_repo
 from bot.memory.records import GUIDING, Memory, Scope
 from bot.memory.teaching import Choice
 from bot.review import feedback
@@ -28,6 +28,8 @@ from bot.slack.memory.cards import (
     scope_fields,
     severity_field,
 )
+from bot.talk.context import known_repos
+from bot.upkeep.teach_options import read_line
 
 routes = Routes()
 
@@ -37,11 +39,7 @@ _TYPES = {
     "incident": "Incident: something that went wrong",
     "preference": "Preference: what we like better",
 }
-_OPTION_NAMES = ("repo", "path", "language", "type", "check", "unless")
-_VALUE = r"""("[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|(?!--|—)[^\s"'“‘]\S*)"""
-_OPTION = rf"(?:--|—)({'|'.join(_OPTION_NAMES)})(?:=|\s+){_VALUE}"
-# Only at either end, since a rule may well say `black --check`.
-_OPTIONS = re.compile(rf"^(?:{_OPTION}(?:\s+|$))+|(?:\s+{_OPTION})+$")
+_EXAMPLE = "`/review teach Store money as integer cents --repo acme/pay --severity high`"
 
 
 async def teach_form(ctx: Interaction) -> Block:
@@ -68,35 +66,28 @@ async def teach_form(ctx: Interaction) -> Block:
 routes.openers |= {"teach": teach_form, "/teach": teach_form}
 
 
-@routes.on("teach_form", **TEXT_CHECKS, **SCOPE_CHECKS)
+def _severity_fits(fields: Mapping[str, str]) -> None:
+    if entered_severity(fields) and fields.get("type") == "exception":
+        raise Refused("An exception raises no findings, so it has no severity. Leave it to each review.")
+
+
+@routes.on("teach_form", **TEXT_CHECKS, **SCOPE_CHECKS, severity=_severity_fits)
 async def teach_from_form(ctx: Interaction) -> None:
     await remember(ctx, _draft(ctx, ctx.request.fields), ctx.request.part(0))
 
 
 async def teach_from_text(ctx: Interaction, text: str) -> None:
-    text = unwrap(text).strip()[: 2 * MAX_TEXT]
-    fields = {"repo": (await config.of_channel(ctx.caller)).repo or "", "paths": ""}
-    for name, quoted in re.findall(_OPTION, " ".join(run[0] for run in _OPTIONS.finditer(text))):
-        value = quoted[1:-1] if quoted[0] in "\"'“‘" else quoted
-        fields |= {"paths": f"{fields['paths']},{value}"} if name == "path" else {name: value}
-    words = _OPTIONS.sub("", text).strip()
-    _require_rule(words)
-    is_quoted = re.fullmatch(r'["“]([^"“”]*)["”]', words)
-    await remember(ctx, _draft(ctx, fields | {"text": is_quoted[1] if is_quoted else words}))
-
-
-def _require_rule(words: str) -> None:
-    """A rule may start with a flag, as in "--force is never used". A slip in one of ours is not a rule."""
-    example = "as in `/review teach --repo acme/pay Store money as integer cents`"
-    if flag := re.match(r"(?:--|—)([a-z-]+)", words):
-        meant = get_close_matches(flag[1], _OPTION_NAMES, 1, 0.66)
-        if meant or len(words.split()) <= 2:
-            names = f"`--{meant[0]}` and its value" if meant else "--" + ", --".join(_OPTION_NAMES)
-            raise Refused(
-                f"I could not read `--{flag[1][:30]}`, so nothing was stored. Use {names}, {example}."
-            )
-    if not words:
-        raise Refused(f"There is no rule there, so nothing was stored. Add one, {example}.")
+    here = Scope((await config.of_channel(ctx.caller)).repo, conversation=ctx.actor.viewer.conversation)
+    try:
+        options = read_line(unwrap(text)[: 2 * MAX_TEXT])
+        # With no quotes around the rule, a forgotten value takes its first word.
+        repo = clean_repo(options.repo)
+        if repo and "/" not in repo and repo not in {here.repo, *await known_repos(ctx.caller)}:
+            raise Refused(f"I know no repository called {repo}. Give `--repo` one as owner/name.")
+        draft = options.draft("Slack", ctx.caller.now, here)
+    except Refused as error:
+        raise Refused(f"Nothing was stored. {error}\nFor example: {_EXAMPLE}") from None
+    await remember(ctx, replace(draft, until=draft.until or end_date(draft.text, ctx.caller.now)))
 
 
 async def _named_mute(ctx: Interaction, text: str) -> tuple[Draft, list[Memory]]:
@@ -140,7 +131,7 @@ def _draft(ctx: Interaction, fields: Mapping[str, str]) -> Draft:
         rationale=fields.get("rationale"),
         source="Slack",
         severity=entered_severity(fields),
-        check=make_check(fields.get("check"), fields.get("unless"), fields.get("language")),
+        until=end_date(fields["text"], ctx.caller.now),
     )
 
 

@@ -31,7 +31,7 @@ from bot.slack.blocks import (
 )
 from bot.slack.connection.interaction import Interaction, Routes, Workspace
 from bot.slack.learn import proposals
-from bot.slack.memory.blocks import about, act, forget_button
+from bot.slack.memory.blocks import about, act, as_shown, forget_button, showing
 from bot.slack.upkeep.audit import answer_later, in_background
 from bot.upkeep.digest import digests
 from bot.upkeep.digest.digests import PostedDigest, PostedItem
@@ -99,15 +99,20 @@ def _item(item: PostedItem, surface: str) -> list[Block]:
         return [*_whole(memory), context(plain(outcome))]
     if item.twin_id and not twin:
         return [*_whole(memory), context(gone_words(item.twin_id))]
+    if item.twin and any(each.action == "edited" and each.at > item.posted_at for each in item.twin.history):
+        reworded = f"{item.twin_id} has been reworded since. The next digest compares them again."
+        return [*_whole(memory), *_whole(item.twin.memory), context(reworded)]
     blocks = [block for each in (memory, twin) if each for block in (*_whole(each), about(each))]
     blocks += paragraphs("\n".join([f"Why: {item.reason}", *(differences(memory, twin) if twin else ())]))
     return blocks + actions(
         _merge_button(twin, memory, surface) if twin and item.relation != "contradiction" else None,
-        act("Keep both" if twin else "Keep", "keep", memory, surface),
+        act("Keep both" if twin else "Keep", "keep", memory, surface, twin),
         act("Edit", "edit", memory, surface),
         act("Snooze", "snooze", memory, surface),
-        forget_button(memory, surface, f"Forget {memory.id}" if twin else "Forget"),
-        forget_button(twin, surface, f"Forget {twin.id}") | {"action_id": "forget#twin"} if twin else None,
+        forget_button(memory, surface, f"Forget {memory.id}" if twin else "Forget", twin),
+        forget_button(twin, surface, f"Forget {twin.id}", memory) | {"action_id": "forget#twin"}
+        if twin
+        else None,
     )
 
 
@@ -122,7 +127,7 @@ def _merger(item: PostedItem) -> str | None:
 def _merge_button(kept: Memory, dropped: Memory, surface: str) -> Block | None:
     if obstacle(kept, dropped):
         return None
-    element = button("Merge", "merge", f"{kept.id}|{surface}|{dropped.id}")
+    element = showing(button("Merge", "merge", f"{kept.id}|{surface}|{dropped.id}"), kept, dropped)
     question = f"{kept.id} keeps its words and applies wherever either did. {dropped.id} is removed."
     return confirming(element, f"Merge into {kept.id}?", question, "Merge")
 
@@ -137,14 +142,14 @@ def _group(item: PostedItem, surface: str) -> list[Block]:
     if not waiting:
         return blocks
     ids = ",".join(memory.id for memory in waiting)
+    buttons = (
+        button(f"{action.capitalize()} all", f"mark_all#{action}", f"{ids}|{surface}|{action}")
+        for action in ("keep", "snooze", "disable")
+    )
     return [
         *blocks,
         *paragraphs(f"Why: {item.reason} The same goes for the rest. Say an id to me to open it."),
-        *actions(
-            button("Keep all", "mark_all#keep", f"{ids}|{surface}|keep"),
-            button("Snooze all", "mark_all#snooze", f"{ids}|{surface}|snooze"),
-            button("Disable all", "mark_all#disable", f"{ids}|{surface}|disable"),
-        ),
+        *actions(*(showing(each, *waiting) for each in buttons)),
     ]
 
 
@@ -152,16 +157,23 @@ def _group(item: PostedItem, surface: str) -> list[Block]:
 async def mark_all(ctx: Interaction) -> None:
     live = await ctx.caller.memories()
     ids = [memory_id for memory_id in ctx.request.part(0).split(",") if memory_id in live]
-    await memories.mark_all(ctx.caller, ids, ctx.request.part(2))
-    await ctx.repaint()
+    action = ctx.request.part(2)
+    is_done = action == "disable" and all(live[memory_id].disabled for memory_id in ids)
+    if is_done or await as_shown(ctx, lambda caller: memories.act(caller, action, *ids)):
+        await ctx.repaint()
 
 
 @routes.on("merge")
 async def merge(ctx: Interaction) -> None:
+    kept, dropped = ctx.request.part(0), ctx.request.part(2)
     # A second click finds the duplicate gone.
-    if ctx.request.part(2) in await ctx.caller.memories():
-        await memories.merge(ctx.caller, ctx.request.part(0), ctx.request.part(2))
-    await ctx.repaint()
+    if dropped not in await ctx.caller.memories() or await as_shown(
+        ctx,
+        lambda caller: memories.merge(caller, kept, dropped),
+        asks_about=[kept, dropped],
+        verb=f"Merge {dropped} into {kept}",
+    ):
+        await ctx.repaint()
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,7 +236,12 @@ async def repaint_digest(ctx: Interaction, place: str) -> None:
         # Earlier releases kept no pages, and put five items in each message.
         starts = digest.page_starts or range(0, len(digest.items) or 1, _PER_MESSAGE)
         changed = set(re.findall(r"\bM\d+", ctx.request.value))
-        showing = (at for at, item in enumerate(digest.items) if changed & {item.id, item.twin_id})
-        pages = {int(pressed), *(bisect_right(starts, at) - 1 for at in showing)}
-        thread = ctx.request.origin.thread or ctx.request.origin.message
+        places = (at for at, item in enumerate(digest.items) if changed & {item.id, item.twin_id})
+        pages = {int(pressed), *(bisect_right(starts, at) - 1 for at in places)}
+        origin = ctx.request.origin
+        thread = origin.thread or origin.message
+        if origin.ephemeral:
+            # The press was on a private question about an old button, and only the digest's own posts remain.
+            await ctx.replace(Message("The digest now shows how it stands."))
+            thread = origin.thread or await ctx.workspace.posts.timestamp(f"digest:{name}:0")
         await Digests(ctx.workspace).show(name, digest, starts, pages, ctx.channel, thread)
