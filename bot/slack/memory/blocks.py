@@ -32,7 +32,9 @@ def whole(memory: Memory, lead: str | None = None) -> list[Block]:
 def act(label: str, route: str, memory: Memory, surface: str, beside: Memory | None = None) -> Block:
     """A button that changes the memory, then has `surface` redrawn. The one `beside` it must stand too."""
     element = button(label, route, f"{memory.id}|{surface}")
-    if surface.startswith("sheet:") and route in ("pin", "unpin", "disable", "enable"):
+    is_switch = surface.startswith("sheet:") and route in ("pin", "unpin", "disable", "enable")
+    # Lifting a mute only shows more, so it holds whether or not the mute has been disabled since.
+    if is_switch or (route == "withdraw" and memory.type == "mute"):
         return element | {"value": f"{element['value']}|@{words_shown(memory)}"}
     return showing(element, memory, beside) if route in ACTIONS else element
 
