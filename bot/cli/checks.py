@@ -24,6 +24,7 @@ from bot.memory.check_drafts import is_plain, language_for, may_be_check
 from bot.memory.details import memory_json
 from bot.memory.drafts import make_check
 from bot.memory.records import Memory
+from bot.memory.shown import shown
 from bot.operating import housekeeping
 from bot.upkeep import check_offers
 from bot.upkeep.check_offers import BanUnknown, CheckOffer, CheckPreview, LanguageUnknown, check_words
@@ -60,7 +61,7 @@ async def set_check(
                 )
         else:
             preview = await try_on_clone(terminal, caller, memory, check)
-        await memories.set_check(caller, memory.id, check)
+        await memories.set_check(caller.seeing(shown(memory)), memory.id, check)
         memory = (await memories.details(caller, memory.id)).memory
         terminal.emit(memory_json(memory) | _matches_json(preview))
         show_memory(terminal, memory, f"Updated {memory.id}")
@@ -139,5 +140,5 @@ async def offer_check(terminal: Terminal, caller: Caller, memory: Memory) -> Non
         return terminal.note(str(error))
     if not terminal.confirm("Use this check?"):
         return None
-    await memories.set_check(caller, memory.id, offer.draft.check)
+    await memories.set_check(caller.seeing(shown(memory)), memory.id, offer.draft.check)
     return terminal.say(f"{memory.id} now has that check.")

@@ -20,8 +20,8 @@ from bot.cli.options import (
     Language,
     Paths,
     Repo,
-    Type,
     Yes,
+    taking,
 )
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
@@ -29,11 +29,12 @@ from bot.learn import memory_files
 from bot.memory import memories, teaching
 from bot.memory.actors import name_of
 from bot.memory.details import memory_json
-from bot.memory.drafts import Draft, make_check
 from bot.memory.markdown_export import as_markdown
 from bot.memory.records import Memory, Scope
+from bot.memory.shown import shown
 from bot.memory.words import count, day, gone_words
 from bot.operating import housekeeping
+from bot.upkeep.teach_options import TeachOptions
 
 Rationale = Annotated[str | None, Option(help="Why the rule exists.")]
 _DONE = {
@@ -125,7 +126,7 @@ async def _each(caller: Caller, memory_ids: Sequence[str]) -> list[Memory]:
 async def change(terminal: Terminal, memory_ids: Ids, include_private: IncludePrivate = False) -> None:
     async with install.opened(terminal, include_private) as caller:
         ids = [memory.id for memory in await _each(caller, memory_ids)]
-        await memories.mark_all(caller, ids, terminal.command)
+        await memories.act(caller, terminal.command, *ids)
         for memory_id in ids:
             await _report_change(terminal, caller, memory_id, _DONE[terminal.command])
 
@@ -156,7 +157,7 @@ async def forget(
                 show_memory(terminal, memory)
             if not terminal.confirm(f"Erase {'it' if len(ids) == 1 else f'all {len(ids)}'} for good?"):
                 return terminal.say("Nothing was forgotten.")
-        await memories.mark_all(caller, ids, "forget")
+        await memories.act(caller.seeing(shown(*found)), "forget", *ids)
         for memory_id in ids:
             terminal.emit({"id": memory_id, "forgotten": True})
             terminal.say(gone_words(memory_id))
@@ -191,26 +192,10 @@ async def show(terminal: Terminal, memory_id: Id, include_private: IncludePrivat
                 terminal.say(f"      {name}: {text}", dim=True)
 
 
-async def teach(
-    terminal: Terminal,
-    text: str,
-    type_: Type = None,
-    repo: Repo = None,
-    paths: Paths = None,
-    language: Language = None,
-    check: Annotated[
-        str | None, Option(metavar="PATTERN", help="An ast-grep pattern that flags violations.")
-    ] = None,
-    unless: Annotated[str | None, Option(help="Text whose presence in a match excuses it.")] = None,
-    rationale: Rationale = None,
-    kind: Annotated[
-        str | None, Option(help="The kind of finding that a mute hides, or that a check raises.")
-    ] = None,
-) -> None:
-    place, carried = Scope(repo, tuple(paths or ()), language), make_check(check, unless, language)
-    draft = Draft(text, type_ or "convention", place, rationale, "the terminal", kind=kind, check=carried)
+@taking(TeachOptions)
+async def teach(terminal: Terminal, options: TeachOptions) -> None:
     async with install.opened(terminal) as caller:
-        memory = await memories.teach(caller, draft)
+        memory = await memories.teach(caller, options.draft("the terminal", caller.now))
         show_memory(terminal, memory, f"Remembered as {memory.id}")
         if memory.type == "exception":
             terminal.say(
@@ -242,6 +227,6 @@ async def _settle(terminal: Terminal, caller: Caller, memory: Memory, twin: Memo
     show_memory(terminal, twin, f"This is close to {twin.id}")
     choices: dict[str, teaching.Choice] = {"c": "confirm", "r": "replace", "k": "both"}
     letter = terminal.choose(f"[c]onfirm {twin.id} instead, [r]eplace its words, or [K]eep both?", "crk", "k")
-    kept = await memories.settle_twin(caller, memory.id, twin.id, choices[letter])
+    kept = await memories.settle_twin(caller.seeing(shown(memory, twin)), memory.id, twin.id, choices[letter])
     terminal.say("Both are kept." if letter == "k" else f"Only {kept.id} is kept: {kept.text}")
     return kept

@@ -270,7 +270,11 @@ def names(memory: Memory, reference: str) -> bool:
 
 def _holds(memory: Memory, search: str) -> bool:
     text = f"{memory.id} {content(memory)} {memory.source or ''} {byline(memory)}".lower()
-    return all(word in text for word in search.lower().split())
+    # An id is matched whole, or M1 would also find M10.
+    return all(
+        re.search(rf"\b{word}\b", text) if re.fullmatch(r"m\d+", word) else word in text
+        for word in search.lower().split()
+    )
 
 
 def _applies_at(memory: Memory, path: str) -> bool:

@@ -1,6 +1,6 @@
 """Teaching, reading and correcting memories."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from typing import Literal, Protocol, cast
@@ -121,10 +121,6 @@ async def act(caller: Caller, action: str, *memory_ids: str) -> None:
 
 async def mark(caller: Caller, memory_id: str, name: str) -> None:
     await act(caller, name, memory_id)
-
-
-async def mark_all(caller: Caller, memory_ids: Sequence[str], name: str) -> None:
-    await act(caller, name, *memory_ids)
 
 
 async def merge(caller: Caller, kept_id: str, dropped_id: str) -> Memory:

@@ -2,14 +2,17 @@
 
 import asyncio
 import json
+from zlib import crc32
 
 from bot.errors import Refused
 from bot.learn import importing
 from bot.learn.importing import Imported
+from bot.learn.imports.changes import Plan
 from bot.learn.imports.files import ImportFile, read_import
 from bot.memory import config
 from bot.memory.actors import name_of
 from bot.memory.records import Scope
+from bot.memory.shown import shown
 from bot.memory.words import count
 from bot.slack.blocks import Message, Page, actions, button, confirming, context, plain, section
 from bot.slack.connection.files import described, download
@@ -30,6 +33,11 @@ async def _read(ctx: Interaction, file: Attachment, repo: str | None) -> ImportF
     return await asyncio.to_thread(read_import, data, file.name, scope, location="" if repo else ctx.channel)
 
 
+def _at_stake(plan: Plan) -> int:
+    """Stands for the memories that a plan would reword or remove, as they are now. 0 if there are none."""
+    return crc32(shown(*(memory for memory, _ in plan.edit), *plan.remove).encode())
+
+
 async def _preview(ctx: Interaction, file: Attachment, repo: str | None, wanted: int) -> Message:
     plan = await importing.plan(ctx.caller, await _read(ctx, file, repo))
     notes = plan.notes[:_NOTES]
@@ -41,7 +49,7 @@ async def _preview(ctx: Interaction, file: Attachment, repo: str | None, wanted:
         return Message(" ".join([f"{file.name} changes nothing: {plan.summary()}.", *plan.notes[:_NOTES]]))
     place = (repo or "the whole team") + (", only here" if ctx.actor.viewer.conversation else "")
     heading = f"{file.name} for {place}: {plan.summary()}. Nothing is saved yet."
-    value = json.dumps([file.id, repo])
+    value = json.dumps([file.id, repo, _at_stake(plan)])
     page = Page(plan.changes, _PAGE, wanted)
     lines = [section(plain(line, 600)) for line in plan.preview()[page.span]]
     lines += [context(plain(note, 500)) for note in notes]
@@ -57,7 +65,7 @@ async def offer(ctx: Interaction, file: Attachment, repo: str | None) -> None:
 
 
 async def _clicked(ctx: Interaction, value: str) -> tuple[Attachment, str | None]:
-    file_id, repo = json.loads(value)
+    file_id, repo, *_ = json.loads(value)
     try:
         return await described(ctx.workspace.gateway, Attachment(id=file_id)), repo
     except Refused as error:
@@ -75,7 +83,13 @@ async def turn_page(ctx: Interaction) -> None:
 @routes.on("import")
 async def save(ctx: Interaction) -> None:
     file, repo = await _clicked(ctx, ctx.request.value)
-    imported = await importing.save(ctx.caller, await _read(ctx, file, repo))
+    read = await _read(ctx, file, repo)
+    # An earlier release's button does not say what it showed, so it too asks again where something is lost.
+    if _at_stake(await importing.plan(ctx.caller, read)) not in (0, *json.loads(ctx.request.value)[2:]):
+        await ctx.replace(await _preview(ctx, file, repo, 0))
+        await ctx.tell("Memory has changed since that preview, so nothing was saved. Look it over again.")
+        return
+    imported = await importing.save(ctx.caller, read)
     # After a double click, the first one's summary stands.
     if imported.number:
         text = f"{name_of(ctx.actor.signature)} imported {file.name}: {imported.summary}."

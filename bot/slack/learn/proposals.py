@@ -7,7 +7,19 @@ from bot.learn.proposals import Proposal
 from bot.memory.actors import name_of
 from bot.memory.drafts import clean_text
 from bot.memory.words import count
-from bot.slack.blocks import Block, Message, actions, button, context, field, modal, plain, section, text_box
+from bot.slack.blocks import (
+    Block,
+    Message,
+    actions,
+    button,
+    context,
+    field,
+    modal,
+    paragraphs,
+    plain,
+    section,
+    text_box,
+)
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.markup import escape, link
 from bot.slack.memory import cards
@@ -37,7 +49,7 @@ def _entry(proposal: Proposal, surface: str) -> list[Block]:
     ]
     sources = " · ".join(link(quote.url, quote.author, 40) for quote in suggestion.quotes[:_LINKS])
     return [
-        section(plain(f"{proposal.id}: {suggestion.draft.text}", 700)),
+        *paragraphs(f"{proposal.id}: {suggestion.draft.text}"),
         context(plain(" · ".join(filter(None, about)), 400), sources),
         *actions(
             button("Save", "proposed_save", value, "primary"),
