@@ -1,10 +1,9 @@
 """How well review comments are grouped into points.
 
-    python -m benchmarks.grouping DATA [--tune] [--cache FOLDER]
+    python -m benchmarks.grouping DATA [--tune]
 
 DATA holds findings.jsonl and rewordings.jsonl. Its repositories are split in two by a hash of their names.
 `--tune` tries settings on the first half. Without it, the settings in force are scored on the second.
-Meaning comes from the Hindsight of the install in PRECEDENT_HOME, in a bank that is thrown away.
 
 Two measures, both over pairs of comments that were put in one group:
 - kinds: pairs from different pull requests. A pair is right if a model gave both the same kind. Reach is the
@@ -14,7 +13,6 @@ Two measures, both over pairs of comments that were put in one group:
 """
 
 import argparse
-import asyncio
 import hashlib
 import json
 from itertools import combinations
@@ -22,13 +20,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bot.clock import Clock
 from bot.learn.mining import grouping
 from bot.learn.mining.comments import prose
-from bot.learn.mining.grouping import by_meaning, by_words
-from bot.learn.mining.mining import scratch_index
-from bot.services import open_services
-from bot.settings import load_settings
 
 NARROW = {
     "unused-import", "unused-code", "magic-number", "typo", "missing-docstring", "type-hint", "duplication",
@@ -48,17 +41,6 @@ def half(data, number):
     ]
     # Another finding on a reworded issue's pull request may be that issue, unlabelled.
     return [row for row in rows("findings.jsonl") if row["pr"] not in reworded], wordings
-
-
-async def meaning_of(texts, cache):
-    if cache and cache.exists():
-        return np.load(cache)
-    opening = open_services(load_settings(), Clock(), print)
-    async with opening as services, scratch_index(services, "benchmark") as scratch:
-        cosines = await by_meaning(scratch, texts)
-    if cache:
-        np.save(cache, cosines)
-    return cosines
 
 
 def pairs_in(scores, least):
@@ -89,22 +71,14 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
     parser.add_argument("--tune", action="store_true")
-    parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
     number = 0 if options.tune else 1
     findings, wordings = half(options.data, number)
     texts = [prose(row["text"][:600]) for row in findings + wordings]
-    words = by_words(texts)
-    meaning = asyncio.run(meaning_of(texts, options.cache and options.cache / f"half-{number}.npy"))
+    scores = grouping.likeness(texts)
     print(f"{len(findings)} findings and {len(wordings)} rewordings")
-    if not options.tune:
-        print("words alone ", score(findings, wordings, *grouping.likeness(words, None)))
-        print("with meaning", score(findings, wordings, *grouping.likeness(words, meaning)))
-        return
-    for word_share, floors in ((1, (26, 39)), (0.5, (30, 46)), (0.25, (36, 55)), (0, (45, 64))):
-        for least in np.arange(*floors, 3) / 100:
-            scores = words * word_share + meaning * (1 - word_share)
-            print(f"word share {word_share}, least {least}:", score(findings, wordings, scores, least))
+    for least in np.arange(26, 39, 3) / 100 if options.tune else [grouping.SAME_POINT]:
+        print(f"least {least}:", score(findings, wordings, scores, least))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from bot.errors import Refused
 from bot.forges.links import forges_for, repo_of_remote
 from bot.learn.guidelines.choosing import Progress, choose
 from bot.learn.guidelines.discovery import (
+    MOST_BYTES,
     GuideFile,
     Read,
     discover,
@@ -26,7 +27,6 @@ from bot.learn.guidelines.discovery import (
     why_not_ours,
 )
 from bot.learn.guidelines.entries import guideline_entries
-from bot.learn.guidelines.front_matter import split_front_matter
 from bot.learn.imports.entries import Entry, ImportFile, ImportSet, file_key
 from bot.learn.imports.files import RECORD_SUFFIXES, is_memory_file, read_import
 from bot.memory.drafts import clean_repo
@@ -70,7 +70,7 @@ async def chosen_by_model(
         if not entry.exported and (only is None or entry.id in only)
     ]
     places = [(" > ".join(filter(None, [entry.file, entry.heading])), entry.draft.text) for entry in asked]
-    choice = await choose(model, places, progress)
+    choice = await choose(model, places, files.repository.repo if files.repository else None, progress)
     reasons = {asked[at].id: why for at, why in choice.reasons.items()}
     notes = list(files.notes)
     if missed := len(asked) - len(choice.reasons):
@@ -84,9 +84,7 @@ def with_reasons(files: ImportSet, reasons: Mapping[str, str | None]) -> ImportS
 
     def judged(file: ImportFile) -> ImportFile:
         entries = sorted([*file.entries, *file.left_out], key=_line)
-        return _holding(
-            file, [replace(each, left_out=reasons.get(each.id, each.left_out)) for each in entries]
-        )
+        return file.holding([replace(each, left_out=reasons.get(each.id, each.left_out)) for each in entries])
 
     return replace(files, files=[judged(file) for file in files.files])
 
@@ -98,22 +96,15 @@ def _keys(scope: Scope, top: str, path: str) -> tuple[str, str]:
 
 
 def _read_guide(guide: GuideFile, scope: Scope, top: str, languages: set[str]) -> ImportFile:
-    text = split_front_matter(guide.text.replace("\r\n", "\n"))[0]
-    found = guideline_entries(
-        text, guide.path, replace(scope, paths=guide.paths), reviewable=True, languages=languages
-    )
+    here = replace(scope, paths=guide.paths)
+    found = guideline_entries(guide.text, guide.path, here, reviewable=True, languages=languages)
     notes = [f"{guide.path}:{line} was left out. {why}" for line, why in found.problems]
     # A repository's files speak for that repository alone.
     own = [entry for entry in found.entries if entry.draft.scope.repo == scope.repo]
     if others := len(found.entries) - len(own):
         notes.append(f"{guide.path} has {count(others, 'rule')} for other repositories, which I left out.")
     key, former = _keys(scope, top, guide.path)
-    return _holding(ImportFile([], key, guide.path, notes=notes, former_keys=(former,)), own)
-
-
-def _holding(file: ImportFile, entries: list[Entry]) -> ImportFile:
-    rules = [entry for entry in entries if not entry.left_out]
-    return replace(file, entries=rules, left_out=[entry for entry in entries if entry.left_out])
+    return ImportFile([], key, guide.path, notes=notes, former_keys=(former,)).holding(own)
 
 
 def _line(entry: Entry) -> int:
@@ -147,7 +138,7 @@ def read_path(path: Path, repo: str | None, team_wide: bool, *, under: str = "")
     location = f"{remote or repo}/{inside}" if (remote or repo) and inside is not None else location_of(real)
     folder = inside if inside is not None else under if real.as_posix().endswith(under.rstrip("/")) else ""
     top = real.parents[folder.count("/") - 1] if folder else real
-    read = partial(_read_inside, top, real)
+    read = partial(_read_inside, top)
     file = read_import(data, path.name, scope, location=location, read=read, folder=folder)
     if repo and not remote and inside is not None:
         return replace(file, former_keys=(file_key(scope, inside, path.name),))
@@ -171,7 +162,7 @@ def read_paths(paths: Sequence[Path], repo: str | None, team_wide: bool) -> Impo
 def read_folder(folder: Path, scope: Scope) -> ImportSet:
     """A folder as it is, as a whole repository. No link is followed out of it."""
     top = folder.resolve()
-    return read_repository(_names_in(top), partial(_read_inside, top, top), scope, location_of(top))
+    return read_repository(_names_in(top), partial(_read_inside, top), scope, location_of(top))
 
 
 def location_of(folder: Path) -> str:
@@ -191,7 +182,7 @@ def _files_in(top: Path, skipped: dict[str, str]) -> list[str]:
     for name in sorted([*filter(is_guideline_path, names)] or filter(is_memory_file, names)):
         if why := why_not_ours(name):
             skipped[name] = why
-        elif (_read_inside(top, top, name) or b"").strip():
+        elif (_read_inside(top, name) or b"").strip():
             chosen.append(name)
     if not chosen:
         raise Refused(f"{top} holds no file that I can import. Name a guidelines or JSON Lines file.")
@@ -209,11 +200,10 @@ def _bytes(path: Path) -> bytes:
     return data
 
 
-def _read_inside(top: Path, folder: Path, name: str) -> bytes | None:
+def _read_inside(top: Path, name: str) -> bytes | None:
     with suppress(OSError, ValueError, RuntimeError, Refused):
-        for path in ((folder / name).resolve(), (top / name.lstrip("/")).resolve()):
-            if path.is_relative_to(top) and path.is_file():
-                return _bytes(path)
+        if (path := (top / name).resolve()).is_relative_to(top) and path.is_file():
+            return _bytes(path)
     return None
 
 
@@ -221,7 +211,6 @@ def _read_inside(top: Path, folder: Path, name: str) -> bytes | None:
 
 
 _HOST = re.compile(r"(?:[\w+]+://)?(?:[^@/]+@)?([^:/]+)")
-_MOST_GUIDELINE_BYTES = 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -239,9 +228,10 @@ class Guidelines:
 
 async def in_tree(tree: Tree, scope: Scope, forge: str | None = None, location: str = "") -> Guidelines:
     links = await asyncio.to_thread(tree.links)
+    too_large = bytes(MOST_BYTES + 1)  # A tree leaves out a file for no other reason.
 
     def read(path: str) -> bytes | None:
-        return links.get(path) or dict(tree.read_raw([path], _MOST_GUIDELINE_BYTES)).get(path)
+        return links.get(path) or dict(tree.read_raw([path], MOST_BYTES)).get(path, too_large)
 
     files = await asyncio.to_thread(lambda: read_repository([*tree.paths(), *links], read, scope, location))
     return Guidelines(files, scope, tree.sha, forge)

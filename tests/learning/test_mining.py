@@ -59,7 +59,7 @@ async def test_only_requests_made_in_several_pull_requests_are_proposed(forge, o
     assert (first.draft.text, second.draft.text) == (TIMEOUT, LOGGER)
     assert first.support == "asked for 2 times, by 2 people; acted on 1 time"
     assert str(asked.id) in first.quotes[0].url and first.draft.scope == Scope(REPO, language="python")
-    assert "words alone" in mined.notes[0] and await office.memories() == {}
+    assert mined.notes == [] and await office.memories() == {}
 
 
 async def test_yes_leaves_points_waiting_and_what_memory_holds_is_not_proposed(forge, cli):

@@ -189,3 +189,32 @@ def test_plain_rules_after_a_bullet_stay_apart_and_a_checklist_is_no_rule():
     page = "-\xa0Named exports only\nAlways validate bodies.\nNever use any.\n\n* [ ] I have added tests\n"
     rules = [(rule.text, rule.line) for rule in read_guidelines(page)]
     assert rules == [("Named exports only", 1), ("Always validate bodies.", 2), ("Never use any.", 3)]
+
+
+PREAMBLE = (
+    "Because this service handles money for many shops and has had several outages over the years, we ask "
+    "everybody who works on it to keep the following things in mind"
+)
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        (f"{PREAMBLE}:\n- Use cents.\n- Never log cards.", ["Use cents.", "Never log cards."]),
+        (f"{PREAMBLE}. In handlers:\n- Use cents.", ["In handlers: Use cents."]),
+        (f"{PREAMBLE}. Never do these. They bite:\n- Use eval", ["Never do these. They bite: Use eval"]),
+    ],
+)
+def test_a_preamble_is_not_repeated_in_each_rule_but_a_condition_or_a_ban_is(document, expected):
+    assert [text for text in texts(document) if not text.startswith("Because")] == expected
+    assert not any(text.startswith("Because") and "Use" in text for text in texts(document))
+
+
+def test_a_rule_that_leads_into_code_keeps_the_start_of_it():
+    lead = "Never sleep in a test; wait on the event instead:"
+    assert texts(f"{lead}\n\n```py\nawait done.wait()\nassert ok\n```") == [
+        f"{lead} `await done.wait() assert ok`"
+    ]
+    [long] = texts(f"{lead}\n\n```py\n{'step()' * 100}\n```")
+    assert long.endswith("…`") and len(long) < 300
+    assert texts(f"{lead}\n\n```py\ntoken = 'ghp_{'aB3x' * 9}'\n```") == [lead]

@@ -289,3 +289,11 @@ def test_a_folder_gives_its_guideline_files(tmp_path):
     assert [file.name for file in found.files] == ["AGENTS.md", "web/CLAUDE.md", "a.md", "b.jsonl"]
     assert found.files[1].entries[0].draft.scope.paths == ("web/**",)
     assert found.skipped == {"vendor/AGENTS.md": "vendored"}
+
+
+@pytest.mark.parametrize(
+    "sample", ["::\n\n    await done.wait()\n", ":\n\n.. code-block:: py\n\n    await done.wait()\n"]
+)
+def test_restructured_text_keeps_the_code_that_ends_a_rule(sample):
+    lead = "Never sleep; wait on the event instead"
+    assert texts(lead + sample, "CONTRIBUTING.rst") == [f"{lead}: `await done.wait()`"]

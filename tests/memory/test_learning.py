@@ -303,3 +303,44 @@ async def test_a_clones_links_are_read_inside_it_and_a_scope_it_never_had_has_no
     learned = await cli("learn", clone.folder, "--repo", "acme/pay", "--yes", "--comments", "0", "--json")
     assert {each["text"]: each["paths"] for each in learned.lines} == {UTC: ["mail/**"], CARDS: ["**/*.sql"]}
     assert (await cli("audit", clone.folder, "--repo", "acme/pay", "--json")).lines == []
+
+
+def offered(text, name="AGENTS.md"):
+    return list(rules(repository({name: text})))
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", ".cursor/BUGBOT.md"])
+@pytest.mark.parametrize(
+    "heading",
+    ["Concurrency issues", "Merge logic", "Push notifications", "Command handlers", "Running totals"],
+)
+def test_a_word_in_a_heading_does_not_lose_the_rules_below_it(heading, name):
+    text = f"# Reviews\n## {heading}\nProblems to flag:\n- A lock held in a call\n\nKeep steps idempotent."
+    assert offered(text, name) == ["Problems to flag: A lock held in a call", "Keep steps idempotent."]
+
+
+def test_a_heading_that_is_all_about_process_drops_its_steps_but_no_prohibition():
+    text = "# Pay\n## Releasing\n" + page("Push the tag.", "Wait for the mirror.", CARDS)
+    assert offered(text) == [CARDS]
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", "CONTRIBUTING.md"])
+def test_rules_about_the_whole_change_are_kept_and_the_process_around_them_is_not(name):
+    kept = [
+        "PR titles must start with the ticket's key.",
+        "Describe the risk in the pull request description.",
+        "Every change to the API needs a changelog entry.",
+    ]
+    text = "# Pay\n## Pull requests\n" + page("Open a draft PR early.", *kept, "Wait for two approvals.")
+    text += "## Commit messages\n" + page("Use the imperative mood.")
+    assert offered(text, name) == [*kept, "Use the imperative mood."]
+
+
+@pytest.mark.parametrize("rule", [CARDS, "Amounts must be whole cents.", "Always escape a customer's name."])
+def test_a_plain_rule_in_a_guide_for_contributors_is_kept_under_any_heading(rule):
+    text = f"# Contributing\n## Security\n{rule}\n## Community\nJoin us in the chat."
+    assert offered(text, "CONTRIBUTING.md") == [rule]
+
+
+def test_a_file_over_the_limit_is_named_with_the_limit():
+    assert "1 MB" in repository({"AGENTS.md": page(UTC) * 40_000}).skipped["AGENTS.md"]

@@ -39,7 +39,7 @@ _TOOL_FOLDER = re.compile(
     r"(?:^|(?<=/))\.(?:(?:cursor|claude|windsurf|clinerules|gemini|codex|agents)/.*|github/(?:instructions/.*)?$)"
 )
 _DOCS_FOLDER = re.compile(r"(?i)(?:^|(?<=/))(?:docs?|documentation|website|contributing)/.*")
-_MOST_BYTES = 2**20
+MOST_BYTES = 2**20
 _MOST_HOPS = 5
 
 
@@ -49,8 +49,8 @@ class GuideFile:
     text: str
     paths: tuple[str, ...]
     """What it governs. Empty is the whole repository."""
-    linked: bool = False
-    """Whether it was found only through another file."""
+    hops: int = 0
+    """How many links lead to it from a file that was found by its name."""
 
 
 @dataclass(slots=True)
@@ -60,6 +60,8 @@ class Discovery:
     """Why, by path."""
     unreadable: set[str] = field(default_factory=set)
     """The skipped files whose earlier rules must not be taken for deleted."""
+    missing: list[tuple[str, str]] = field(default_factory=list)
+    """Each file that imports one which is not there, with the name that it gives."""
 
 
 def is_guideline_path(path: str) -> bool:
@@ -80,84 +82,106 @@ def folder_governed(path: str) -> str:
 
 
 def discover(paths: Iterable[str], read: Read) -> Discovery:
-    """`read` may give a symbolic link's target, as git does, or the file behind it."""
-    return _Search(set(paths), read).run()
+    """A whole repository's. `read` may give a symbolic link's target, as git does, or the file behind it."""
+    listed = set(paths)
+    search = _Search(read, listed)
+    for path in sorted(filter(is_guideline_path, listed), key=lambda at: (at.count("/"), at[0] == ".", at)):
+        if why := why_not_ours(path):
+            search.found.skipped[path] = why
+        else:
+            search.add(path)
+    return search.follow()
+
+
+def with_imports(file: GuideFile, read: Read) -> Discovery:
+    """One file that a person named, and the files that it pulls in."""
+    search = _Search(read, None)
+    search.keep(file)
+    return search.follow()
 
 
 class _Search:
-    def __init__(self, listed: set[str], read: Read) -> None:
-        self._listed, self._read = listed, read
-        self._found = Discovery()
+    """With no list of the repository's files, only imports are followed, and not links to other guides."""
+
+    def __init__(self, read: Read, listed: set[str] | None) -> None:
+        self.found = Discovery()
+        self._read, self._listed = read, listed
         self._by_text: dict[str, GuideFile] = {}
+        self._waiting: deque[GuideFile] = deque()
 
-    def run(self) -> Discovery:
-        waiting: deque[tuple[GuideFile, int]] = deque()
-        for path in sorted(
-            filter(is_guideline_path, self._listed), key=lambda at: (at.count("/"), at[0] == ".", at)
-        ):
-            if why := why_not_ours(path):
-                self._found.skipped[path] = why
-            elif file := self._add(path, None):
-                waiting.append((file, 0))
-        while waiting:
-            referrer, hops = waiting.popleft()
-            for path in self._references(referrer) if hops < _MOST_HOPS else ():
-                if file := self._add(path, referrer):
-                    waiting.append((file, hops + 1))
-        return self._found
+    def follow(self) -> Discovery:
+        while self._waiting:
+            referrer = self._waiting.popleft()
+            for path in self._references(referrer):
+                if referrer.hops < _MOST_HOPS:
+                    self.add(path, referrer)
+                elif path not in self.found.files:
+                    self.found.skipped[path] = f"more than {_MOST_HOPS} links away"
+        return self.found
 
-    def _add(self, path: str, referrer: GuideFile | None) -> GuideFile | None:
-        """The file, if it is new or now governs more, so that what it points to must be looked at."""
+    def add(self, path: str, referrer: GuideFile | None = None) -> None:
         try:
             real, text = self._text(path)
             own = split_front_matter(text)[1]
         except Refused as error:
-            self._found.skipped[path] = str(error)
-            self._found.unreadable.add(path)
-            return None
+            self.found.skipped[path] = str(error)
+            self.found.unreadable.add(path)
+            return
         # A README is about its own folder, whoever links to it.
         is_readme = "/readme." in path.lower()
         paths = within(folder_governed(path), own) if is_readme or not referrer else own or referrer.paths
-        if not text.strip():
-            return None
+        if text.strip():
+            kept = self.keep(GuideFile(real, text, paths, referrer.hops + 1 if referrer else 0))
+            if kept.path != path:
+                self.found.skipped[path] = f"{'a link to' if real != path else 'a copy of'} {kept.path}"
+
+    def keep(self, file: GuideFile) -> GuideFile:
+        """Returns the first file with this text, which from now on governs this one's paths too."""
         # The same `@AGENTS.md` line means another file in each folder.
-        identity = f"{real.rpartition('/')[0]}/{text}" if imports_in(text) else text.strip()
-        known = self._by_text.get(identity)
-        if real != path or (known and known.path != path):
-            kind = "a link to" if real != path else "a copy of"
-            self._found.skipped[path] = f"{kind} {known.path if known else real}"
-        if not known:
-            self._by_text[identity] = self._found.files[real] = GuideFile(real, text, paths, bool(referrer))
-            return self._by_text[identity]
-        wider = tuple(dict.fromkeys(known.paths + paths)) if known.paths and paths else ()
-        if wider == known.paths or (referrer and not known.linked):
-            return None
-        known.paths = wider
+        folder = file.path.rpartition("/")[0] if imports_in(file.text) else ""
+        known = self._by_text.setdefault(f"{folder}/{file.text.strip()}", file)
+        wider = tuple(dict.fromkeys(known.paths + file.paths)) if known.paths and file.paths else ()
+        # A link does not widen a file that stands in a folder of its own.
+        if known is file or (wider != known.paths and (known.hops or not file.hops)):
+            known.paths = wider
+            self.found.files[known.path] = known
+            self._waiting.append(known)
         return known
+
+    def _exists(self, path: str) -> bool:
+        if self._listed is None:
+            return self._read(path) is not None
+        return path in self._listed and not _VENDORED.search(path)
 
     def _text(self, path: str) -> tuple[str, str]:
         for _ in range(_MOST_HOPS):
-            data = self._read(path)
-            if data is None or len(data) > _MOST_BYTES:
-                raise Refused(f"{path} is larger than 1 MB." if data else f"{path} cannot be read.")
+            if (data := self._read(path)) is None:
+                raise Refused("it cannot be read, or is a link that leads outside the repository")
+            if len(data) > MOST_BYTES:
+                raise Refused(
+                    "it is over the limit of 1 MB. Split it, or give it to `precedent memory import`"
+                )
             text = read_text(data, path)
             target = resolve(path, text.strip()) if len(text) < 500 else None
-            if not target or target not in self._listed:
+            if not target or not self._exists(target):
                 return path, text
             path = target
-        raise Refused(f"{path} is a link that leads to no file.")
+        raise Refused("it is a link that leads to no file")
 
     def _references(self, file: GuideFile) -> Iterator[str]:
-        for target in [*imports_in(file.text), *guides_linked_in(file.text)]:
+        imports = imports_in(file.text)
+        for target in imports if self._listed is None else [*imports, *guides_linked_in(file.text)]:
             # Cursor, and many people, write paths from the top of the repository.
             places = (resolve(file.path, target), resolve("", target))
-            path = next((place for place in places if place and place in self._listed), None)
-            if path and not _VENDORED.search(path) and not is_guideline_path(path):
+            path = next((place for place in places if place and self._exists(place)), None)
+            if path is None and target in imports:
+                self.found.missing.append((file.path, target))
+            elif path and not (self._listed and is_guideline_path(path)):
                 yield path
-        if is_coderabbit(file.path):
+        if self._listed and is_coderabbit(file.path):
             try:
                 named = GitIgnoreSpec.from_lines(named_guides(file.text, file.path))
             except (Refused, ValueError):
                 return  # Reading its rules reports the fault.
             prose = (path for path in sorted(self._listed) if path.endswith(PROSE_SUFFIXES))
-            yield from (path for path in prose if named.match_file(path) and not _VENDORED.search(path))
+            yield from (path for path in prose if named.match_file(path) and self._exists(path))

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from bot.diffs.languages import extensions_of, is_source, language_called, relatives
 from bot.errors import Refused
 from bot.learn.guidelines.documents import statements_of
+from bot.learn.guidelines.front_matter import split_front_matter
 from bot.learn.guidelines.outline import Guideline
 from bot.learn.guidelines.relevance import for_review
 from bot.learn.imports.entries import Entry
@@ -74,8 +75,11 @@ class GuidelineEntries:
 def guideline_entries(
     text: str, path: str, scope: Scope, *, reviewable: bool = False, languages: Collection[str] | None = None
 ) -> GuidelineEntries:
-    """`reviewable` leaves out what no diff could break. `languages` are those that the repository has."""
-    exported, rest = split_export(text)
+    """`scope` already holds the paths of the file's front matter.
+
+    `reviewable` leaves out what no change could break. `languages` are those that the repository has.
+    """
+    exported, rest = split_export(split_front_matter(text)[0])
     statements = statements_of(rest, path)
     # "Use tabs." means little without "Frontend" above it.
     sectioned = len({rule.heading for rule in statements if not rule.left_out}) > 1

@@ -20,9 +20,10 @@ from bot.learn.guidelines.rule_words import (
     is_label,
     is_negative,
     is_unfinished,
-    only_announces,
     plain,
+    split_lead,
     states_a_rule,
+    with_sample,
     without_caption,
 )
 
@@ -55,7 +56,7 @@ def read_statements(text: str, *, all_rules: bool = False) -> list[Guideline]:
 def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: GuideOutline) -> Iterator[Guideline]:
     lead = None
     for index, block in enumerate(blocks):
-        here, lead = place.led_by(lead) if lead else place, None
+        here, lead = place.introduced_by(lead) if lead else place, None
         if block.type == "heading":
             place = place.under(int(block.tag[1]), plain(_text(block)))
         elif block.type == "paragraph" and (title := _bold_title(block)):
@@ -64,11 +65,12 @@ def _in_blocks(blocks: Sequence[SyntaxTreeNode], place: GuideOutline) -> Iterato
             statements = _statements(block)
             following = blocks[index + 1] if index + 1 < len(blocks) else None
             if statements and following and _leads_into(statements[-1][0], following):
-                lead = statements.pop()[0]
-                lead = None if only_announces(lead) else lead
+                last, line = statements.pop()
+                first, lead = split_lead(last)
+                statements += [(first, line)] if first else []
             elif statements:
                 last, line = statements.pop()
-                last = without_caption(_with_command(last, following) if following else last)
+                last = without_caption(_with_code(last, following) if following else last)
                 statements += [(last, line)] if last else []
             yield from _in_statements(statements, here)
         elif _is_list(block):
@@ -91,7 +93,7 @@ def _in_statements(statements: list[tuple[str, int]], place: GuideOutline) -> It
     here = place
     for index, (text, line) in enumerate(statements):
         if ends_in_colon(text) and index + 1 < len(statements):
-            here = place if only_announces(text) else place.led_by(text)
+            here = place.introduced_by(text)
         elif bullet := _PLAIN_BULLET.match(text):
             yield here.guideline(text[bullet.end() :], line)
         elif has_substance(text) and not _ONLY_IMPORTS.fullmatch(text):
@@ -102,7 +104,7 @@ def _in_item(item: SyntaxTreeNode, place: GuideOutline) -> Iterator[Guideline]:
     text, strays = "", _strays(item)
     for block in item.children:
         if block.type != "paragraph":
-            text = _with_command(text, block)
+            text = _with_code(text, block)
         elif not text or without_caption(_text(block)) or _precedes_a_list(block):
             text = f"{text} {_text(block)}".strip()
     text = text.removesuffix(" ".join(stray for stray, _ in strays)).strip()
@@ -113,7 +115,8 @@ def _in_item(item: SyntaxTreeNode, place: GuideOutline) -> Iterator[Guideline]:
     is_title = len(text.split()) <= 4 and not states_a_rule(text)
     is_lead = bool(children) and (is_title or ends_in_colon(text) or is_unfinished(text))
     own_text = text if len(item.children) == 1 and not ends_in_colon(text) else without_caption(text)
-    if not is_lead and has_substance(own_text) and not _ONLY_IMPORTS.fullmatch(text):
+    own_text = split_lead(text)[0] if is_lead else own_text
+    if has_substance(own_text) and not _ONLY_IMPORTS.fullmatch(text):
         yield place.guideline(own_text, _line(item), is_rule=place.takes_item(own_text))
     for child in children:
         # Under a whole rule, a child may be a detail or an instance of what the rule forbids.
@@ -201,13 +204,8 @@ def _opens_a_rule(ahead: str) -> bool:
     return states_a_rule(sentence) and not _REFERS_BACK.search(sentence)
 
 
-def _with_command(text: str, following: SyntaxTreeNode) -> str:
-    """A sentence that ends in "run:" says nothing without the one line below it."""
-    if following.type in ("fence", "code_block") and text.endswith(":"):
-        command = following.content.strip()
-        if command and "\n" not in command and re.search(r"(?i)\b(?:run|use|with|call):$", text):
-            return f"{text} `{command}`"
-    return text
+def _with_code(text: str, following: SyntaxTreeNode) -> str:
+    return with_sample(text, following.content) if following.type in ("fence", "code_block") else text
 
 
 def _bold_title(paragraph: SyntaxTreeNode) -> str | None:

@@ -1,6 +1,5 @@
 """A statement of a guideline file, and what the headings and lead-ins above it say about it."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 from bot.learn.guidelines.rule_words import (
@@ -11,14 +10,17 @@ from bot.learn.guidelines.rule_words import (
     describes,
     ends_in_colon,
     has_substance,
+    is_label,
     is_negative,
+    is_preamble,
     is_reference_section,
     is_rules_section,
+    only_announces,
     plain,
+    split_lead,
     states_a_rule,
 )
 
-# A longer lead-in is a paragraph in its own right, and would drown each rule that repeats it.
 _LONGEST_LEAD = 300
 
 
@@ -40,6 +42,9 @@ class GuideOutline:
 
     headings: tuple[tuple[int, str], ...] = ()
     leads: tuple[str, ...] = ()
+    """The words that introduce the lists which hold the block, such as "Never:"."""
+    label: str | None = None
+    """A lead-in such as "Problems to flag:", which only an item that is no sentence of its own needs."""
     all_rules: bool = False
     """Whether prose counts as a rule whatever its wording."""
 
@@ -47,11 +52,13 @@ class GuideOutline:
         above = (each for each in self.headings if each[0] < level)
         return GuideOutline((*above, (level, heading[:_LONGEST_LEAD])), all_rules=self.all_rules)
 
+    def introduced_by(self, lead: str) -> "GuideOutline":
+        if not only_announces(lead):
+            return self.led_by(lead)
+        return replace(self, label=lead if is_label(lead) and not is_rules_section(lead) else None)
+
     def led_by(self, lead: str) -> "GuideOutline":
-        last_sentence = (
-            lead if len(lead) <= _LONGEST_LEAD else re.split(r"\. (?=[A-Z])", lead)[-1][:_LONGEST_LEAD]
-        )
-        return replace(self, leads=(*self.leads, last_sentence))
+        return replace(self, leads=(*self.leads, split_lead(lead)[1][:_LONGEST_LEAD]))
 
     @property
     def is_reference(self) -> bool:
@@ -91,7 +98,10 @@ class GuideOutline:
         titles = [title for _, title in self.headings]
         says_so_itself = not self.leads and NEGATED.match(text)
         governing = [title for title in titles if is_negative(title) and not says_so_itself]
-        leads = (plain(lead).rstrip(" :.") for lead in (*governing[-1:], *self.leads))
+        needed = [lead for lead in self.leads if not is_preamble(lead, text)]
+        if self.label and is_rule and not states_a_rule(": ".join([*needed, text])):
+            needed.insert(0, self.label)
+        leads = (plain(lead).rstrip(" :.") for lead in (*governing[-1:], *needed))
         text = ": ".join([*leads, text]).replace("\\<!--", "<!--")
         heading, why = titles[-1] if titles else None, None if is_rule else DESCRIPTION
         return Guideline(text, line, heading, (), why, tuple(titles))

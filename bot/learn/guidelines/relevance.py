@@ -1,11 +1,19 @@
-"""Without a model: which rules a reviewer could not hold a diff to, and why."""
+"""Without a model: which rules a reviewer could not hold a change to, and why."""
 
 import re
 from collections import Counter
 from dataclasses import replace
 
 from bot.learn.guidelines.outline import Guideline
-from bot.learn.guidelines.rule_words import DESCRIPTION, IMPERATIVE, is_firm, is_rules_section, states_a_rule
+from bot.learn.guidelines.rule_words import (
+    DESCRIPTION,
+    IMPERATIVE,
+    NEGATED,
+    is_firm,
+    is_rules_section,
+    states_a_rule,
+)
+from bot.memory.search.words import terms
 
 SETUP = "a set-up step or command"
 AGENT = "an instruction to an agent"
@@ -15,7 +23,7 @@ POINTER = "a pointer to another page"
 _SECTIONS = {
     SETUP: r"set(?:ting)? ?up|install\w*|getting started|quick ?start|prerequisites|environment$|commands?"
     r"|running|building|how to (?:run|build)|troubleshoot\w*|debugging|locally|tooling",
-    PROCESS: r"pull requests?|PRs?|commit\w*|issues?|bug reports?|report\w* bugs|feature requests?|releas\w+"
+    PROCESS: r"pull requests?|PRs?|issues?|bug reports?|report\w* bugs|feature requests?|releas\w+"
     r"|branch\w*|backport\w*|git|push\w*|merg\w+"
     r"|triag\w+|community|conduct|licen[sc]\w+|CLA|submit\w*"
     r"|feedback|contact|get(?:ting)? help|joining|sponsor\w*|workflow$",
@@ -36,9 +44,12 @@ _TO_AN_AGENT = re.compile(
     r"|step[- ]by[- ]step|apologi[sz]e|before (?:you )?(?:start|begin)\w*)\b"
 )
 _PROCESS = re.compile(
-    r"(?i)\b(?:commit (?:messages?|subjects?)|(?:PR|pull request) (?:titles?|descriptions?|templates?|body)"
-    r"|(?:open|file|create|submit)\w* (?:an?|the|your) (?:new |draft )?(?:issue|PR|pull request|branch)"
-    r"|^commits|rebase|squash|force[- ]push)\b"
+    r"(?i)\b(?:(?:open|file|create|submit)\w* (?:an?|the|your) (?:new |draft )?"
+    r"(?:issue|PR|pull request|branch)|rebase|squash|force[- ]push)\b"
+)
+# A review reads these beside the diff.
+_OF_THE_WHOLE_CHANGE = re.compile(
+    r"(?i)\b(?:commit (?:messages?|subjects?)|commits|titles?|descriptions?|(?:PR|pull request) body)\b"
 )
 _IN_A_DIFF = re.compile(
     r"(?i)\b(?:tests?|changelog|docstrings?|documentation|type hints|secrets?|migrations?|functions?"
@@ -57,6 +68,7 @@ _ONLY_A_LABEL = re.compile(r"\*\*[^*]+(?::\*\*|\*\*:)")
 _HOW_TO = re.compile(r"(?i)\byou(?:['’]ll| will| can)\b(?!not|['’]t| not| only)")
 _ABOUT_A_REQUEST = re.compile(r"\b(?:PRs?|(?i:pull requests?|(?:an|the) issue))\b(?!.* (?:include|contain))")
 _ALSO_FACTUAL = re.compile(r"(?<=[\w`] )(?:never|always|needs?|requires?|instead of|rather than)\b")
+_SHORT_SENTENCE = 15
 _LONG_PARAGRAPH = 40
 _SUBJECT_FIRST = re.compile(r"`|(?:The|This|These|It|There|We|Our)\b|(?:\S+ ){1,4}(?:is|are) ")
 
@@ -70,7 +82,8 @@ def for_review(statements: list[Guideline], path: str) -> list[Guideline]:
     def is_aside(rule: Guideline) -> bool:
         """In a section that mostly explains, an order is a step of the explanation unless it is firm."""
         explains = sizes[rule.titles] > 3 and kept[rule.titles] * 3 <= sizes[rule.titles]
-        return not rule.left_out and explains and not (is_firm(rule.text) or _is_among_rules(rule))
+        stands_out = is_firm(rule.text) or _is_among_rules(rule) or _asks_of_a_change(_opening(rule))
+        return not rule.left_out and explains and not stands_out
 
     return [replace(each, left_out=DESCRIPTION) if is_aside(each) else each for each in judged]
 
@@ -79,25 +92,42 @@ def _is_among_rules(rule: Guideline) -> bool:
     return not rule.titles or any(map(is_rules_section, rule.titles[-2:]))
 
 
+def _opening(rule: Guideline) -> str:
+    """The first sentence is the rule. What follows explains it, and may mention anything."""
+    return re.split(r"(?<=[a-z`)]{2}[.!]) | — ", rule.text, maxsplit=1)[0]
+
+
+def _is_an_order(opening: str) -> bool:
+    return is_firm(opening) or bool(IMPERATIVE.match(opening.lstrip("*_")))
+
+
+def _asks_of_a_change(opening: str) -> bool:
+    return bool(_IN_A_DIFF.search(opening) or _OF_THE_WHOLE_CHANGE.search(opening)) and states_a_rule(opening)
+
+
 def _why_not(rule: Guideline, path: str) -> str | None:
-    # The first sentence is the rule. What follows explains it, and may mention anything.
-    opening = re.split(r"(?<=[a-z`)]{2}[.!]) | — ", rule.text, maxsplit=1)[0]
+    opening, for_contributors = _opening(rule), "contributing" in path.lower()
     if _POINTER.search(opening) or _LINK_FIRST.match(opening):
         return POINTER
     if _ADDRESS_LAST.match(opening) and not is_firm(opening) and "`" not in opening:
         return POINTER
     if _ONLY_A_LABEL.fullmatch(rule.text):
         return DESCRIPTION
-    if "contributing" in path.lower() and (why := _why_not_for_contributors(opening)):
-        return why
-    if _TO_AN_AGENT.search(opening):
-        return AGENT
-    if _PROCESS.search(opening):
-        return PROCESS
     if _COMMAND.search(opening) or _DOING.search(opening):
         forbids = re.match(r"(?i)\W*(?:never|do not|don't|avoid) (?!run|use `|`)", opening)
         return None if forbids else SETUP
-    return _why_not_here(rule, opening, path) or (DESCRIPTION if _only_explains(rule.text, opening) else None)
+    if _OF_THE_WHOLE_CHANGE.search(opening) and _is_an_order(opening):
+        return None
+    if (
+        why := _why_not_for_contributors(opening)
+        if for_contributors
+        else _TO_AN_AGENT.search(opening) and AGENT
+    ):
+        return why
+    if _PROCESS.search(opening) and not (_IN_A_DIFF.search(opening) and _is_an_order(opening)):
+        return PROCESS
+    why = _why_not_here(rule, opening, for_contributors)
+    return why or (DESCRIPTION if _only_explains(rule.text, opening) else None)
 
 
 def _only_explains(text: str, opening: str) -> bool:
@@ -115,24 +145,36 @@ def _why_not_for_contributors(opening: str) -> str | None:
     if _HOW_TO.search(opening) and not (is_firm(opening) or IMPERATIVE.match(opening)):
         return SETUP
     about_the_diff = "`" in opening or _IN_A_DIFF.search(opening) or _ABOUT_CODE.search(opening)
-    return PROCESS if _ABOUT_A_REQUEST.search(opening) and not about_the_diff else None
+    is_process = _ABOUT_A_REQUEST.search(opening) and not (about_the_diff or NEGATED.match(opening))
+    return PROCESS if is_process else None
 
 
-def _why_not_here(rule: Guideline, opening: str, path: str) -> str | None:
-    """By the headings above it."""
+def _subject_of(title: str) -> str | None:
+    """Only a heading with no other subject counts: "Issues" is about the tracker, "Locking issues" is not."""
+    reasons = [why for why, words in _HEADINGS.items() if words.search(title)]
+    rest = title
+    for words in _HEADINGS.values():
+        rest = words.sub("", rest)
+    return reasons[0] if reasons and not terms(rest) else None
+
+
+def _why_not_here(rule: Guideline, opening: str, for_contributors: bool) -> str | None:
+    """By the headings above it, which never overrule an outright prohibition."""
+    if NEGATED.match(opening):
+        return None
     sections = rule.titles[len(rule.titles) > 1 :]
-    about_the_diff = (
-        _IN_A_DIFF.search(opening) and states_a_rule(opening) and not opening.startswith("If you")
-    )
     for title in reversed(sections):
-        if reason := next((why for why, words in _HEADINGS.items() if words.search(title)), None):
-            return None if reason == PROCESS and about_the_diff else reason
-        if is_rules_section(title) and ("contributing" not in path.lower() or _ABOUT_CODE.search(title)):
+        if reason := _subject_of(title):
+            return None if reason == PROCESS and _asks_of_a_change(opening) else reason
+        if _OF_THE_WHOLE_CHANGE.search(title) and _is_an_order(opening):
+            return None
+        if is_rules_section(title) and (not for_contributors or _ABOUT_CODE.search(title)):
             return None
     # A guide for contributors is about taking part, except where it says that it is about the code.
-    if "contributing" in path.lower() and len(rule.titles) > 1:
-        on_code = any(map(_ABOUT_CODE.search, sections)) or ("`" in opening and is_firm(opening))
-        if not (about_the_diff or (on_code and states_a_rule(rule.text))):
+    if for_contributors and len(rule.titles) > 1:
+        is_crisp = "`" in opening or (": " not in opening and len(opening.split()) <= _SHORT_SENTENCE)
+        on_code = any(map(_ABOUT_CODE.search, sections)) or (is_crisp and is_firm(opening))
+        if not (_asks_of_a_change(opening) or (on_code and states_a_rule(rule.text))):
             return PROCESS
     if not sections or is_firm(rule.text):
         return None

@@ -6,7 +6,7 @@ Docutils would need Sphinx for the roles and directives that real guides use, an
 import re
 import textwrap
 
-from bot.learn.guidelines.rule_words import without_caption
+from bot.learn.guidelines.rule_words import with_sample, without_caption
 
 _ADORNMENT = re.compile(r"""([=\-~^"'`#*+:._])\1{2,}""")
 _BORDER = re.compile(r"\s*=+(?: +=+)+|\s*\+(?:[-=]+\+)+")
@@ -56,7 +56,7 @@ def _blank_tables(lines: list[str]) -> None:
 
 
 def _drop_samples(lines: list[str]) -> None:
-    """Code, labels and comments go. A note's text stays, and so does a sample of one line."""
+    """Code, labels and comments go. A note's text stays, and so does code that ends a sentence."""
     for at, line in enumerate(lines):
         marker = _MARKER.match(line)
         indent = marker.end() if marker else _indent(line)
@@ -65,16 +65,12 @@ def _drop_samples(lines: list[str]) -> None:
             _unwrap(lines, at, directive[3] if name in _PROSE else "")
         elif directive or (line.endswith("::") and not _ADORNMENT.fullmatch(line)):
             end = _block_end(lines, at + 1, indent)
-            sample = [each.strip() for each in lines[at + 1 : end] if each]
+            sample = " ".join(each for each in lines[at + 1 : end] if not _OPTION.match(each))
             lines[at:end] = [""] * (end - at)
-            if directive:
-                _drop_caption(lines, at)
-            else:
+            if not directive:
                 lines[at] = line[:-2].rstrip() if line[:-2].endswith(" ") or line == "::" else line[:-1]
-                if len(sample) == 1 and re.search(r"(?i)\b(?:run|use|with|call):$", lines[at]):
-                    lines[at] += f" ``{sample[0]}``"
-                elif not marker:
-                    _drop_caption(lines, at + 1)
+            is_code = not directive or "code" in (directive[2] or "")
+            _finish_sentence(lines, at, sample if is_code else "")
         elif line.lstrip().startswith(">>>"):
             while at < len(lines) and lines[at]:
                 lines[at], at = "", at + 1
@@ -89,10 +85,12 @@ def _unwrap(lines: list[str], at: int, opening: str) -> None:
     lines[at:end] = textwrap.indent(text, " " * indent).split("\n")[: end - at]
 
 
-def _drop_caption(lines: list[str], sample: int) -> None:
-    """With its sample gone, "Don't do this:" would seem to forbid whatever comes next."""
-    at = next((at for at in range(sample - 1, -1, -1) if lines[at]), 0)
-    if lines[at].endswith(":") and not _MARKER.match(lines[at]):
+def _finish_sentence(lines: list[str], below: int, sample: str) -> None:
+    """Gives a sentence the sample below it. A bare "Don't do this:" would forbid whatever comes next."""
+    at = next((at for at in range(below, -1, -1) if lines[at]), 0)
+    if (finished := with_sample(lines[at], sample)) != lines[at]:
+        lines[at] += f" `{finished[len(lines[at]) + 1 :]}`"
+    elif lines[at].endswith(":") and not _MARKER.match(lines[at]):
         lines[at] = without_caption(lines[at])
 
 

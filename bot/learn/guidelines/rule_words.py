@@ -2,7 +2,12 @@
 
 import re
 
+from bot.redact import redact
+
 DESCRIPTION = "a description"
+
+_SHORT_LEAD = 80
+_LONGEST_SAMPLE = 200
 
 _LINK = re.compile(r"!?\[(?:[^\[\]]|\[[^\[\]]*\])*+\](?:\([^()]*\)|\[[^\[\]]*\])|https?://\S+|^@\S+$")
 _VERBS = """
@@ -132,6 +137,32 @@ def only_announces(lead: str) -> bool:
     if _qualifies(lead) or is_reference_section(lead):
         return False
     return bool(_ANNOUNCEMENT.search(lead)) or (is_label(lead) and not states_a_rule(lead))
+
+
+def split_lead(text: str) -> tuple[str, str]:
+    """A paragraph that introduces a list: what it says first, and the part that the items complete."""
+    starts = [0, *(gap.end() for gap in re.finditer(r"(?<!e\.g)(?<!i\.e)[.!?][*_)]* (?=[A-Z*])", text))]
+    start = starts[-1] if len(text) > _SHORT_LEAD else 0
+    if not (_qualifies(text[start:]) or states_a_rule(text[start:])):
+        # In "Never use these. They leak:", the items would turn into advice without the first sentence.
+        start = next((at for at in reversed(starts) if is_negative(text[at:])), start)
+    return text[:start].strip(), text[start:]
+
+
+def is_preamble(lead: str, item: str) -> bool:
+    """Whether a long lead-in can be left off an item without changing what the item asks for."""
+    if len(lead) <= _SHORT_LEAD or not states_a_rule(item):
+        return False
+    forbids = is_negative(lead) and not is_firm(item)
+    return not _CONDITION.match(lead) and (bool(_ANNOUNCEMENT.search(lead)) or not forbids)
+
+
+def with_sample(text: str, sample: str) -> str:
+    """A sentence that ends in a colon is unfinished without the start of the code below it."""
+    code = " ".join(sample.replace("`", "'").split())
+    if not (code and text.endswith(":")) or without_caption(text) != text or redact(sample) != sample:
+        return text
+    return f"{text} `{code if len(code) <= _LONGEST_SAMPLE else code[:_LONGEST_SAMPLE] + '…'}`"
 
 
 def describes(lead: str) -> bool:

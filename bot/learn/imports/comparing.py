@@ -1,10 +1,11 @@
 """Comparing an import's files with the ledger. Nothing here writes."""
 
+import heapq
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise, product
+from itertools import product
 
 from sqlmodel import Session, col, select
 
@@ -19,69 +20,37 @@ from bot.memory.records import Memory, Scope
 from bot.memory.rows import to_memory, wording, wording_hash
 from bot.store.tables import HistoryRow, MemoryRow
 
-# Pairing the rules that left a file with the new ones that read much like them, in near-linear time.
-
-
+_PASSED_OVER = "left out at an earlier import"
 _STILL_THE_SAME_RULE = 0.6
-_RAREST = 8
-_MOST_HOLDERS = 30
-_CANDIDATES_BY_ROUND = (1, 3, 3)
+_COMPARED_AT_ONCE = 1000
 # Chinese and Japanese put no spaces between words, so each character stands for one.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 
-_Words = dict[int, list[str]]
-
 
 def pair_rewordings(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
-    """Positions in `new`, by position in `old`. The closest pairs are made first."""
+    """Positions in `new`, by position in `old`, of texts that share most of their words. Closest first."""
     if not (old and new):
         return {}
-    before, after = ({at: _WORD.findall(text.lower()) for at, text in enumerate(each)} for each in (old, new))
+    import numpy as np
+    from rapidfuzz.distance import Indel
+    from rapidfuzz.process import cdist
+
+    before, after = ([_WORD.findall(text.lower()) for text in texts] for texts in (old, new))
     pairs: dict[int, int] = {}
-    for most in _CANDIDATES_BY_ROUND:
-        scored = [
-            (-_likeness(before[a], after[b]), abs(a - b), a, b) for a, b in _candidates(before, after, most)
-        ]
-        for likeness, _distance, a, b in sorted(scored):
-            if -likeness >= _STILL_THE_SAME_RULE and a in before and b in after:
-                pairs[a] = b
-                del before[a], after[b]
+    for start in range(0, len(old), _COMPARED_AT_ONCE):
+        scores = cdist(before[start : start + _COMPARED_AT_ONCE], after, scorer=Indel.normalized_similarity)
+        scores[:, list(pairs.values())] = 0
+        waiting = sorted((-row.max(), at) for at, row in enumerate(scores))
+        while waiting:
+            expected, at = heapq.heappop(waiting)
+            best = scores[at].max()
+            if best < -expected:  # A closer pair took its best match, so it waits for its turn again.
+                heapq.heappush(waiting, (-best, at))
+            elif best >= _STILL_THE_SAME_RULE:
+                equals = np.flatnonzero(scores[at] == best)
+                pairs[start + at] = nearest = int(equals[abs(equals - start - at).argmin()])
+                scores[:, nearest] = 0
     return pairs
-
-
-def _features(words: list[str]) -> list[str]:
-    return [*words, *map(" ".join, pairwise(words))]
-
-
-def _candidates(before: _Words, after: _Words, most: int) -> Iterator[tuple[int, int]]:
-    """For each old rule: the new ones that share its rarest words, and the one that took its place."""
-    holders: dict[str, list[int]] = defaultdict(list)
-    for at, words in after.items():
-        for feature in _features(words):
-            holders[feature].append(at)
-    in_order = list(after)
-    for rank, (at, words) in enumerate(before.items()):
-        shared = sorted(filter(None, map(holders.get, _features(words))), key=len)[:_RAREST]
-        telling = [each for each in shared if len(each) <= _MOST_HOLDERS] or [
-            each[:_MOST_HOLDERS] for each in shared[:2]
-        ]
-        votes = Counter(chain.from_iterable(telling)).most_common(most)
-        yield from ((at, other) for other in {*(other for other, _ in votes), *in_order[rank : rank + 1]})
-
-
-def _likeness(first: list[str], second: list[str]) -> float:
-    """The share of words in their longest common subsequence, by Hyyrö's bit-vector method."""
-    places: dict[str, int] = {}
-    for at, word in enumerate(first):
-        places[word] = places.get(word, 0) | 1 << at
-    row = ones = (1 << len(first)) - 1
-    for word in second:
-        if matches := row & places.get(word, 0):
-            row = ((row + matches) | (row - matches)) & ones
-    return 2 * (len(first) - row.bit_count()) / (len(first) + len(second) or 1)
-
-
-_PASSED_OVER = "left out at an earlier import"
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,14 +58,14 @@ class _Stored:
     memory: Memory
     hashes: list[str]
     key: str | None
-    mark: str | None
+    text_hash: str | None
     """The hash of its wording in its file."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Statement:
     entry: Entry
-    mark: str
+    text_hash: str
     key: str | None
     is_new: bool
 
@@ -142,10 +111,10 @@ class Comparison:
             for file in self._files.files
         ]
         strays = self._strays()
-        for file, marked in files:
+        for file, hashed in files:
             keys = [key for key in (file.key, *file.former_keys) if key]
-            keys += self._adopt(strays, {mark for _, mark in marked})
-            unknown, gone = self._compare_file(file, marked, keys)
+            keys += self._adopt(strays, {text_hash for _, text_hash in hashed})
+            unknown, gone = self._compare_file(file, hashed, keys)
             statements += unknown
             vanished += gone
         for key in strays:
@@ -173,19 +142,19 @@ class Comparison:
         for key in sorted({*self._by_key, *self._states} - here - self._files.unreadable):
             if key.startswith(place_of(self._files.repository) + self._files.location):
                 state = self._states.get(key, FileState())
-                marks = {stored.mark for stored in self._by_key[key] if stored.mark}
-                strays[key] = marks | state.declined_rules | state.passed_over
+                hashes = {stored.text_hash for stored in self._by_key[key] if stored.text_hash}
+                strays[key] = hashes | state.declined_rules | state.passed_over
         return strays
 
-    def _adopt(self, strays: dict[str, set[str]], marks: set[str]) -> list[str]:
+    def _adopt(self, strays: dict[str, set[str]], hashes: set[str]) -> list[str]:
         """A file with most of a stray's wordings is that file, renamed or imported from elsewhere."""
-        adopted = [key for key, had in strays.items() if len(had & marks) * 2 > len(had)]
+        adopted = [key for key, had in strays.items() if len(had & hashes) * 2 > len(had)]
         for key in adopted:
             del strays[key]
         return adopted
 
     def _compare_file(
-        self, file: ImportFile, marked: list[tuple[Entry, str]], keys: list[str]
+        self, file: ImportFile, hashed: list[tuple[Entry, str]], keys: list[str]
     ) -> tuple[list[_Statement], list[_Stored]]:
         """The file's statements that no memory follows, and the memories whose statement has left it."""
         before = next((self._states[key] for key in keys if key in self._states), FileState())
@@ -200,28 +169,28 @@ class Comparison:
             self._plan.states[file.key] = FileState(name=file.name, learned=learned, declined=declined)
         followed: dict[str | None, list[_Stored]] = defaultdict(list)
         for stored in (stored for key in keys for stored in self._by_key[key]):
-            followed[stored.mark].append(stored)
+            followed[stored.text_hash].append(stored)
         unknown = []
-        for entry, mark in marked:
-            if alike := followed.get(mark):
+        for entry, text_hash in hashed:
+            if alike := followed.get(text_hash):
                 same = next((each for each in alike if each.memory.scope == entry.draft.scope), alike[0])
                 alike.remove(same)
                 self._keep(same, entry, file.key, frozen=declined)
                 continue
-            why = self._why_left_out(entry, mark, before) or (DECLINED if declined else None)
-            is_new = mark not in before.passed_over and mark not in before.declined_rules
+            why = self._why_left_out(entry, text_hash, before) or (DECLINED if declined else None)
+            is_new = text_hash not in before.passed_over and text_hash not in before.declined_rules
             judged = entry if why == entry.left_out else replace(entry, left_out=why)
-            unknown.append(_Statement(judged, mark, file.key, is_new))
+            unknown.append(_Statement(judged, text_hash, file.key, is_new))
             if is_new and not declined:
                 self._plan.unjudged.add(entry.id)
         return unknown, [] if declined else [stored for alike in followed.values() for stored in alike]
 
-    def _why_left_out(self, entry: Entry, mark: str, before: FileState) -> str | None:
+    def _why_left_out(self, entry: Entry, text_hash: str, before: FileState) -> str | None:
         if entry.id in self._selection.take:
             return None
-        if entry.id in self._selection.leave_out or mark in before.declined_rules:
+        if entry.id in self._selection.leave_out or text_hash in before.declined_rules:
             return DECLINED
-        return entry.left_out or (_PASSED_OVER if self._syncing and mark in before.passed_over else None)
+        return entry.left_out or (_PASSED_OVER if self._syncing and text_hash in before.passed_over else None)
 
     def _keep(self, stored: _Stored, entry: Entry, key: str | None, *, frozen: bool = False) -> None:
         """A rule that is still in a file stays, whatever a reader now makes of it, and follows its scope."""
@@ -242,17 +211,17 @@ class Comparison:
         self._plan.edit.append((memory, replace(entry, key=key)))
 
     def _is_reworded(self, stored: _Stored) -> bool:
-        return wording_hash(self._db, stored.memory.text) != stored.mark
+        return wording_hash(self._db, stored.memory.text) != stored.text_hash
 
     def _follow_moves(
         self, statements: list[_Statement], vanished: list[_Stored]
     ) -> tuple[list[_Statement], list[_Stored]]:
         """A rule that moved to another file of the same repository is still the same memory."""
-        homeless = {(each.mark, each.memory.scope.repo): each for each in vanished}
+        homeless = {(each.text_hash, each.memory.scope.repo): each for each in vanished}
         unknown, moved = [], set()
         for each in statements:
             wanted = each.key and each.entry.left_out != DECLINED
-            if wanted and (stored := homeless.pop((each.mark, each.entry.draft.scope.repo), None)):
+            if wanted and (stored := homeless.pop((each.text_hash, each.entry.draft.scope.repo), None)):
                 self._keep(stored, each.entry, each.key)
                 moved.add(stored.memory.id)
             else:
@@ -266,7 +235,7 @@ class Comparison:
         in_force: set[tuple[str, Scope]] = set()
         for stored in (each for each in self._stored if each.memory.id not in leaving):
             memory, scope = stored.memory, scopes.get(stored.memory.id, stored.memory.scope)
-            exact.update((mark, memory.type, scope) for mark in stored.hashes)
+            exact.update((text_hash, memory.type, scope) for text_hash in stored.hashes)
             if memory.guides and memory.type != "exception":
                 in_force.add((stored.hashes[-1], scope))
         gone, seen, fresh = Forgotten(self._db), set(), []
@@ -274,11 +243,11 @@ class Comparison:
         for each in statements:
             entry, draft = each.entry, each.entry.draft
             # An export may hold two memories that read alike. Their ids tell them apart.
-            identity = (each.mark, draft.type, draft.scope, exported_number(entry))
+            identity = (each.text_hash, draft.type, draft.scope, exported_number(entry))
             covered = (
                 each.key
                 and not entry.exported
-                and any((each.mark, scope) in in_force for scope in wider[draft.scope])
+                and any((each.text_hash, scope) in in_force for scope in wider[draft.scope])
             )
             exported = (
                 entry.exported and (entry.exported.repo, wording(entry.exported.written)) in self._exported
@@ -292,7 +261,7 @@ class Comparison:
             else:
                 fresh.append(each)
                 seen.add(identity)
-                in_force.add((each.mark, draft.scope))
+                in_force.add((each.text_hash, draft.scope))
         return fresh
 
     def _follow_edits(self, statements: list[_Statement], vanished: list[_Stored]) -> list[_Statement]:
@@ -340,7 +309,9 @@ class Comparison:
             return
         self._plan.left_out.append(entry)
         if state := self._plan.states.get(statement.key or ""):
-            (state.declined_rules if entry.left_out == DECLINED else state.passed_over).add(statement.mark)
+            (state.declined_rules if entry.left_out == DECLINED else state.passed_over).add(
+                statement.text_hash
+            )
 
 
 def _covering(scope: Scope) -> set[Scope]:

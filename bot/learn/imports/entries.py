@@ -1,7 +1,7 @@
 """What an import holds before it is compared with the ledger."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.memory.details import Record
 from bot.memory.drafts import Draft
@@ -39,6 +39,11 @@ class ImportFile:
     notes: list[str] = field(default_factory=list)
     """What could not be read, for the person importing."""
     former_keys: tuple[str, ...] = ()
+    """What earlier releases called the same file."""
+
+    def holding(self, entries: list[Entry]) -> "ImportFile":
+        rules = [entry for entry in entries if not entry.left_out]
+        return replace(self, entries=rules, left_out=[entry for entry in entries if entry.left_out])
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,12 @@
 """Reading a file of memories: JSON Lines, CodeRabbit's CSV, or guidelines. Any bad row refuses the file."""
 
-import posixpath
 import re
 from dataclasses import replace
 from pathlib import PurePath
 
 from bot.errors import Refused
-from bot.learn.guidelines.discovery import Read, folder_governed
-from bot.learn.guidelines.documents import PROSE_SUFFIXES, imports_in, is_coderabbit, read_text
+from bot.learn.guidelines.discovery import GuideFile, Read, folder_governed, with_imports
+from bot.learn.guidelines.documents import PROSE_SUFFIXES, is_coderabbit, read_text
 from bot.learn.guidelines.entries import guideline_entries
 from bot.learn.guidelines.front_matter import split_front_matter
 from bot.learn.imports.entries import Entry, file_key
@@ -20,7 +19,6 @@ from bot.memory.words import count
 _GUIDELINE_SUFFIXES = (".md", ".mdc", ".markdown", ".rst", ".cursorrules", ".windsurfrules", ".clinerules")
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _ERRORS_SHOWN = 5
-_MOST_IMPORTED_FILES = 100
 _FORMATS = (
     "Import JSON Lines with a `text` on each line, Markdown or reStructuredText, or CodeRabbit's files."
 )
@@ -37,7 +35,7 @@ def read_import(
 ) -> ImportFile:
     """`scope` is for rows that give none. `location` tells apart guidelines files of one name.
 
-    `read` gives a file named relative to this one, or None. `folder` is this one's place in its repository.
+    `folder` is this file's place in its repository, and `read` gives another file of it, or None.
     """
     text = read_text(data, name)
     if not text.strip():
@@ -50,7 +48,7 @@ def read_import(
     elif suffix in RECORD_SUFFIXES or re.match(r"\s*\{(?![%{/])", text):
         rows = json_rows(text)
     elif is_memory_file(name) or (suffix in ("", *PROSE_SUFFIXES) and "\ndiff --git " not in f"\n{text}"):
-        file = _read_guidelines(text, PurePath(name).name, scope, read, folder)
+        file = _read_guidelines(text, folder + PurePath(name).name, scope, read or (lambda _: None))
         return replace(file, key=file_key(scope, location, name))
     else:
         raise Refused(f"{name} is not a kind of file that holds memories. {_FORMATS}")
@@ -75,33 +73,22 @@ def _refuse_any(problems: list[tuple[int, str]], name: str) -> None:
         )
 
 
-def _read_guidelines(text: str, name: str, scope: Scope, read: Read | None, folder: str) -> ImportFile:
+def _read_guidelines(text: str, path: str, scope: Scope, read: Read) -> ImportFile:
     """The file's rules, then those of each file that it pulls in, which hold where it does."""
+    own = split_front_matter(text)[1]
+    paths = within(folder_governed(path) if scope.paths else "", own) if own else scope.paths
+    found = with_imports(GuideFile(path, text, paths), read)
     entries: list[Entry] = []
-    notes = []
-    text, own = split_front_matter(text.replace("\r\n", "\n"))
-    if own:
-        scope = replace(scope, paths=within(folder_governed(folder + name) if scope.paths else "", own))
-    waiting, seen = [(name, text)], {name}
-    for relative, content in waiting:
-        path = posixpath.normpath(folder + relative)
-        found = guideline_entries(content, path, scope)
-        _refuse_any(found.problems, path)
-        entries += (replace(entry, file=folder + name) for entry in found.entries)
-        for target in imports_in(content):
-            wanted = posixpath.normpath(posixpath.join(posixpath.dirname(relative), target))
-            if wanted in seen:
-                continue
-            seen.add(wanted)
-            data = read(wanted) if read and len(waiting) < _MOST_IMPORTED_FILES else None
-            if data is None:
-                notes.append(
-                    f"{path} pulls in {target}, which I could not read from here. Import that file too."
-                )
-            else:
-                waiting.append((wanted, read_text(data, wanted)))
-    rules = [entry for entry in entries if not entry.left_out]
-    if notes and not rules:
+    for guide in found.files.values():
+        listed = guideline_entries(guide.text, guide.path, replace(scope, paths=guide.paths))
+        _refuse_any(listed.problems, guide.path)
+        entries += (replace(entry, file=path) for entry in listed.entries)
+    notes = [
+        f"{referrer} pulls in {target}, which I could not read from here. Import that file too."
+        for referrer, target in found.missing
+    ]
+    notes += [f"Skipped {name}: {why}." for name, why in found.skipped.items()]
+    file = ImportFile([], name=path, notes=notes).holding(entries)
+    if notes and not file.entries:
         raise Refused(notes[0].replace("that file too", "that file instead"))
-    left_out = [entry for entry in entries if entry.left_out]
-    return ImportFile(rules, name=folder + name, left_out=left_out, notes=notes)
+    return file

@@ -69,8 +69,8 @@ def pass_over(db: Session, rules: list[tuple[str, str]]) -> None:
     """Keeps these rules, each a file's key and a wording's hash, from coming back at the next sync."""
     places = {place_in(key) for key, _ in rules}
     states = {key: each for place in places for key, each in file_states(db, place).items()}
-    for key, mark in rules:
-        states.setdefault(key, FileState(learned=True)).passed_over.add(mark)
+    for key, text_hash in rules:
+        states.setdefault(key, FileState(learned=True)).passed_over.add(text_hash)
     save_file_states(db, dict(states))
 
 

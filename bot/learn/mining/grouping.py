@@ -3,35 +3,25 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.errors import Unavailable
-from bot.learn.guidelines.choosing import Progress
-from bot.learn.mining.comments import Remark
-from bot.memory.hindsight.documents import Candidates
-from bot.memory.hindsight.index import Index
-from bot.memory.records import Memory, Scope
+from bot.learn.mining.comments import Remark, prose
 from bot.memory.search.words import terms
 from bot.memory.words import count
 
-# How alike each pair of texts is: by their words, and by their meaning as Hindsight sees it.
-
-
 Matrix = NDArray[np.float32]
 
-_AT_ONCE = 8
-_SECONDS = 15.0
+SAME_POINT = 0.32
+"""The likeness at which two comments make the same point. Chosen by `benchmarks/grouping.py --tune`."""
 _USUAL_CORPUS = 200
-"""Among few texts, the words that they repeat are the point, and must not be taken for common ones."""
+"""Added to the number of texts. Else, among a few comments, the words of a repeated point look common."""
 
 
-def by_words(texts: Sequence[str]) -> Matrix:
-    """The cosine between sets of terms, in which a rare term weighs more."""
+def likeness(texts: Sequence[str]) -> Matrix:
+    """For each pair, the cosine between their sets of terms, in which a rare term weighs more."""
     places = defaultdict(list)
     for place, text in enumerate(texts):
         for term in set(terms(text)):
@@ -42,39 +32,6 @@ def by_words(texts: Sequence[str]) -> Matrix:
     lengths = np.sqrt(np.maximum(shared.diagonal(), 1e-9))
     shared /= np.outer(lengths, lengths)
     return shared
-
-
-async def by_meaning(scratch: Index, texts: Sequence[str], progress: Progress | None = None) -> Matrix:
-    """`scratch` is a bank that this fills and drops. Raises `Unavailable`.
-
-    Requests go one at a time, which leaves the server free for a review's.
-    """
-    never = datetime.fromtimestamp(0, UTC)
-    held = [Memory(f"M{at}", "convention", text, Scope(), "", never, never) for at, text in enumerate(texts)]
-    among, cosines = Candidates(held), np.zeros((len(texts), len(texts)), dtype=np.float32)
-    # A run that was killed may have left the bank behind.
-    await scratch.drop()
-    try:
-        for start in range(0, len(held), _AT_ONCE):
-            await scratch.retain(held[start : start + _AT_ONCE])
-            if progress:
-                await progress(start // 2, len(texts))
-        for place, text in enumerate(texts):
-            for key, cosine in (await scratch.similar(text, among, _SECONDS)).items():
-                cosines[place, int(key[1:])] = cosine
-            if progress:
-                await progress((len(texts) + place + 1) // 2, len(texts))
-    finally:
-        with suppress(Unavailable):
-            await scratch.drop()
-    both: Matrix = np.maximum(cosines, cosines.T)
-    return both
-
-
-# Chosen by `benchmarks/grouping.py --tune`.
-WORDS_ALONE = 0.32
-WITH_MEANING = 0.45
-WORD_SHARE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,13 +64,6 @@ class Point:
         return f"{asked}; acted on {count(self.acted_on, 'time')}" if self.acted_on else asked
 
 
-def likeness(words: Matrix, meaning: Matrix | None) -> tuple[Matrix, float]:
-    """The scores to group by, and the score at which two comments make the same point."""
-    if meaning is None:
-        return words, WORDS_ALONE
-    return (words * WORD_SHARE + meaning * (1 - WORD_SHARE)).astype(np.float32), WITH_MEANING
-
-
 def clusters(scores: Matrix, least: float) -> list[list[int]]:
     """Joins two clusters only if they are alike on average, so that no chain of neighbours forms one."""
     home = {place: [place] for place in range(len(scores))}
@@ -126,10 +76,10 @@ def clusters(scores: Matrix, least: float) -> list[list[int]]:
     return [members for place, members in home.items() if len(members) > 1 and members[0] == place]
 
 
-def points(remarks: Sequence[Remark], scores: Matrix, least: float) -> list[Point]:
+def points(remarks: Sequence[Remark]) -> list[Point]:
     """Those raised in two pull requests or more, the most acted on first."""
-    found = []
-    for members in clusters(scores, least):
+    found, scores = [], likeness([prose(remark.text) for remark in remarks])
+    for members in clusters(scores, SAME_POINT):
         typical = dict(zip(members, scores[np.ix_(members, members)].mean(axis=1), strict=True))
         members.sort(key=lambda at: _clarity(remarks[at], float(typical[at])), reverse=True)
         found.append(Point(tuple(remarks[at] for at in members)))

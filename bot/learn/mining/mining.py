@@ -1,10 +1,9 @@
 """Turning the points that reviewers keep making into proposals."""
 
 import asyncio
-import hashlib
 import json
-from collections.abc import AsyncIterator, Sequence
-from contextlib import aclosing, asynccontextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -12,26 +11,26 @@ from pydantic import BaseModel
 
 from bot.caller import Caller
 from bot.diffs.languages import language_of
-from bot.errors import PrecedentError, Refused, Unavailable
+from bot.errors import PrecedentError, Refused
 from bot.forges.limits import RateLimited
 from bot.learn import proposals
 from bot.learn.mining import grouping
-from bot.learn.mining.comments import CommentHistory, PastComments, Report, prose, unreported
-from bot.learn.mining.grouping import Point, by_meaning, by_words
+from bot.learn.mining.comments import CommentHistory, PastComments, Report, unreported
+from bot.learn.mining.grouping import Point
 from bot.learn.proposals import Proposal, Quote, Suggestion
 from bot.memory.drafts import Draft, clean_text
-from bot.memory.hindsight.index import Index
 from bot.memory.records import Scope, Viewer
 from bot.memory.search.bm25 import BM25
 from bot.memory.words import count
 from bot.model.client import Model
 from bot.model.errors import ModelError, MustWait
 from bot.model.schema import OPTIONAL_TEXT, strict_object
-from bot.services import Services
-from bot.settings import reveal
 
-# A point as a rule: in a model's words, or else in those of its clearest comment.
-
+USUAL_COMMENTS = 500
+MOST_COMMENTS = 5000
+_MOST_NEW = 20
+_MOST_QUOTES = 10
+_SAME_WORDS = 0.6
 
 _SYSTEM = """\
 Each line of the input is JSON: a code review comment from one repository, with its id. They were grouped \
@@ -73,7 +72,7 @@ def verbatim(point: Point) -> WordedPoint | None:
     return next((WordedPoint(text, point) for text in texts if text), None)
 
 
-async def by_model(model: Model, point: Point) -> WordedPoint | None:
+async def by_model(model: Model, point: Point, repo: str) -> WordedPoint | None:
     """The evidence is counted here, from the comments that the model kept. Raises `ModelError`."""
     # One from each pull request comes first, so that a point made on twenty lines of one hides no other.
     firsts = {remark.pull: remark.id for remark in reversed(point.remarks)}.values()
@@ -86,6 +85,8 @@ async def by_model(model: Model, point: Point) -> WordedPoint | None:
         reply_type=_Worded,
         max_output=800,
         priority="background",
+        use="learn",
+        repo=repo,
     )
     others = {remark.id for at, remark in enumerate(shown) if at not in reply.value.comments}
     # Those that it did not see count only if it kept all that it did.
@@ -102,13 +103,6 @@ def _storable(text: str) -> str | None:
     return None
 
 
-USUAL_COMMENTS = 500
-MOST_COMMENTS = 5000
-_MOST_NEW = 20
-_MOST_QUOTES = 10
-_SAME_WORDS = 0.6
-
-
 @dataclass(slots=True)
 class Mined:
     proposals: list[Proposal] = field(default_factory=list)
@@ -116,18 +110,6 @@ class Mined:
     notes: list[str] = field(default_factory=list)
     resume_at: datetime | None = None
     """Set when a rate limit cut the run short."""
-
-
-@asynccontextmanager
-async def scratch_index(services: Services, name: str) -> AsyncIterator[Index]:
-    """A bank beside the ledger's own. Its name is fixed, so the next run clears what a crash left."""
-    settings = services.settings
-    key = reveal(settings.hindsight_api_key)
-    index = Index(services.ledger, url=settings.hindsight_url, api_key=key, server=services.server)
-    index.bank += f"-comments-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
-    async with aclosing(index):
-        await index.start()
-        yield index
 
 
 async def mine(
@@ -162,7 +144,10 @@ class _Mining:
     new: int = 0
 
     async def propose_all(self) -> None:
-        points, finished = await self._points(), False
+        # Only a model can tell "Could you add a test?" from a real question.
+        has_model = self.caller.services.model is not None
+        remarks = [each for each in self.comments.history.remarks if has_model or not each.is_question]
+        points, finished = await asyncio.to_thread(grouping.points, remarks), False
         try:
             for done, point in enumerate(points):
                 if self.new == _MOST_NEW:
@@ -178,26 +163,6 @@ class _Mining:
             self.mined.resume_at = error.until if isinstance(error, MustWait) else self.mined.resume_at
         await self.comments.change(lambda history: setattr(history, "pending", not finished))
 
-    async def _points(self) -> list[Point]:
-        services = self.caller.services
-        # Only a model can tell "Could you add a test?" from a real question.
-        remarks = [each for each in self.comments.history.remarks if services.model or not each.is_question]
-        if len({remark.pull for remark in remarks}) < 2:
-            return []
-        texts, meaning = [prose(remark.text) for remark in remarks], None
-
-        async def progress(done: int, total: int) -> None:
-            await self.report(f"Comparing review comments: {done:,} of {total:,}.")
-
-        try:
-            async with scratch_index(services, self.comments.repo) as scratch:
-                meaning = await by_meaning(scratch, texts, progress)
-        except Unavailable as error:
-            self.mined.notes.append(f"Comments were compared by their words alone. {error}")
-        return await asyncio.to_thread(
-            lambda: grouping.points(remarks, *grouping.likeness(by_words(texts), meaning))
-        )
-
     async def _propose(self, point: Point) -> None:
         services = self.caller.services
         if numbers := {remark.proposal for remark in point.remarks if remark.proposal}:
@@ -207,7 +172,7 @@ class _Mining:
         worded = verbatim(point)
         if services.model and not self.model_failed:
             try:
-                if not (worded := await by_model(services.model, point)):
+                if not (worded := await by_model(services.model, point, self.comments.repo)):
                     return await self._mark(point, passed_over=True)
             except MustWait:
                 raise
