@@ -33,6 +33,11 @@ class Tree(ABC):
     def __init__(self, git: Git) -> None:
         self._git = git
 
+    @property
+    def git(self) -> Git:
+        """For the commits around it."""
+        return self._git
+
     @abstractmethod
     def paths(self) -> Collection[str]: ...
 
