@@ -75,7 +75,11 @@ class Report(BaseModel):
     other_repos: int = 0
     dropped: int = 0
     gone: list[int] = []
-    """Findings of the previous review that are no longer reported."""
+    """The earlier findings that this review closed."""
+    fixed: list[int] = []
+    """Those of them that were fixed. The rest are no longer in the change."""
+    unasked: int = 0
+    """How many open findings the model could not be asked about."""
     can_continue: bool = False
     model_failed: bool = False
     diff_alone: str | None = None
@@ -191,6 +195,7 @@ class Review:
             "doubtful": [finding.as_json() for finding in self.having("doubtful")],
             "diff_alone": report.diff_alone,
             "no_longer_reported": [f"F{number}" for number in report.gone],
+            "fixed": [f"F{number}" for number in report.fixed],
             "dropped": report.dropped,
         }
 
@@ -268,9 +273,11 @@ def notes(review: Review) -> list[str]:
     if review.previous:
         new = sum(finding.first for finding in review.having("open"))
         still = len(review.having("open")) - new
-        lines.append(
-            f"Since R{review.previous}: {new} new, {still} still open, {len(report.gone)} no longer reported."
-        )
+        left = len(report.gone) - len(report.fixed)
+        closed = f"{len(report.fixed)} fixed" + (f", {left} no longer in this change" if left else "")
+        lines.append(f"Since R{review.previous}: {new} new, {still} still open, {closed}.")
+    if report.unasked:
+        lines.append(f"The model could not be asked about fixes for {count(report.unasked, 'finding')} yet.")
     deletes = any(file.skipped == "deleted" for file in report.files)
     if review.model is None and (deletes or review.status != "nothing_to_review"):
         lines.append(

@@ -253,6 +253,8 @@ class MoveRow(SQLModel, table=True):
     reason: str | None = None
     cause: int | None = None
     """The finding whose rejection holds for this one too."""
+    witness: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    """What a later review needs to tell that this move still stands. See `review/followup.py`."""
 
 
 class ProposalRow(SQLModel, table=True):
