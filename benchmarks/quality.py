@@ -3,11 +3,11 @@
 FOLDER holds NAME.diff for each, and pulls.jsonl with `name`, `repo`, `base`, `head` and `faults` (each
 `text`, `path`, `line`). The configured model reviews, and then matches findings to faults. With --exchange,
 requests are written to a folder instead: put the reply to X.request.txt in X.answer.json, and run it again.
+With --rules, the team of `benchmarks.rules` reviews, with the same requests. Else memory is off.
 """
 
 import argparse
 import asyncio
-import hashlib
 import json
 import os
 import shlex
@@ -18,11 +18,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from benchmarks import rules
+from benchmarks.exchange import Exchange
 from bot.clock import Clock
 from bot.model.schema import strict_object
 from bot.services import open_services
 from bot.settings import load_settings
-from tests.fakes.groq import FakeGroq
 
 _JUDGE = """\
 Match a code review's findings to a list of known faults. A finding matches a fault only if both describe \
@@ -41,34 +42,6 @@ class _Matches(BaseModel):
     matches: list[_Pair]
 
 
-class Exchange:
-    """A model made of files. A request is named by its text, so it says nothing of where it came from."""
-
-    def __init__(self, folder: Path, nothing: dict) -> None:
-        self.folder, self.nothing, self.waiting = folder, nothing, 0
-        folder.mkdir(parents=True, exist_ok=True)
-
-    def __call__(self, body: dict) -> str | dict:
-        schema = json.dumps(body["response_format"]["json_schema"]["schema"])
-        text = "\n\n".join(
-            [*(f"# {m['role']}\n{m['content']}" for m in body["messages"]), f"# schema\n{schema}\n"]
-        )
-        name = hashlib.sha256(text.encode()).hexdigest()[:12]
-        if (answer := self.folder / f"{name}.answer.json").exists():
-            return answer.read_text()
-        (self.folder / f"{name}.request.txt").write_text(text)
-        self.waiting += 1
-        return self.nothing
-
-    async def settings(self, stack: AsyncExitStack) -> dict[str, str]:
-        server = await stack.enter_async_context(FakeGroq(self))
-        return {
-            "GROQ_API_KEY": server.api_key,
-            "GROQ_BASE_URL": server.url,
-            "PRECEDENT_TOKENS_PER_MINUTE": "100000000",
-        }
-
-
 async def review(pull: dict, options: argparse.Namespace, env: dict[str, str]) -> dict:
     source, folder = (
         str(options.folder.resolve() / f"{pull['name']}.diff"),
@@ -85,6 +58,17 @@ async def review(pull: dict, options: argparse.Namespace, env: dict[str, str]) -
     if result["status"] != "complete":
         print(f"{pull['name']}: {result['status']}. {result['error'] or ''}", file=sys.stderr)
     return result
+
+
+async def without_memory(pulls: list[dict], options: argparse.Namespace, home: str) -> list[dict]:
+    reviewer = options.exchange and Exchange(options.exchange, {"findings": []})
+    async with AsyncExitStack() as stack:
+        env = os.environ | {"PRECEDENT_REVIEW_TOKENS": "1000000", "PRECEDENT_HOME": home}
+        env |= await reviewer.settings(stack) if reviewer else {}
+        reviews = [await review(pull, options, env) for pull in pulls]
+    if reviewer:
+        reviewer.stop_if_waiting()
+    return reviews
 
 
 def _numbered(items: list[dict], words: str) -> list[str]:
@@ -134,25 +118,17 @@ async def measure(options: argparse.Namespace, stack: AsyncExitStack) -> None:
         "PRECEDENT_HOME": f"{scratch}/judge",
         "PRECEDENT_DATABASE_URL": "",
     }
-    reviewer = options.exchange and Exchange(options.exchange, {"findings": []})
+    if options.rules:
+        reviews = list((await rules.review_all(options, [pull["name"] for pull in pulls]))[1].values())
+    else:
+        reviews = await without_memory(pulls, options, f"{scratch}/reviews")
     judge = options.judge_exchange and Exchange(options.judge_exchange, {"matches": []})
-    env = (
-        os.environ
-        | {"PRECEDENT_REVIEW_TOKENS": "1000000", "PRECEDENT_HOME": f"{scratch}/reviews"}
-        | (await reviewer.settings(stack) if reviewer else {})
-    )
     os.environ |= await judge.settings(stack) if judge else {}
     model = (await stack.enter_async_context(open_services(load_settings(), Clock(), print))).model
-    if model is None or "GROQ_API_KEY" not in env:
-        sys.exit("Set GROQ_API_KEY in the environment, or give both --exchange and --judge-exchange.")
-
-    reviews = [await review(pull, options, env) for pull in pulls]
-    if reviewer and reviewer.waiting:
-        sys.exit(f"{reviewer.waiting} requests in {reviewer.folder} wait for an answer.")
     everything = [result["findings"] + result.get("doubtful", []) for result in reviews]
     matches = [await match(model, pull, findings) for pull, findings in zip(pulls, everything, strict=True)]
-    if judge and judge.waiting:
-        sys.exit(f"{judge.waiting} requests in {judge.folder} wait for an answer.")
+    if judge:
+        judge.stop_if_waiting()
 
     faults = sum(len(pull["faults"]) for pull in pulls)
     score(
@@ -167,14 +143,16 @@ async def measure(options: argparse.Namespace, stack: AsyncExitStack) -> None:
 
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    rules.add_options(parser)
+    parser.add_argument("--rules", action="store_true", help="with the folder's rules and 300 others stored")
     parser.add_argument("--clones", help="such as clones/{repo}, for OWNER+NAME: review there, with context")
     parser.add_argument("--program", default=f"{sys.executable} -m bot", help="another release's command")
-    parser.add_argument("--exchange", type=Path, help="a folder for the reviewer's requests and answers")
-    parser.add_argument("--judge-exchange", type=Path, help="the same for the judge's")
-    parser.add_argument("--only", nargs="+", metavar="NAME")
+    parser.add_argument("--judge-exchange", type=Path, help="a folder for the judge's requests and answers")
+    options = parser.parse_args()
+    if not (os.environ.get("GROQ_API_KEY") or (options.exchange and options.judge_exchange)):
+        sys.exit("Set GROQ_API_KEY in the environment, or give both --exchange and --judge-exchange.")
     async with AsyncExitStack() as stack:
-        await measure(parser.parse_args(), stack)
+        await measure(options, stack)
 
 
 if __name__ == "__main__":

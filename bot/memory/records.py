@@ -18,6 +18,7 @@ RULES: tuple[MemoryType, ...] = ("convention", "incident", "preference")
 """The types that code can break."""
 GUIDING: tuple[MemoryType, ...] = (*RULES, "exception")
 """The types that are supplied to a review and listed as conventions."""
+EVERYWHERE = "**"
 
 
 @lru_cache(maxsize=4096)
@@ -35,6 +36,16 @@ class Scope:
     language: str | None = None
     conversation: str | None = None
     """The private channel or DM that it belongs to."""
+
+    @property
+    def included(self) -> tuple[str, ...]:
+        """The paths that it is limited to. Empty for "everywhere but", which is `**` and exclusions."""
+        globs = tuple(glob for glob in self.paths if not glob.startswith("!"))
+        return () if self.excluded and globs == (EVERYWHERE,) else globs
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        return tuple(glob[1:] for glob in self.paths if glob.startswith("!"))
 
     def visible_in(self, conversation: str | None) -> bool:
         return self.conversation in (None, conversation)

@@ -81,7 +81,7 @@ the change breaks it. Report nothing else.
 _HOW = f"""\
 Judge a rule by its meaning, and only where it plainly applies; most rules bear on nothing here. Cite it in \
 memory_ids. One marked `only` holds for those paths or that language alone. A narrower memory overrides a \
-wider one. An exception excuses only code like what it was said of, for its reason. Never claim a team \
+wider one. An exception excuses what its reason covers, and only where it is marked to. Never claim a team \
 decision that is not listed.
 Then reread each finding as a sceptical author, and drop what fails. An empty list is a good answer.
 
@@ -145,13 +145,19 @@ def memory_entry(memory: Memory, excused: Finding | None = None) -> str:
     """`excused` is the finding that an exception was said of."""
     is_to_a_memory = memory.type == "exception" and re.fullmatch(r"M\d+", memory.rule or "")
     label = f"exception to {memory.rule}" if is_to_a_memory else memory.type
-    place = " ".join(filter(None, [memory.scope.language, *memory.scope.paths]))
-    marks = ", ".join(filter(None, ["" if label == "convention" else label, place and f"only {place}"]))
+    place = " ".join(filter(None, [memory.scope.language, *memory.scope.included]))
+    marks = [
+        "" if label == "convention" else label,
+        place and f"only {place}",
+        *(f"not {glob}" for glob in memory.scope.excluded),
+        memory.code and f"only the code {quoted(memory.code[:_MAX_SHOWN])}",
+    ]
+    marked = f" ({', '.join(filter(None, marks))})" if any(marks) else ""
     text = f"{memory.text} {memory.rationale or ''}" if memory.type == "incident" else memory.text
     if excused:
         text += f" [Said of {quoted(excused.quote[:_MAX_SHOWN])} in {quoted(excused.where)}"
         text += "]" if is_to_a_memory else f", against the finding {quoted(excused.message[:_MAX_SHOWN])}]"
-    return inert(f"{memory.id}{f' ({marks})' if marks else ''}: {' '.join(text.split())}")
+    return inert(f"{memory.id}{marked}: {' '.join(text.split())}")
 
 
 def file_heading(file: FileDiff) -> str:
