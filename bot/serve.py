@@ -16,6 +16,7 @@ from bot.jobs.learning import LearnJobs
 from bot.jobs.reviews import ReviewJobs
 from bot.jobs.timers import start_timers
 from bot.jobs.worker import Handler, Worker
+from bot.memory import cues
 from bot.memory.words import count
 from bot.pulls.surface import PullSurface
 from bot.services import Services
@@ -49,6 +50,7 @@ async def serve(services: Services, leave: Callable[[int], None]) -> None:
 
         reviewer = settings.model if services.model else "checks alone"
         lifelong = [worker.run_forever(), services.indexer.run_forever(), stopping.wait()]
+        lifelong += [cues.write_forever(services)] if services.model else []
         lifelong += [pulls.poll_forever()] if pulls else []
         if slack:
             lifelong.append(slack.listen(reviewer))

@@ -26,7 +26,7 @@ from bot.cli.options import (
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
 from bot.learn import memory_files
-from bot.memory import memories, teaching
+from bot.memory import cues, memories, teaching
 from bot.memory.actors import name_of
 from bot.memory.details import memory_json
 from bot.memory.markdown_export import as_markdown
@@ -34,6 +34,7 @@ from bot.memory.records import Memory, Scope
 from bot.memory.shown import shown
 from bot.memory.words import count, day, gone_words
 from bot.operating import housekeeping
+from bot.repos.clone import Clone
 from bot.upkeep.teach_options import TeachOptions
 
 Rationale = Annotated[str | None, Option(help="Why the rule exists.")]
@@ -94,13 +95,18 @@ async def _report_change(
 async def edit(
     terminal: Terminal,
     memory_id: Id,
-    text: str,
+    text: Annotated[str | None, Argument(help="Its new words. Default: as they are.")] = None,
     rationale: Rationale = None,
+    severity: Annotated[
+        memories.NewSeverity | None, Option(help="What its findings get. `none` leaves it to the reviewer.")
+    ] = None,
     if_version: Annotated[int | None, Option(help="Refuse if it has changed since this version.")] = None,
     include_private: IncludePrivate = False,
 ) -> None:
+    if text is None and rationale is None and severity is None:
+        raise Refused("Say what to change: give the new words, --rationale or --severity.")
     async with install.opened(terminal, include_private) as caller:
-        await memories.edit(caller, memory_id, text, rationale, if_version)
+        await memories.edit(caller, memory_id, text, rationale, if_version, severity=severity)
         await _report_change(terminal, caller, memory_id, "Edited")
 
 
@@ -171,6 +177,42 @@ async def update_index(terminal: Terminal) -> None:
     terminal.say(f"Hindsight now holds {count(indexed, 'memory', 'memories')}.")
 
 
+async def prepare(
+    terminal: Terminal, unasked: Annotated[bool, Option("--unasked", hidden=True)] = False
+) -> None:
+    """Other commands start it with --unasked, in the background."""
+
+    def progress(done: int, total: int) -> None:
+        terminal.note(f"Writing cues: {done:,} of {count(total, 'memory', 'memories')} done.")
+
+    async with install.opened(terminal) as caller:
+        if unasked:
+            await cues.write_if_due(caller.services, _layouts())
+            return await housekeeping.index_if_running(caller.services)
+        written = await cues.prepare(caller, _layouts(), progress)
+        lacking = await cues.lacking(caller.services)
+        terminal.emit({"prepared": written, "without_cues": lacking})
+        terminal.say(
+            f"Wrote cues for {count(written, 'memory', 'memories')}."
+            if written or lacking
+            else "Every rule has its cues."
+        )
+        if lacking:
+            terminal.say(
+                f"The model gave none for {lacking:,}. Reviews still use them. Run this again to retry."
+            )
+        return await housekeeping.index_if_running(caller.services)
+
+
+def _layouts() -> cues.Layouts:
+    """This clone's files. A team-wide rule gets no folders, since its readers may not see them."""
+    with suppress(PrecedentError):
+        if clone := Clone.find():
+            paths = clone.tree().paths()
+            return {origin_repo(): paths} | {None: {path.rpartition("/")[2] for path in paths}}
+    return {}
+
+
 async def show(terminal: Terminal, memory_id: Id, include_private: IncludePrivate = False) -> None:
     async with install.opened(terminal, include_private) as caller:
         file = await memories.details(caller, memory_id)
@@ -184,6 +226,8 @@ async def show(terminal: Terminal, memory_id: Id, include_private: IncludePrivat
             f"Check ({check.language}): {check.pattern}"
             + (f" unless it has {check.unless}" if check.unless else "")
         )
+    if memory.cues:
+        terminal.say(f"Cues, which a model wrote for search: {', '.join(memory.cues)}", dim=True)
     terminal.say(f"{file.use_words()}\n\nHistory")
     for event in file.history:
         terminal.say(f"  {day(event.at)}, {event.at:%H:%M} UTC · {name_of(event.person)} · {event.action}")

@@ -19,6 +19,7 @@ from bot.checks.types import Check
 from bot.diffs.languages import language_of
 from bot.errors import Refused
 from bot.memory.drafts import clean_check
+from bot.memory.exclusions import plain_text
 from bot.memory.records import RULES, Memory
 from bot.memory.search.words import terms
 from bot.model.client import Model
@@ -73,14 +74,14 @@ def can_become_check(memory: Memory) -> bool:
 
 def language_for(memory: Memory) -> str | None:
     """From its scope, or else from its words."""
-    by_path = {language_of(glob) for glob in memory.scope.paths if not glob.startswith("!")}
+    by_path = {language_of(glob) for glob in memory.scope.included}
     from_paths = known_language(by_path.pop()) if len(by_path) == 1 else None
     return memory.scope.language or from_paths or infer_language(memory.text)
 
 
 def is_plain(memory: Memory) -> bool:
     """Whether its words alone make a check, in its own language or, if it has none, in some language."""
-    return can_become_check(memory) and _derives(memory.text, language_for(memory))
+    return can_become_check(memory) and _derives(plain_text(memory.text), language_for(memory))
 
 
 @lru_cache(maxsize=1024)
@@ -94,9 +95,10 @@ def may_be_check(memory: Memory) -> bool:
 
 
 def derived(memory: Memory, languages: Sequence[str]) -> list[Check]:
-    one = [derive_check(memory.text, languages[0])] if len(languages) == 1 else []
+    text = plain_text(memory.text)
+    one = [derive_check(text, languages[0])] if len(languages) == 1 else []
     checks = []
-    for check in filter(None, one or derive_checks(memory.text, languages)):
+    for check in filter(None, one or derive_checks(text, languages)):
         with suppress(Refused):
             checks.append(clean_check(check))
     return checks

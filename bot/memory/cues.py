@@ -141,9 +141,18 @@ def waiting(db: Session) -> int:
     return db.exec(select(func.count()).select_from(MemoryRow).where(*_WAITING)).one()
 
 
-def is_due(db: Session, now: datetime) -> bool:
-    """Whether cues are missing, nobody is writing them, and no failure is being waited out."""
-    return _Turn(**state.get(db, _TURN)).until <= now.timestamp() and waiting(db) > 0
+async def lacking(services: Services) -> int:
+    """How many rules have no cues, be they waiting or passed over by the model."""
+    return sum(memory.guides and not memory.cues for memory in (await services.catalog.memories()).values())
+
+
+async def is_due(services: Services) -> bool:
+    """Whether a model could write missing cues, nobody is doing so, and no failure is being waited out."""
+
+    def due(db: Session) -> bool:
+        return _Turn(**state.get(db, _TURN)).until <= services.clock.now().timestamp() and waiting(db) > 0
+
+    return await services.ledger.read(due) if services.model else False
 
 
 async def prepare(
@@ -159,8 +168,7 @@ async def prepare(
 async def write_if_due(services: Services, layouts: Layouts | None = None) -> None:
     """Unasked, so it gives way to reviews and to other writers, and a failure is only logged."""
     try:
-        due = await services.ledger.read(is_due, services.clock.now())
-        if due and services.model:
+        if await is_due(services) and services.model:
             await _Writer(services, services.model, layouts or {}, asked=False).run()
     except PrecedentError as error:
         _log.warning("Cues are waiting. %s", error)

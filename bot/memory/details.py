@@ -72,6 +72,7 @@ class Record(BaseModel):
     until: _Moment | None = None
     severity: Annotated[Severity | None, BeforeValidator(_any_case)] = None
     cues: list[str] | None = None
+    code: str | None = None
     import_key: str | None = None
     use: Use = Use()
     history: list[Event] = []
@@ -87,7 +88,7 @@ def _check_json(check: Check) -> dict[str, Any]:
 
 def memory_json(memory: Memory) -> dict[str, Any]:
     plain = ("id", "type", "text", "rationale", "author", "source", "source_url", "kind", "rule", "synthetic",
-             "pinned", "disabled", "version", "said_by", "severity")  # fmt: skip
+             "pinned", "disabled", "version", "said_by", "severity", "code")  # fmt: skip
     return {
         **{name: getattr(memory, name) for name in plain},
         **asdict(memory.scope),

@@ -148,4 +148,7 @@ def clean(draft: Draft) -> Draft:
         scope=clean_scope(draft.scope),
         kind=kind,
         cues=clean_cues(draft.cues) if draft.cues else (),
+        code=redact(_UNSTORABLE.sub("", draft.code))[:MAX_TEXT]
+        if draft.code and draft.type == "exception"
+        else None,
     )

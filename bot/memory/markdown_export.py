@@ -51,9 +51,9 @@ def markdown_rule(memory: Memory) -> str:
 
 
 def as_markdown(memories: Sequence[Memory]) -> str:
-    """The rules in force."""
+    """The rules in force. An exception for one piece of code is left out, since it would read as wider."""
     groups: dict[str, list[str]] = defaultdict(list)
-    for memory in in_groups(memory for memory in memories if memory.guides):
+    for memory in in_groups(memory for memory in memories if memory.guides and not memory.code):
         escaped = _TO_ESCAPE.sub(lambda found: found[1] or f"\\{found[0]}", markdown_rule(memory))
         groups[group_name(memory)].append(f"- {escaped}")
     sections = (f"## {name}\n\n" + "\n".join(rules) for name, rules in groups.items())

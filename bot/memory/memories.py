@@ -1,6 +1,7 @@
 """Teaching, reading and correcting memories."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Literal, Protocol, cast
@@ -12,13 +13,13 @@ from bot.checks.types import Check
 from bot.errors import Refused
 from bot.learn.imports import undoing
 from bot.learn.mining.erasing import erase_memory
-from bot.memory import editing, forgetting, merging, teaching
+from bot.memory import editing, exclusions, forgetting, merging, teaching
 from bot.memory.actors import Actor
 from bot.memory.dates import end_date
 from bot.memory.details import MemoryDetails, all_details, details_of
 from bot.memory.drafts import Draft, clean_repo
-from bot.memory.records import Memory, Scope
-from bot.memory.rows import number_in
+from bot.memory.records import RULES, Memory, Scope
+from bot.memory.rows import number_in, to_memory
 from bot.memory.search.overlap import scopes_overlap
 from bot.memory.shown import being_edited
 from bot.store.tables import MemoryRow
@@ -76,6 +77,8 @@ async def saved(caller: Caller, step: str, save: Callable[[Session], Memory]) ->
 
 
 async def teach(caller: Caller, draft: Draft) -> Memory:
+    if draft.type in RULES:
+        draft = replace(draft, scope=exclusions.rescoped(draft.scope, draft.text))
     return await saved(caller, "teach", lambda db: editing.create(db, draft, caller.actor, caller.now))
 
 
@@ -136,6 +139,12 @@ def _edit(
     row = editing.visible_row(db, memory_id, actor)
     text = row.text if text is None else text
     stated, until = end_date(row.text, now), end_date(text, now)
+    before = to_memory(row)
+    if (
+        before.type in RULES
+        and (scope := exclusions.rescoped(before.scope, text, before.text)) != before.scope
+    ):
+        editing.rescope(db, memory_id, scope, actor, now)
     if text != row.text or rationale is not None or severity is None:
         editing.edit(db, memory_id, text, actor, now, rationale=rationale)
     if until != stated and (spoken or row.until):
@@ -182,5 +191,12 @@ async def rescope(caller: Caller, memory_id: str, scope: Scope) -> None:
     await _change(caller, partial(editing.rescope, scope=scope), memory_id)
 
 
-async def set_check(caller: Caller, memory_id: str, check: Check | None) -> None:
-    await _change(caller, partial(editing.set_check, check=check), memory_id)
+async def set_check(caller: Caller, memory_id: str, check: Check | None, exempt: Sequence[str] = ()) -> None:
+    """`exempt` are the globs that the rule's own words leave out, as the offer of the check showed them."""
+
+    def attach(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None:
+        memory = editing.set_check(db, memory_id, check, actor, now)
+        if check and exempt:
+            editing.rescope(db, memory_id, exclusions.without(memory.scope, exempt), actor, now)
+
+    await _change(caller, attach, memory_id)

@@ -56,7 +56,9 @@ class Scope:
     def covers_file(self, path: str | None, language: str | None) -> bool:
         if self.language not in (None, language):
             return False
-        return not self.paths or (path is not None and path_spec(self.paths).match_file(path))
+        if path is None or not self.paths:
+            return not self.included
+        return path_spec(self.paths).match_file(path)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +94,8 @@ class Memory:
     """Words that a diff which it bears on would contain. They help to find it, and are never quoted."""
     code: str | None = None
     """For an exception that covers one piece of code and not its whole scope: that code's first line."""
+    finding: int | None = None
+    """The finding that it was learned from, unless it came from another ledger."""
     ended: bool = False
     """Whether `until` has passed. The catalog sets it."""
 

@@ -37,6 +37,7 @@ def to_memory(row: MemoryRow | Row[Any]) -> Memory:
         severity=cast(Severity | None, row.severity),
         cues=tuple(row.cues or ()),
         code=row.code,
+        finding=row.finding_id,
         imported=bool(row.imported),
         synthetic=row.synthetic,
         pinned=row.pinned,

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from bot.diffs.paths import are_test_paths
 from bot.memory.actors import name_of
-from bot.memory.records import Memory
+from bot.memory.records import Memory, Scope
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -39,14 +40,27 @@ def citation(memory: Memory, message: str) -> str:
     return source if memory.text == message else f'{source}: "{memory.text}"'
 
 
-def scope_words(memory: Memory) -> str:
-    scope = memory.scope
-    everywhere = "reviews with no repository" if memory.type == "mute" else "all repositories"
-    paths = (
-        scope.paths if len(scope.paths) <= 8 else (*scope.paths[:6], f"{len(scope.paths) - 6:,} more paths")
+def path_words(scope: Scope) -> str:
+    def listed(globs: tuple[str, ...]) -> str:
+        if are_test_paths(globs):
+            return "test folders and test files"
+        return ", ".join(globs if len(globs) <= 8 else (*globs[:6], f"{len(globs) - 6:,} more paths"))
+
+    return " ".join(
+        filter(None, [listed(scope.included), scope.excluded and f"except {listed(scope.excluded)}"])
     )
-    parts = [scope.repo or everywhere, *paths, scope.language, scope.conversation and "only here"]
-    return ", ".join(part for part in parts if part)
+
+
+def place_words(scope: Scope, no_repo: str = "all repositories") -> str:
+    parts = [scope.repo or no_repo, path_words(scope), scope.language, scope.conversation and "only here"]
+    return ", ".join(filter(None, parts))
+
+
+def scope_words(memory: Memory) -> str:
+    if memory.type == "mute":
+        return place_words(memory.scope, "reviews with no repository")
+    code = memory.code and (memory.code if len(memory.code) <= 60 else f"{memory.code[:59]}…")
+    return place_words(memory.scope) + (f", only the code `{code}`" if code else "")
 
 
 def byline(memory: Memory) -> str:

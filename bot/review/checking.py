@@ -1,14 +1,15 @@
 """Findings from built-in and taught checks, each citing the memory behind it."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 
 from bot.checks.builtin import POSSIBLE_SECRET, builtin_matches, fingerprint
 from bot.checks.taught import taught_matches
 from bot.checks.types import Check, Match, Rule
-from bot.kinds import Severity, rank
+from bot.kinds import rank
 from bot.memory.records import Memory
 from bot.review.findings import Finding
+from bot.review.mutes import is_serious
 from bot.review.work import FileWork, Work
 
 
@@ -23,14 +24,18 @@ def run_checks(work: Work) -> None:
             for rule, match in builtin_matches(each.file, each.source)
         ]
         _add_taught(each)
-        for index, spotted in enumerate(each.checked):
-            if severity := severity_of(work.memories[key] for key in spotted.finding.memory_ids):
-                each.checked[index] = replace(spotted, finding=replace(spotted.finding, severity=severity))
+        each.checked = [replace(s, finding=graded(s.finding, work.memories)) for s in each.checked]
 
 
-def severity_of(cited: Iterable[Memory]) -> Severity | None:
-    """What people gave the rules that a finding cites, which overrides the check's or the model's."""
-    return max((m.severity for m in cited if m.severity and m.type != "exception"), key=rank, default=None)
+def graded(finding: Finding, memories: Mapping[str, Memory]) -> Finding:
+    """With the severity that people gave the rules that it cites."""
+    given = [severity for key in finding.memory_ids if (severity := memories[key].severity)]
+    if not given:
+        return finding
+    # A vulnerability is no less grave because it also breaks a minor rule.
+    if finding.severity in ("high", "critical") and finding.rule not in finding.memory_ids:
+        given += [finding.severity] if is_serious(replace(finding, severity="low")) else []
+    return replace(finding, severity=max(given, key=rank))
 
 
 def _built_in(rule: Rule, match: Match, enforcers: list[Memory]) -> Finding:

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from bot.kinds import KINDS, SEVERITIES
 from bot.redact import redact
-from bot.review.checking import severity_of
+from bot.review.checking import graded
 from bot.review.findings import Finding, squeeze
 from bot.review.model_pass.batches import Batch, BatchReply, Piece
 from bot.review.model_pass.prompt import Claim
@@ -28,7 +28,7 @@ CLAIMS_PRECEDENT = re.compile(
     r"|\bas (?:agreed|decided)\b",
     re.IGNORECASE,
 )
-_MAX_WORDS = 1500
+_MAX_TEXT = 1500
 _MAX_LESSON = 400
 _MAX_REPLACEMENT = 2000
 
@@ -177,8 +177,7 @@ def _verify(claim: Claim, batch: Batch) -> Verified | None:
     kind, severity = (claim.kind or "").lower(), (claim.severity or "").lower()
     finding = Finding(
         kind=kind if kind in KINDS else "other",
-        severity=severity_of(map(supplied.__getitem__, cited))
-        or next((known for known in SEVERITIES if known == severity), "medium"),
+        severity=next((known for known in SEVERITIES if known == severity), "medium"),
         message=message,
         suggestion=None if suggestion and invents(suggestion) else suggestion,
         # A lesson is shown whole before anyone accepts it, so one that cannot be is not offered.
@@ -189,7 +188,8 @@ def _verify(claim: Claim, batch: Batch) -> Verified | None:
         confidence=claim.confidence,
         replacement=None if fix and invents(fix) else fix,
     )
-    return Verified(piece, range(at, anchor.stop if finding.replacement and anchor.stop else at + 1), finding)
+    span = range(at, anchor.stop if finding.replacement and anchor.stop else at + 1)
+    return Verified(piece, span, graded(finding, supplied))
 
 
 def _replacement(claim: Claim, anchor: Anchor) -> str | None:
@@ -207,6 +207,6 @@ def _replacement(claim: Claim, anchor: Anchor) -> str | None:
     return None if rewrites_the_fragment or holds_a_secret or before.strip() == code.strip() else code
 
 
-def tidy(text: str | None, limit: int = _MAX_WORDS) -> str | None:
+def tidy(text: str | None, limit: int = _MAX_TEXT) -> str | None:
     """A model's words, safe to store and to show."""
     return redact(without_controls(text or "")).strip()[:limit] or None

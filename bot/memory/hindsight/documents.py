@@ -11,6 +11,10 @@ def content(memory: Memory) -> str:
     return f"{memory.text}\n{memory.rationale}" if memory.rationale else memory.text
 
 
+def _indexed_text(memory: Memory) -> str:
+    return "\n".join([content(memory), " ".join(memory.cues)]).rstrip("\n")
+
+
 def shelf(memory: Memory) -> str:
     """A document's one tag. A search names its candidates' shelves, so nothing else crowds them out."""
     scope = memory.scope
@@ -21,13 +25,13 @@ def shelf(memory: Memory) -> str:
 
 def stamp(memory: Memory) -> str:
     """Tells a current document from a stale one. A version would not, after a ledger is restored."""
-    return hashlib.sha256(f"{shelf(memory)}\n{content(memory)}".encode()).hexdigest()[:16]
+    return hashlib.sha256(f"{shelf(memory)}\n{_indexed_text(memory)}".encode()).hexdigest()[:16]
 
 
 def document(memory: Memory) -> dict[str, Any]:
     return {
         "document_id": memory.id,
-        "content": content(memory),
+        "content": _indexed_text(memory),
         "tags": [shelf(memory)],
         "metadata": {"stamp": stamp(memory)},
         # Otherwise Hindsight embeds today's date along with the text.

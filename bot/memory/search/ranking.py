@@ -112,7 +112,7 @@ class Pool:
                 fused = (fused + _MEANING_WEIGHT * meaning) / (1 + _MEANING_WEIGHT)
             # A rule about tests or CI is unlikely to matter in a file that shows no sign of either.
             absent = (self._all_subjects[place] - present[place]) / self._subject_spread
-            return fused - _ABSENCE_WEIGHT * absent + _PATH_PREFERENCE * bool(memory.scope.paths)
+            return fused - _ABSENCE_WEIGHT * absent + _PATH_PREFERENCE * bool(memory.scope.included)
 
         return tuple(self.memories[place] for place in heapq.nlargest(most, places, key=score))
 
@@ -131,6 +131,12 @@ def rank_hunks(rule: Memory, files: Iterable[FileDiff]) -> list[tuple[float, Fil
     ]
     scores = BM25(texts, _terms).scores(_weights(([_searchable(rule)], 1)))
     return sorted(zip(scores, hunks, strict=True), key=lambda pair: -pair[0])
+
+
+def cue_scores(memories: Sequence[Memory], text: str) -> dict[str, float]:
+    """By id, how well each one's cues fit a path or a question. 0 means no word in common."""
+    scores = BM25([" ".join(memory.cues) for memory in memories], _terms).scores(_weights(([text], 1)))
+    return {memory.id: score for memory, score in zip(memories, scores, strict=True)}
 
 
 def _searchable(memory: Memory) -> str:

@@ -25,7 +25,7 @@ _LOOK_AHEAD = 200
 def _priority(target: FileWork) -> tuple[int, int]:
     path = target.file.path or ""
     worst = max((rank(spotted.finding.severity) for spotted in target.checked), default=0)
-    signals = worst + 2 * bool(_SENSITIVE.search(path)) + any(m.scope.paths for m in target.recalled)
+    signals = worst + 2 * bool(_SENSITIVE.search(path)) + any(m.scope.included for m in target.recalled)
     main_code = is_source(target.file.language) + (
         not (is_sample(path) or path.startswith(("doc/", "docs/")))
     )
