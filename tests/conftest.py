@@ -58,7 +58,9 @@ def either_database(request, env):
 
 
 @pytest.fixture
-async def model(env):
+async def model(env, monkeypatch):
+    # A command run in this process leaves no writer of cues behind. One run as a process does.
+    monkeypatch.setattr("bot.operating.housekeeping._have_cues_written", lambda _: asyncio.sleep(0))
     async with FakeGroq() as fake:
         env |= {
             "GROQ_API_KEY": fake.api_key,

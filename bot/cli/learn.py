@@ -33,7 +33,7 @@ from bot.learn.sources import Guidelines, read_paths
 from bot.memory.actors import name_of
 from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
-from bot.memory.words import count, day
+from bot.memory.words import count, day, place_words
 from bot.operating import housekeeping
 
 _Choice = tuple[FileGroup, Candidate | None]
@@ -130,7 +130,7 @@ def _show_proposal(terminal: Terminal, proposal: Proposal) -> None:
     })  # fmt: skip
     about = [
         suggestion.support or f"proposed by {name_of(proposal.proposer)}",
-        ", ".join(filter(None, [scope.repo or "all repositories", *scope.paths, scope.language])),
+        place_words(scope),
         "worded by the model" if suggestion.by_model else None,
         draft.rationale,
     ]

@@ -23,7 +23,7 @@ PATH = ".precedent/memory.jsonl"
 _LARGEST = 50 * 2**20
 _COMMITTED = ("id", "type", "text", "rationale", "repo", "paths", "language", "kind", "rule", "check",
               "author", "said_by", "created_at", "until", "synthetic", "pinned", "severity",
-              "cues")  # fmt: skip
+              "cues", "code")  # fmt: skip
 
 
 async def for_commit(caller: "Caller", repo: str | None) -> list[Memory]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from bot.errors import Unavailable
+from bot.memory import cues
 from bot.services import Services
 from bot.store import retention
 
@@ -43,7 +44,25 @@ async def ready_to_search(services: Services) -> None:
         await index_changes(services)
 
 
+def start_in_background(*command: str) -> None:
+    """Run a `precedent` command in a process that outlives this one."""
+    quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    subprocess.Popen([sys.executable, "-P", "-m", "bot", *command], start_new_session=True, **quiet)
+
+
+async def _have_cues_written(services: Services) -> None:
+    if await cues.is_due(services):
+        start_in_background("memory", "prepare", "--unasked")
+
+
+async def index_if_running(services: Services) -> None:
+    if not services.words_alone and (services.server is None or services.server.endpoint()):
+        with suppress(Unavailable):
+            await services.indexer.sync(_progress(services))
+
+
 async def index_changes(services: Services) -> None:
+    await _have_cues_written(services)
     try:
         await services.index.start()
         await services.indexer.sync(_progress(services))
@@ -53,6 +72,7 @@ async def index_changes(services: Services) -> None:
 
 async def tidy_up(services: Services, *, degraded: bool) -> None:
     """After the result is out, mend what a search found wrong. `serve` does this by itself."""
+    await _have_cues_written(services)
     if services.words_alone:
         return
     waiting = any(
@@ -60,10 +80,7 @@ async def tidy_up(services: Services, *, degraded: bool) -> None:
     )
     if degraded and services.server:
         services.announce("Memory search is being restarted in the background.")
-        quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", "bot", "memory", "sync"], start_new_session=True, **quiet
-        )
+        start_in_background("memory", "sync")
     elif services.index.doubted or (waiting and not degraded):
         with suppress(Unavailable, TimeoutError):
             await asyncio.wait_for(services.indexer.sync(), _TIDY_SECONDS)

@@ -11,6 +11,7 @@ from bot.errors import Refused
 from bot.memory.actors import Actor
 from bot.memory.records import Memory, Viewer
 from bot.memory.search.overlap import paths_overlap
+from bot.memory.search.ranking import cue_scores
 from bot.operating import housekeeping
 from bot.repos.clone import Clone, LocalChange
 from bot.review import reviews
@@ -65,11 +66,15 @@ async def conventions(caller: Caller, path: str, repo: str | None) -> list[Memor
             not path or scope.covers_file(path, scope.language) or paths_overlap(scope.paths, (f"/{path}",))
         )
 
-    def order(memory: Memory) -> tuple[bool, bool, bool, bool, int]:
-        scope, weighty = memory.scope, memory.pinned or memory.type == "incident"
-        return not scope.paths, not weighty, not scope.language, not scope.repo, -memory.number
+    found = list(filter(applies, (await caller.memories()).values()))
+    fit = await asyncio.to_thread(cue_scores, found, f"{path} {language or ''}")
 
-    return sorted(filter(applies, (await caller.memories()).values()), key=order)
+    def order(memory: Memory) -> tuple[float, ...]:
+        scope, weighty = memory.scope, memory.pinned or memory.type == "incident"
+        wider = not scope.language, not scope.repo
+        return not scope.included, not weighty, -fit[memory.id], *wider, -memory.number
+
+    return sorted(found, key=order)
 
 
 async def from_git(clone: Clone, label: str, change: Callable[[Clone], LocalChange]) -> Paste:

@@ -20,7 +20,7 @@ from bot.memory.rows import to_memory, wording_hash
 # A change in the file confirms the rule as a person's edit does, which clears the digest's evidence.
 _CONFIRMED = Use().model_dump(exclude={"times_recalled", "times_cited"})
 _FROM_DRAFT = ("type", "text", "rationale", "source", "source_url", "kind", "rule", "synthetic", "said_by",
-               "until", "severity")  # fmt: skip
+               "until", "severity", "code")  # fmt: skip
 
 
 def plan(

@@ -162,5 +162,6 @@ def entry_of(row: object, name: str, scope: Scope) -> Entry:
         until=record.until,
         severity=record.severity,
         cues=tuple(record.cues or ()),
+        code=record.code,
     )
     return Entry(clean(draft), record, name)
