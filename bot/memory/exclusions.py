@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
+from bot.checks.types import Check
 from bot.diffs.languages import language_of
 from bot.diffs.paths import TEST_PATHS
 from bot.errors import Refused
@@ -20,6 +21,7 @@ from bot.memory.drafts import clean_paths
 from bot.memory.globs import escape_glob
 from bot.memory.records import EVERYWHERE, Memory, Scope, path_spec
 from bot.memory.search.words import terms
+from bot.memory.words import path_words
 from bot.model.errors import ModelError
 from bot.model.schema import OPTIONAL_TEXT, TEXTS, strict_object
 from bot.redact import redact
@@ -85,17 +87,37 @@ def plain_text(text: str) -> str:
     return _CLAUSE.sub("", text, count=1) if spelled_out(text) else text
 
 
-async def find(model: "Model | None", memory: Memory, paths: Collection[str]) -> Exclusion | None:
-    """A suggestion, for a person to confirm. `paths` are the repository's files, if they are known."""
+async def for_check(
+    model: "Model | None", memory: Memory, check: Check, paths: Collection[str]
+) -> tuple[tuple[str, ...], str | None]:
+    """The globs that a check should leave out, and the words that tell the person who confirms it.
+
+    `paths` are the repository's files, if they are known.
+    """
+    found = await _find(model, memory, paths)
+    if not found or (check.within == "non-tests" and terms(found.words)[-1:] == ["test"]):
+        return (), None
+    if not found.globs:
+        return (), (
+            f"It would also flag what “{found.words}” allows. "
+            "Leave those paths out of the rule's scope, or waive each finding in the code."
+        )
+    places = path_words(without(Scope(), found.globs)).removeprefix("except ")
+    return found.globs, f"It leaves out {places}, since the rule says “{found.words}”."
+
+
+async def _find(model: "Model | None", memory: Memory, paths: Collection[str]) -> Exclusion | None:
     clause = _CLAUSE.search(memory.text)
     if clause and (globs := spelled_out(memory.text)):
         return Exclusion(clause[0].strip(), globs)
+    if memory.scope.excluded:
+        return None  # A person has already said where it does not hold.
     covered = [path for path in paths if memory.scope.covers_file(path, memory.scope.language)]
     if model:
         with suppress(ModelError):
             if found := await _ask(model, memory, covered):
                 return found
-    return clause and Exclusion(clause[0].strip(), _named(clause["place"], covered))
+    return Exclusion(clause[0].strip(), _named(clause["place"], covered)) if clause else None
 
 
 async def _ask(model: "Model", memory: Memory, paths: list[str]) -> Exclusion | None:
