@@ -52,16 +52,17 @@ async def set_check(
         memory = await memories.editable(caller, memory_id)
         check = make_check(pattern, unless, language or language_for(memory))
         preview: CheckPreview | None
+        exempt: tuple[str, ...] = ()
         if pattern is None:
             offer = await _show_offer(terminal, caller, memory, language, ban)
-            check, preview = offer.draft.check, offer.preview
+            check, preview, exempt = offer.draft.check, offer.preview, offer.exempt
             if not (yes or (terminal.interactive and terminal.confirm("Use this check?"))):
                 return terminal.note(
                     "Nothing was saved. Add --yes to save it, or give a pattern of your own."
                 )
         else:
             preview = await try_on_clone(terminal, caller, memory, check)
-        await memories.set_check(caller.seeing(shown(memory)), memory.id, check)
+        await memories.set_check(caller.seeing(shown(memory)), memory.id, check, exempt)
         memory = (await memories.details(caller, memory.id)).memory
         terminal.emit(memory_json(memory) | _matches_json(preview))
         show_memory(terminal, memory, f"Updated {memory.id}")
@@ -101,7 +102,7 @@ async def _show_offer(
             f"{error} Run `precedent memory check {memory.id}` in a clone, or with --language."
         ) from None
     tell, draft = terminal.tell, offer.draft
-    tell(f"A check for {memory.id} would flag {check_words(draft.check)}.")
+    tell(f"A check for {memory.id} would flag {check_words(draft.check)}. {offer.caveat or ''}".rstrip())
     for label, examples in (("It matches", draft.violating), ("It passes", draft.compliant)):
         if examples:
             tell(f"{label} the model's example:\n{indent(examples[0], '    ')}")
@@ -140,5 +141,5 @@ async def offer_check(terminal: Terminal, caller: Caller, memory: Memory) -> Non
         return terminal.note(str(error))
     if not terminal.confirm("Use this check?"):
         return None
-    await memories.set_check(caller.seeing(shown(memory)), memory.id, offer.draft.check)
+    await memories.set_check(caller.seeing(shown(memory)), memory.id, offer.draft.check, offer.exempt)
     return terminal.say(f"{memory.id} now has that check.")

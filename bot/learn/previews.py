@@ -18,6 +18,7 @@ from bot.learn.imports.entries import Entry, Selection
 from bot.learn.mining.comments import Report
 from bot.learn.sources import Guidelines, with_reasons
 from bot.memory.records import Scope
+from bot.memory.words import path_words
 from bot.store import state
 
 # A plan as groups of rules to choose from, the same in the terminal and in Slack.
@@ -43,7 +44,7 @@ class Candidate:
 
     @property
     def reach(self) -> str:
-        return ", ".join(filter(None, [*self.scope.paths, self.scope.language]))
+        return ", ".join(filter(None, [path_words(self.scope), self.scope.language]))
 
 
 @dataclass(frozen=True, slots=True)

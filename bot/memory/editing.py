@@ -178,6 +178,8 @@ def rescope(db: Session, memory_id: str, scope: Scope, actor: Actor, now: dateti
     if scope != before.scope:
         if scope.repo != row.repo:
             row.cues = None  # They may name the other repository's code.
+        if scope.paths != before.scope.paths:
+            row.code = None  # The person has picked a place for an exception that covered some code only.
         _place(row, scope)
         row.version += 1
         places = scope_words(before), scope_words(to_memory(row))

@@ -31,6 +31,8 @@ def obstacle(kept: Memory, dropped: Memory) -> str | None:
         return f"{kept.id} is disabled or has an end date"
     if any(a and b and a != b for a, b in ((kept.check, dropped.check), (kept.rule, dropped.rule))):
         return "they have different checks"
+    if kept.code or dropped.code:
+        return "one is an exception for a single piece of code"
     return None if _union(kept.scope, dropped.scope) else "no one scope covers just what they do"
 
 

@@ -15,7 +15,7 @@ from bot.checks.types import Check
 from bot.diffs.languages import canonical_language, is_source
 from bot.diffs.stored import load_diff
 from bot.errors import PrecedentError, Refused
-from bot.memory import check_drafts
+from bot.memory import check_drafts, exclusions
 from bot.memory.actors import Actor
 from bot.memory.check_drafts import CheckDraft, Offence
 from bot.memory.editing import visible_row
@@ -106,6 +106,10 @@ class CheckOffer:
     preview: CheckPreview
     record: str | None
     """How it would have done in stored reviews."""
+    exempt: tuple[str, ...] = ()
+    """Globs that the rule's own words leave out. Confirming the check takes them out of its scope."""
+    caveat: str | None = None
+    """What becomes of the exception in the rule's words."""
 
 
 def check_words(check: Check) -> str:
@@ -147,6 +151,7 @@ async def offer(
         or (offence and offence.language)
         or check_drafts.language_for(memory)
     )
+    stated = memory
     if ban:
         memory, model = replace(memory, text=ban_of(ban)), None
         if not check_drafts.is_plain(replace(memory, check=None, rule=None)):
@@ -168,13 +173,16 @@ async def offer(
         )
     if not drafts and model:
         drafts = [await check_drafts.draft_with(model, memory, languages[0], offence)]
+    paths = code.languages if isinstance(code, Codebase) else ()
+    exempt, caveat = await exclusions.for_check(caller.services.model, stated, drafts[0].check, paths)
+    memory = replace(memory, scope=exclusions.without(memory.scope, exempt))
     previews = await preview(caller, memory, [each.check for each in drafts], code)
     # Among a repository's languages, the rule is about the one that has the name, or else the commonest.
     draft, shown = max(zip(drafts, previews, strict=True), key=lambda pair: len(pair[1].violations or ()))
     diffs = await ledger.read(diffs_in_scope, memory, caller.viewer)
     fired = await asyncio.to_thread(firings, draft.check, memory, diffs)
     record = f"It would have fired {count(fired, 'time')} in {count(len(diffs), 'stored review')}."
-    return CheckOffer(draft, shown, record if diffs else None)
+    return CheckOffer(draft, shown, record if diffs else None, exempt, caveat)
 
 
 def _readable(language: str) -> str:

@@ -6,7 +6,7 @@ from bot.learn import proposals
 from bot.learn.proposals import Proposal
 from bot.memory.actors import name_of
 from bot.memory.drafts import clean_text
-from bot.memory.words import count
+from bot.memory.words import count, place_words
 from bot.slack.blocks import (
     Block,
     Message,
@@ -43,7 +43,7 @@ def _entry(proposal: Proposal, surface: str) -> list[Block]:
     scope = suggestion.draft.scope
     about = [
         suggestion.support or f"proposed by {name_of(proposal.proposer)}",
-        ", ".join(filter(None, [scope.repo or "all repositories", *scope.paths, scope.language])),
+        place_words(scope),
         "worded by the model" if suggestion.by_model else None,
         suggestion.draft.rationale,
     ]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import astuple
+from typing import Any
 
 from bot.checks.languages import LANGUAGES
 from bot.checks.types import Check, Within
@@ -34,6 +35,8 @@ from bot.slack.upkeep.audit import in_background
 from bot.upkeep import check_offers
 from bot.upkeep.check_offers import BanUnknown, CheckOffer, LanguageUnknown, check_words
 
+_CHECK_FIELDS = 6
+
 routes = Routes()
 
 _VALUE_SIZE = 1970
@@ -61,7 +64,7 @@ async def offer_check(ctx: Interaction) -> None:
         repo = memory.scope.repo or (await config.of_channel(ctx.caller)).repo
         codebase = await check_offers.codebase_for(ctx.caller, repo)
         offer = await check_offers.offer(ctx.caller, memory, codebase, language or None, ban or None)
-        value = f"{target}|{json.dumps(astuple(offer.draft.check))}"
+        value = f"{target}|{json.dumps([*astuple(offer.draft.check), *offer.exempt])}"
         if len(value) > _VALUE_SIZE:
             raise Refused("The drafted pattern is too long to be useful. Try again, or write it yourself.")
     except PrecedentError as error:
@@ -80,6 +83,7 @@ async def offer_check(ctx: Interaction) -> None:
 def _offered(memory: Memory, offer: CheckOffer) -> list[Block]:
     draft, preview = offer.draft, offer.preview
     flags = f"*A check for {memory.id}* would flag {escape(check_words(draft.check), 1500)}."
+    flags += f" {escape(offer.caveat, 1000)}" if offer.caveat else ""
     blocks = [*paragraphs(f"{memory.id}: {memory.text}"), section(flags)]
     for label, examples in (("It matches", draft.violating), ("It passes", draft.compliant)):
         if examples:
@@ -89,8 +93,14 @@ def _offered(memory: Memory, offer: CheckOffer) -> list[Block]:
     return blocks + ([context(offer.record)] if offer.record else [])
 
 
-def check_in(button_value: str) -> Check | None:
+def _parts(button_value: str) -> tuple[list[Any], list[str]]:
+    """The check's fields, and then the globs that it leaves out."""
     parts = json.loads(carried(button_value)[0].split("|", 2)[2])
+    return parts[:_CHECK_FIELDS], parts[_CHECK_FIELDS:]
+
+
+def check_in(button_value: str) -> Check | None:
+    parts, _ = _parts(button_value)
     # Buttons from release 0.1 hold the pattern, its excuse and the language.
     return make_check(*parts) if len(parts) == 3 else clean_check(Check(*parts))
 
@@ -100,7 +110,7 @@ async def confirm(ctx: Interaction) -> None:
     memory, check = (await clicked_memory(ctx)).memory, check_in(ctx.request.value)
     if memory.check == check or await as_shown(
         ctx,
-        lambda caller: memories.set_check(caller, memory.id, check),
+        lambda caller: memories.set_check(caller, memory.id, check, _parts(ctx.request.value)[1]),
         asks_about=[memory.id] * (memory.version > 1),
         verb="Confirm check",
         surface=f"changed:{memory.id}",
