@@ -3,16 +3,24 @@
 from collections.abc import Collection, Iterator
 
 from bot.checks.catalogue import entries_for
-from bot.checks.languages import grammar_for, known_language
-from bot.checks.parsing.fragments import Fragment, Placed, fragments_of, match_on, new_sides, with_additions
+from bot.checks.languages import checked_as, grammar_for
+from bot.checks.parsing.fragments import (
+    Fragment,
+    Placed,
+    code_in,
+    fragments_of,
+    match_on,
+    new_sides,
+    with_additions,
+)
 from bot.checks.parsing.mending import without_long_lines
 from bot.checks.parsing.syntax import Syntax
 from bot.checks.types import Match, Rule
+from bot.diffs.languages import COMPONENTS
 from bot.diffs.types import FileDiff
 from bot.redact.markers import MARKER, PRIVATE_KEY, markers_in
 
-# Findings for credentials. The text arrives redacted, so each shows as the marker that replaced it.
-
+CHECKED_LANGUAGES = ("python", "javascript", "typescript", "go", "java", *COMPONENTS)
 
 _LESSON = "Never commit credentials; read them from the environment or a secret store."
 
@@ -35,7 +43,10 @@ POSSIBLE_SECRET = Rule(
 
 
 def credential_matches(file: FileDiff) -> list[tuple[Rule, Match]]:
-    """One match for each added credential, however many lines it covers."""
+    """One match for each added credential, however many lines it covers.
+
+    The text arrives redacted, so each shows as the marker that replaced it.
+    """
     found = []
     for side in new_sides(file):
         for span in _spans(side):
@@ -76,16 +87,13 @@ def _continues(above: str, line: str) -> bool:
     return not listed and not any(map(str.isalnum, rest))
 
 
-CHECKED_LANGUAGES = ("python", "javascript", "typescript", "go", "java")
-
-
 def builtin_matches(file: FileDiff, source: str | None = None) -> list[tuple[Rule, Match]]:
     """What the added lines break: credentials first, then the rest in the order of the lines.
 
     `source` is the whole new file, redacted. Hunks are read alone if it is missing or disagrees with them.
     """
     found = credential_matches(file)
-    language = known_language(file.language)
+    language = checked_as(file.language)
     if language in CHECKED_LANGUAGES and not file.skipped:
         for fragment in with_additions(fragments_of(file, grammar_for(language, file.path), source)):
             found += _broken_rules(fragment, language)
@@ -94,13 +102,13 @@ def builtin_matches(file: FileDiff, source: str | None = None) -> list[tuple[Rul
 
 def has_rule(rule_id: str, language: str | None = None) -> bool:
     """Whether this is a built-in check of code: in this language, or in any."""
-    languages = (each for each in CHECKED_LANGUAGES if language is None or each == known_language(language))
+    languages = (each for each in CHECKED_LANGUAGES if language is None or each == checked_as(language))
     return any(entry.rule.id == rule_id for each in languages for entry in entries_for(each))
 
 
 def builtin_lines(rule_ids: Collection[str], path: str, language: str, text: str) -> dict[str, list[int]]:
     """The lines, from 1, where each of these rules is broken in a whole file."""
-    known, lowered = known_language(language) or "", text.lower()
+    known, lowered = checked_as(language) or "", text.lower()
     entries = [
         entry
         for entry in (entries_for(known) if known in CHECKED_LANGUAGES else ())
@@ -109,7 +117,7 @@ def builtin_lines(rule_ids: Collection[str], path: str, language: str, text: str
     if not entries:
         return {}
     grammar = grammar_for(known, path)
-    syntax = Syntax(without_long_lines(text, grammar), grammar, path)
+    syntax = Syntax(without_long_lines(code_in(text, language), grammar), grammar, path)
     lines: dict[str, set[int]] = {}
     for entry in entries:
         for candidate in entry.candidates(syntax):

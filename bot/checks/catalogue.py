@@ -29,8 +29,9 @@ from bot.checks.parsing.imports import Segments, segments
 from bot.checks.parsing.references import Reference, references
 from bot.checks.parsing.syntax import Syntax
 from bot.checks.types import Rule
+from bot.diffs.languages import COMPONENTS
 
-_SHARED_RULES = {"typescript": "javascript"}
+_SHARED_RULES = dict.fromkeys(("typescript", *COMPONENTS), "javascript")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from bot.diffs.languages import find_language
+from bot.diffs.languages import COMPONENTS, find_language
 
 # A fixed list, because ast-grep answers an unknown name with a Rust panic that it prints to the terminal.
 LANGUAGES = (
@@ -20,6 +20,11 @@ def known_language(name: str | None) -> str | None:
     language = find_language(name or "") or ""
     language = _GRAMMAR_NAMES.get(language, language)
     return language if language in LANGUAGES else None
+
+
+def checked_as(file_language: str | None) -> str | None:
+    """A component's script is read as TypeScript, whose grammar takes JavaScript too."""
+    return "typescript" if file_language in COMPONENTS else known_language(file_language)
 
 
 def grammar_for(language: str, path: str | None) -> str:

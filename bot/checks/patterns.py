@@ -199,6 +199,6 @@ def _target_needs(target: NamePattern, grammar: str) -> _Needs:
     if grammar == "python":
         renamed = rf" as | import (?:\*|(?:\([^)]*|.*)\b{word}\b)|[\"']\)"
     else:
-        renamed = r"[\"'`/]| as |: \w"
+        renamed = r"[\"'`/]| as |: [\w{]|[ \t]*(?:[;,\n]|$)"
     spelling = re.compile(rf"{owner}(?:[\s\\?!]*+(?:(?:#|//).*\s*+)*+\.[\s\\]*{word}\b|{renamed})")
     return _Needs(frozenset(_words(" ".join(path[-2:]))), (path[-1],), spelling)

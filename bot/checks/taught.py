@@ -8,13 +8,13 @@ from ast_grep_py import SgNode
 
 from bot.checks.by_name.named import named_matches, sought_word
 from bot.checks.by_name.targets import targets_of
-from bot.checks.languages import LANGUAGES, grammar_for, known_language
-from bot.checks.parsing.fragments import fragments_of, with_additions
+from bot.checks.languages import LANGUAGES, checked_as, grammar_for, known_language
+from bot.checks.parsing.fragments import code_in, fragments_of, with_additions
 from bot.checks.parsing.mending import without_long_lines
 from bot.checks.parsing.syntax import Syntax
 from bot.checks.patterns import compile_pattern, literal_part, possible_checks
 from bot.checks.types import Check, Match
-from bot.diffs.languages import family
+from bot.diffs.languages import COMPONENTS, family
 from bot.diffs.types import FileDiff, Hunk, Line
 from bot.errors import Refused
 
@@ -51,10 +51,10 @@ def validate(check: Check) -> None:
 
 def applies_to(check: Check, language: str | None) -> bool:
     """A check that goes by name covers the whole family, such as JavaScript and TypeScript."""
-    own, other = known_language(check.language), known_language(language)
+    own, other = known_language(check.language), checked_as(language)
     if own is None or other is None:
         return False
-    return family(own) == family(other) if check.by_name else own == other
+    return family(own) == family(other) if check.by_name or language in COMPONENTS else own == other
 
 
 def taught_matches(
@@ -64,8 +64,8 @@ def taught_matches(
 
     `source` is the whole new file, as for `builtin_matches`.
     """
-    language = known_language(file.language)
-    checks = {key: check for key, check in checks.items() if applies_to(check, language)}
+    language = checked_as(file.language)
+    checks = {key: check for key, check in checks.items() if applies_to(check, file.language)}
     if language is None or file.skipped or not checks:
         return []
     grammar = grammar_for(language, file.path)
@@ -83,12 +83,12 @@ def matches_in_text(
     checks: Mapping[str, Check], path: str | None, language: str | None, text: str
 ) -> dict[str, list[int]]:
     """The lines, from 1, where each check matches in a whole file. Checks with no match are left out."""
-    known = known_language(language)
+    known, text = checked_as(language), code_in(text, language)
     if known is None:
         return {}
     grammar = grammar_for(known, path)
     possible = possible_checks(
-        {key: check for key, check in checks.items() if applies_to(check, known)}, grammar, text
+        {key: check for key, check in checks.items() if applies_to(check, language)}, grammar, text
     )
     if not possible:
         return {}

@@ -85,6 +85,8 @@ _ALIASES = {
     "postgresql": "sql",
     "plaintext": "text",
 }
+COMPONENTS = ("vue", "svelte")
+"""Markup around a script in JavaScript or TypeScript."""
 _FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c"}
 _HASH_COMMENTS = "python ruby shell yaml toml perl r elixir dockerfile make cmake terraform starlark nix"
 _COMMENT_OPENERS = dict.fromkeys(_HASH_COMMENTS.split(), "#") | dict.fromkeys(("sql", "lua", "haskell"), "--")
@@ -146,6 +148,12 @@ def extensions_of(language: str) -> list[str]:
 def family(language: str | None) -> str | None:
     """The same for languages whose files call each other, such as JavaScript and TypeScript."""
     return _FAMILIES.get(language or "", language)
+
+
+def holds(file_language: str | None, language: str | None) -> bool:
+    """Whether a file has code in this language. None is any language."""
+    is_its_script = file_language in COMPONENTS and family(language) == "javascript"
+    return language in (None, file_language) or is_its_script
 
 
 def relatives(language: str) -> list[str]:

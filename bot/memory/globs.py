@@ -10,6 +10,8 @@ _TOKEN = re.compile(r"\\.|\[[^\[\]\n/]*\]|.", re.S)
 _ESCAPE = re.compile(r"\\[\[\]*?\\,{}#! ]|(\\)")
 # With no slash in sight, `src\*.py` is a Windows path, and not a file with a star in its name.
 _ESCAPE_IN_A_NAME = re.compile(r"\\\[[^\\]*\\\]|\\\{[^\\]*\\\}|\\[, ]|^\\[#!]|(\\+)")
+# A route's parameter, as in `app/[locale]/`, `[id].tsx` and `[[...slug]]`.
+_BRACKETED_NAME = re.compile(r"(?<!\\)\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![\w*?\[])")
 
 
 def split_globs(text: str) -> tuple[str, ...]:
@@ -30,6 +32,24 @@ def plain_globs(text: str) -> list[str]:
 
 def escape_glob(path: str) -> str:
     return re.sub(r"([\[\]*?\\,{}]|^[#!])", r"\\\1", path)
+
+
+def readings(glob: str) -> list[str]:
+    """Brackets may hold a choice of characters or a folder's real name, so such a glob matches both ways."""
+    names = _BRACKETED_NAME.findall(glob)
+    literal = _BRACKETED_NAME.sub(lambda found: escape_glob(found[0]), glob)
+    backwards = any(low > high for name in names for low, high in re.findall(r"(\w)-(?=(\w))", name))
+    only_a_name = backwards or any(name[1] in "[." for name in names)
+    return [literal] if only_a_name or not names else [glob, literal]
+
+
+def example_of(part: str, filler: str) -> str:
+    """A name that one part of a glob matches, with `filler` for each star."""
+
+    def fill(token: str) -> str:
+        return {"*": filler, "?": "x"}.get(token) or (token[1] if len(token) > 1 else token)
+
+    return "".join(map(fill, _TOKEN.findall(re.sub(r"(?<!\\)\*+", "*", readings(part)[-1]))))
 
 
 def within(folder: str, globs: tuple[str, ...]) -> tuple[str, ...]:

@@ -5,12 +5,15 @@ import re
 import shutil
 import tempfile
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Self
 
-from bot.diffs.read import MAX_BYTES
-from bot.diffs.types import FileDiff
+from bot.diffs.merges import only_new
+from bot.diffs.read import MAX_BYTES, read_diff
+from bot.diffs.types import Diff, FileDiff
 from bot.errors import Refused
 from bot.redact import redact
 from bot.repos.git import Git, GitFailed, OutputTooLarge, RepositoryUnavailable, inherited
@@ -34,12 +37,19 @@ _DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with
 @dataclass(frozen=True, slots=True)
 class LocalChange:
     diff: bytes
-    """Not redacted: give it to `read_diff(diff, pasted=False)`."""
+    """Not redacted."""
     tree: Tree
     base: str | None
     """The commit that it is compared with. None before the first one."""
     messages: tuple[str, ...] = ()
     """Those of the newest commits, redacted, oldest first."""
+    merged: tuple[bytes, ...] = ()
+    """During a merge, the diff from each of the other parents."""
+
+    def read(self) -> Diff:
+        """Redacted. Of a merge, only what none of its parents had."""
+        diffs = (read_diff(each, pasted=False) if each else Diff(()) for each in (self.diff, *self.merged))
+        return replace(reduce(only_new, diffs), messages=self.messages)
 
     @property
     def sha(self) -> str | None:
@@ -110,17 +120,22 @@ class Clone:
         if remotes:
             remote = next(iter(remotes)) if len(remotes) == 1 else "origin"
             choices = [f"refs/remotes/{remote}/{name}" for name in ("HEAD", *_USUAL_BRANCHES)]
+            advice = f"Fetch that branch, then run `git remote set-head {remote} BRANCH`."
+            if remote not in remotes:
+                advice = "None of its remotes is `origin`. Choose one with `git remote rename NAME origin`."
         else:
-            choices = refs if len(refs) == 1 else [f"refs/heads/{name}" for name in _USUAL_BRANCHES]
+            names = [
+                *filter(None, [self._git.ask("config", "--get", "init.defaultBranch")]),
+                *_USUAL_BRANCHES,
+            ]
+            choices = refs if len(refs) == 1 else [f"refs/heads/{name}" for name in names]
+            advice = "It has no remote, so name it with `git config init.defaultBranch BRANCH`."
             if self._bare and (head := self._git.ask("symbolic-ref", "--quiet", "HEAD")):
                 choices = [head, *choices]
         for ref in choices:
             if ref in refs:
                 return self.tree(ref)
-        raise Refused(
-            "This clone does not show which branch is the default. "
-            "Fetch that branch, then run `git remote set-head origin BRANCH`."
-        )
+        raise Refused(f"This clone does not show which branch is the default. {advice}")
 
     def tree_holding(self, files: Sequence[FileDiff]) -> Tree | None:
         """HEAD, the index or the working tree: the first that has the new side of this diff."""
@@ -159,17 +174,15 @@ class Clone:
         self._need_files()
         if self._git.run("ls-files", "--unmerged"):
             raise Refused("Some files still have merge conflicts. Resolve them and `git add` them first.")
-        head, tree = self._git.commit("HEAD"), IndexTree(self._git)
-        base = head or self._empty("tree")
-        command = ("diff-index", "--cached", "--ita-invisible-in-index", base)
-        return LocalChange(_diff(self._without_filters(), base, tree, *command), tree, head)
+        options = ("--cached", "--ita-invisible-in-index")
+        return self._not_committed(self._without_filters(), IndexTree(self._git), *options)
 
     def uncommitted(self) -> LocalChange:
         """All that the working tree has and HEAD lacks: staged, unstaged and untracked."""
-        head, tree, git = self._git.commit("HEAD"), self.working_tree(), self._without_filters()
+        tree, git = self.working_tree(), self._without_filters()
         index = self.root / git.text("rev-parse", "--git-path", "index")
         untracked = git.records("ls-files", "--others", "--exclude-standard", "-z")
-        base, blob = head or self._empty("tree"), self._empty("blob")
+        blob = self._empty("blob")
         entries = "".join(f"100644 {blob}\t{path}\0" for path in untracked if path in tree.paths())
         # Git compares only files that an index names, so the untracked ones go into a copy of it.
         with tempfile.TemporaryDirectory() as folder:
@@ -178,7 +191,26 @@ class Clone:
                 shutil.copy2(index, copy)
             git = replace(git, env={**git.env, "GIT_INDEX_FILE": str(copy)})
             git.run("update-index", "--replace", "-z", "--index-info", stdin=entries.encode())
-            return LocalChange(_diff(git, base, tree, "diff-index", base), tree, head)
+            return self._not_committed(git, tree)
+
+    def _not_committed(self, git: Git, tree: Tree, *options: str) -> LocalChange:
+        head = self._git.commit("HEAD")
+        parents, only = [head or self._empty("tree"), *self._being_merged()], set[str]()
+        if len(parents) > 1:
+            # Picking the files first keeps a merge of a long history under the limit on size.
+            changed = [_old_paths(git, "diff-index", *options, parent) for parent in parents]
+            in_all = set(changed[0]).intersection(*changed)
+            if not (only := in_all | {each[path] for each in changed for path in in_all}):
+                return LocalChange(b"", tree, head)
+        diff, *merged = (_diff(git, each, tree, "diff-index", *options, each, only=only) for each in parents)
+        return LocalChange(diff, tree, head, merged=tuple(merged))
+
+    def _being_merged(self) -> list[str]:
+        # A pre-merge-commit hook runs before git writes MERGE_HEAD, and learns of the merge by variables.
+        shas = [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
+        with suppress(OSError):
+            shas = Path(self._git.env["GIT_DIR"], "MERGE_HEAD").read_text(errors="replace").split()
+        return [self._commit(sha) for sha in shas]
 
     def _commit(self, revision: str) -> str:
         try:
@@ -216,25 +248,34 @@ class Clone:
             raise Refused("There is no working tree here. Give a range, such as main...HEAD.")
 
 
-def _diff(git: Git, base: str, tree: Tree, command: str, *sides: str) -> bytes:
+def _old_paths(git: Git, command: str, *sides: str) -> dict[str, str]:
+    """For each changed file, the path that it had before."""
+    fields, found = iter(git.records(command, *_DIFF, "--name-status", "-z", *sides, "--")), {}
+    for status, old in zip(fields, fields, strict=True):
+        found[next(fields) if status[0] == "R" else old] = old
+    return found
+
+
+def _diff(git: Git, base: str, tree: Tree, command: str, *sides: str, only: Collection[str] = ()) -> bytes:
     """Plumbing commands, because `git diff` obeys the user's prefixes, colours and tools."""
 
     def patch(*pathspecs: str, text: bool = False) -> bytes:
         options = ("--patch", "--text") if text else ("--patch",)
         return git.run(command, *_DIFF, *options, *sides, "--", *pathspecs, limit=MAX_BYTES)
 
+    chosen = [f":(literal){path}" for path in only]
     try:
-        diff = patch()
+        diff = patch(*chosen)
         if b"\nBinary files " not in diff:
             return diff
         # A change could hide its code from the review by marking it `-diff` in .gitattributes.
-        counts = git.run(command, *_DIFF, "--numstat", "-z", *sides, "--").decode(errors="replace")
+        counts = git.run(command, *_DIFF, "--numstat", "-z", *sides, "--", *chosen).decode(errors="replace")
         old_paths = {new: old or new for old, new in _BINARY.findall(counts)}
         was_text = _without_binaries(CommitTree(git, base), old_paths.values())
         texts = [path for path in _without_binaries(tree, old_paths) if old_paths[path] in was_text]
         if not (hidden := {*texts, *(old_paths[path] for path in texts)}):
             return diff
-        others = patch(*(f":(exclude,literal){path}" for path in hidden))
+        others = patch(*chosen, *(f":(exclude,literal){path}" for path in hidden))
         return others + patch(*(f":(literal){path}" for path in hidden), text=True)
     except OutputTooLarge:
         raise Refused(

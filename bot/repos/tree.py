@@ -60,7 +60,7 @@ class Tree(ABC):
         return dict(self.read_many([path], max_bytes)).get(path)
 
     def read_many(self, paths: Iterable[str], max_bytes: int = MAX_FILE_BYTES) -> Iterator[tuple[str, str]]:
-        """Redacted text with `\\n` line ends, in the order asked. Leaves out binary files as well."""
+        """Redacted text with `\\n` line ends. Leaves out binary files as well."""
         for path, data in self.read_raw(paths, max_bytes):
             if not is_binary(data):
                 yield path, _redacted(path, data)
@@ -197,7 +197,23 @@ class IndexTree(_StoredTree):
 
 
 class WorkingTree(Tree):
-    """Tracked files, and untracked ones that are not ignored."""
+    """Tracked files, and untracked ones that are not ignored.
+
+    What a sparse checkout leaves off the disk is still part of the code, and is read from the index.
+    """
+
+    def __init__(self, git: Git) -> None:
+        super().__init__(git)
+        self._index = IndexTree(git)
+
+    @cached_property
+    def _left_out(self) -> set[str]:
+        sparse = {entry[2:] for entry in self._git.records("ls-files", "-t", "-z") if entry[0] == "S"}
+        return {path for path in sparse - self._files.keys() if path in self._index.paths()}
+
+    @cached_property
+    def _paths(self) -> Collection[str]:
+        return dict.fromkeys([*self._files, *sorted(self._left_out)]).keys()
 
     @cached_property
     def _files(self) -> dict[str, Path]:
@@ -209,10 +225,10 @@ class WorkingTree(Tree):
         return {path: file for path, file in files.items() if file.parent not in linked and _is_regular(file)}
 
     def paths(self) -> Collection[str]:
-        return self._files.keys()
+        return self._paths
 
     def blob_ids(self) -> Mapping[str, str]:
-        ids = {}
+        ids = {path: self._index.blob_ids()[path] for path in self._left_out}
         for path, file in self._files.items():
             with suppress(OSError), file.open("rb") as stream:
                 digest = hashlib.sha1(b"blob %d\0" % file.stat().st_size, usedforsecurity=False)
@@ -222,15 +238,18 @@ class WorkingTree(Tree):
         return ids
 
     def read_raw(self, paths: Iterable[str], max_bytes: int = MAX_FILE_BYTES) -> Iterator[tuple[str, bytes]]:
-        for path in dict.fromkeys(paths):
+        paths = dict.fromkeys(paths)
+        for path in paths:
             if (file := self._files.get(path)) and _is_regular(file):
                 with suppress(OSError):
                     if file.stat().st_size <= max_bytes:
                         yield path, file.read_bytes()
+        if left_out := [path for path in paths if path in self._left_out]:
+            yield from self._index.read_raw(left_out, max_bytes)
 
     def _grep_sources(self) -> list[str]:
         # The first misses tracked files that .gitignore names.
-        return ["--untracked", "--no-untracked"]
+        return ["--untracked", "--no-untracked", *["--cached"] * bool(self._left_out)]
 
 
 def is_binary(data: bytes) -> bool:

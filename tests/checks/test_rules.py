@@ -5,6 +5,7 @@ import pytest
 from bot.checks.builtin import CHECKED_LANGUAGES, builtin_matches
 from bot.checks.catalogue import entries_for
 from bot.kinds import KINDS, SEVERITIES
+from bot.diffs.languages import COMPONENTS
 from tests.checks.hunks import changed, marked
 
 # The context above, the example's indentation, the context below.
@@ -51,6 +52,7 @@ PLACES = {"python": PYTHON, "javascript": SCRIPT, "typescript": SCRIPT, "go": GO
 RULES = [
     pytest.param(language, entry, id=f"{language}-{entry.rule.id}")
     for language in CHECKED_LANGUAGES
+    if language not in COMPONENTS
     for entry in entries_for(language)
 ]
 

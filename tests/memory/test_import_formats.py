@@ -13,6 +13,7 @@ from bot.learn.sources import read_path, read_paths
 from bot.memory.drafts import clean_paths, split_globs
 from bot.memory.globs import escape_glob
 from bot.memory.records import Scope, path_spec
+from bot.memory.search.overlap import paths_overlap
 
 
 def drafts(text, name="AGENTS.md", scope=None, **options):
@@ -297,3 +298,35 @@ def test_a_folder_gives_its_guideline_files(tmp_path):
 def test_restructured_text_keeps_the_code_that_ends_a_rule(sample):
     lead = "Never sleep; wait on the event instead"
     assert texts(lead + sample, "CONTRIBUTING.rst") == [f"{lead}: `await done.wait()`"]
+
+
+ROUTES = ["[locale]", "[user-id]", "[...slug]", "[[...slug]]", "[id=integer]", "(shop)/[lang]-[region]"]
+
+
+@pytest.mark.parametrize("folder", ROUTES)
+@pytest.mark.parametrize("escaped", [False, True])
+def test_a_folder_with_brackets_in_its_name_is_reached_as_it_is_written(folder, escaped):
+    glob, page = f"app/{escape_glob(folder) if escaped else folder}/**", f"app/{folder}/pricing/page.tsx"
+    scope = Scope(paths=clean_paths([glob]))
+    assert scope.covers_file(page, None) and not scope.covers_file("app/pricing/page.tsx", None)
+    assert paths_overlap(scope.paths, (f"/{page}",)) and paths_overlap(scope.paths, ("app/**/*.tsx",))
+    assert not Scope(paths=clean_paths(["app/**", f"!{glob}"])).covers_file(page, None)
+
+
+@pytest.mark.parametrize("folder", ROUTES)
+def test_front_matter_may_name_a_folder_with_brackets(folder):
+    [draft] = drafts(f"---\nglobs: app/{folder}/**, lib/{folder}\n---\n- Use tabs.", "ui.mdc")
+    assert draft.scope.paths == (f"app/{folder}/**", f"lib/{folder}")
+
+
+@pytest.mark.parametrize(
+    ("glob", "path"), [("*.[ch]", "a.c"), ("[Bb]uild/", "build/a"), ("v[0-9]/**", "v2/a")]
+)
+def test_brackets_still_give_a_choice_of_characters(glob, path):
+    assert Scope(paths=clean_paths([glob])).covers_file(path, None)
+    assert paths_overlap((glob,), (f"/{path}",))
+
+
+def test_a_rule_for_typescript_reaches_a_components_script():
+    assert Scope(language="typescript").covers_file("Basket.vue", "vue")
+    assert not Scope(language="python").covers_file("Basket.vue", "vue")

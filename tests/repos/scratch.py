@@ -3,7 +3,6 @@
 import os
 import subprocess
 
-from bot.diffs.read import read_diff
 from bot.repos.clone import Clone
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -53,7 +52,7 @@ class Scratch:
 
 
 def files_of(change):
-    return read_diff(change.diff, pasted=False).files
+    return change.read().files
 
 
 def paths_of(change):

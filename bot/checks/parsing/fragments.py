@@ -5,13 +5,14 @@ from functools import cached_property
 
 from ast_grep_py import SgNode
 
-from bot.checks.languages import known_language
+from bot.checks.languages import checked_as
+from bot.checks.parsing.components import script_of
 from bot.checks.parsing.imports import IMPORT_WORDS
 from bot.checks.parsing.mending import Mended, is_too_long, mend, without_long_lines
 from bot.checks.parsing.skeleton import rows_inside_text, without_leading_text
 from bot.checks.parsing.syntax import Syntax
 from bot.checks.types import Match
-from bot.diffs.languages import is_source
+from bot.diffs.languages import COMPONENTS, is_source
 from bot.diffs.types import FileDiff, Line
 
 # Parsing broken or deeply nested code takes worse than linear time, so a long hunk is read in parts.
@@ -34,10 +35,13 @@ class Fragment:
         starts_in_code: bool,
         heading: str = "",
         header: "Fragment | None" = None,
+        is_component: bool = False,
     ) -> None:
         self.lines = dict(enumerate(lines))
         """The lines of the diff, by their row in `code`."""
         self.code = "\n".join(line.text for _, line in lines)
+        if is_component:
+            self.code = script_of(self.code, from_the_top=lines[0][1].number == 1)
         self._grammar = grammar
         self._path = path
         self._starts_in_code = starts_in_code
@@ -84,11 +88,15 @@ class WholeFileFragment(Fragment):
     def __init__(self, file: FileDiff, grammar: str, texts: Sequence[str]) -> None:
         super().__init__((), grammar, file.path, starts_in_code=True)
         self.lines = {line.number - 1: (at, line) for at, line in enumerate(file.lines()) if line.number}
-        self.code = "\n".join(texts)
+        self.code = code_in("\n".join(texts), file.language)
 
     @cached_property
     def mended(self) -> Mended:
         return Mended(without_long_lines(self.code, self._grammar) + "\n", 0)
+
+
+def code_in(text: str, language: str | None) -> str:
+    return script_of(text) if language in COMPONENTS else text
 
 
 def whole_file(file: FileDiff, grammar: str, source: str | None) -> WholeFileFragment | None:
@@ -108,8 +116,12 @@ def whole_file(file: FileDiff, grammar: str, source: str | None) -> WholeFileFra
 
 def unchecked_reason(file: FileDiff) -> str | None:
     """Why the checks leave some added code unread, if they do."""
-    if file.skipped or not (known_language(file.language) and is_source(file.language)):
+    if file.skipped or not (checked_as(file.language) and is_source(file.language)):
         return None
+    for fragment in fragments_of(file, "typescript") if file.language in COMPONENTS else ():
+        for (_, line), code in zip(fragment.lines.values(), fragment.code.split("\n"), strict=True):
+            if line.mark == "+" and line.text.strip() and not code.strip():
+                return "checks read only its script"
     too_long = [line for line in file.added() if is_too_long(line.text)]
     if not too_long:
         return None
@@ -152,6 +164,7 @@ def fragments_of(file: FileDiff, grammar: str, source: str | None = None) -> lis
                 starts_in_code=in_code,
                 heading=hunk.heading,
                 header=header,
+                is_component=file.language in COMPONENTS,
             )
             if not fragments and IMPORT_WORDS.search(fragment.code):
                 header = fragment

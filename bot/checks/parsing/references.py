@@ -39,7 +39,7 @@ class Reference:
     """The whole call, or just the name where it is not called."""
     written: Segments = ()
     resolved: Segments = ()
-    """With the first segment replaced by what the file imports under that name."""
+    """With the first segment replaced by what the file imports or declares under that name."""
     arguments: tuple[SgNode, ...] | None = None
     """None unless it is called."""
 
@@ -56,7 +56,8 @@ class Reference:
 def references(syntax: Syntax, words: Iterable[str]) -> Iterator[Reference]:
     """Every use of a name that ends in one of these words. Definitions and imports are not uses."""
     wanted = set(words)
-    renamed = [alias for alias, path in syntax.aliases.items() if path and path[-1] in wanted]
+    known = [*syntax.aliases.items(), *((name, path) for (name, _), path in syntax.taken.items())]
+    renamed = [alias for alias, path in known if path and path[-1] in wanted]
     for leaf in syntax.leaves(*sorted(wanted), *renamed):
         if is_code(leaf) and (reference := _reference(leaf, syntax)):
             yield reference
@@ -72,7 +73,7 @@ def _reference(leaf: SgNode, syntax: Syntax) -> Reference | None:
     if arguments is not None and _DEFINITION.search(call.kind()):
         return None
     written = _qualified(leaf, syntax.grammar)
-    resolved = without_global_object(syntax.aliases.get(written[0], written[:1]) + written[1:])
+    resolved = without_global_object(syntax.resolve(written, leaf))
     return Reference(call, written, resolved, arguments)
 
 

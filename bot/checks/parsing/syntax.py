@@ -1,15 +1,19 @@
 """Parsed code, with what its names stand for."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from ast_grep_py import SgNode, SgRoot
 
-from bot.checks.parsing.imports import IMPORT_WORDS, Import, Segments, imports_in
-from bot.checks.parsing.tokens import operands, parents
+from bot.checks.parsing.imports import IMPORT_WORDS, Import, Segments, imports_in, segments
+from bot.checks.parsing.skeleton import SCRIPT_GRAMMARS
+from bot.checks.parsing.tokens import field_text, operands, parents
 
 _MOST_USES = 500
+_MOST_RENAMINGS = 4
+_DOTTED_NAME = r"^[\w$]+(\??\.[\w$]+)*$"
 _FUNCTION = re.compile(
     r"(?:function|method|constructor)_(?:definition|declaration|expression)|arrow_f|func_lit"
 )
@@ -66,6 +70,35 @@ class Syntax:
         own = [found.module for found in self.imports if found.alias == "*"]
         return (self.header.wildcards if self.header else []) + own
 
+    @cached_property
+    def taken(self) -> dict[tuple[str, int], Segments]:
+        """What each name in `const { now } = Date` or `const D = Date` stands for, by name and offset."""
+        if self.grammar not in SCRIPT_GRAMMARS:
+            return {}
+        found = self.root.find_all(kind="variable_declarator", has={"field": "value", "regex": _DOTTED_NAME})
+        taken: dict[tuple[str, int], Segments] = {}
+        for node in found:
+            origin = segments(field_text(node, "value").replace("?", ""))
+            for name, path in _unpacked(node.field("name"), origin):
+                taken[name, node.range().start.index] = path
+        return taken
+
+    def resolve(self, path: Segments, seen_from: SgNode) -> Segments:
+        """The path with its first name replaced by what the file took or imported under that name."""
+        for _ in range(_MOST_RENAMINGS if self.taken else 0):
+            bindings = self.bindings(path[0], seen_from)
+            holder = bindings[0].holder if len(bindings) == 1 else None
+            if not holder or not (origin := self.taken.get((path[0], holder.range().start.index))):
+                break
+            # `const now = Date.now` is itself a use of the name, so each `now` need not be one more.
+            if len(path) == 1 and field_text(holder, "name") == path[0]:
+                break
+            path, seen_from = origin + path[1:], holder
+        # In a browser or a worker `self` is the global object, unless the code gives it another meaning.
+        if path[0] == "self" and self.grammar in SCRIPT_GRAMMARS and not self.bindings("self", seen_from):
+            return ("globalThis", *path[1:])
+        return self.aliases.get(path[0], path[:1]) + path[1:]
+
     def leaves(self, *words: str) -> list[SgNode]:
         """The tokens that are one of these words. Asking for many at once walks the tree once."""
         if new := [word for word in words if word not in self._words]:
@@ -94,6 +127,22 @@ class Syntax:
 
 def enclosing_function(node: SgNode) -> SgNode | None:
     return next((above for above in parents(node) if _FUNCTION.search(above.kind())), None)
+
+
+def _unpacked(target: SgNode | None, path: Segments) -> Iterator[tuple[str, Segments]]:
+    if target is None:
+        return
+    if target.kind() == "identifier":
+        yield target.text(), path
+    elif target.kind() == "shorthand_property_identifier_pattern":
+        yield target.text(), (*path, target.text())
+    elif target.kind() == "pair_pattern":
+        yield from _unpacked(target.field("value"), (*path, field_text(target, "key").strip("\"'")))
+    elif target.kind().endswith("assignment_pattern"):
+        yield from _unpacked(target.field("left"), path)
+    elif target.kind() == "object_pattern":
+        for each in operands(target):
+            yield from _unpacked(each, path)
 
 
 def _binding(leaf: SgNode) -> Binding | None:

@@ -6,7 +6,10 @@ from bot.memory.globs import plain_globs
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=[\w-]+:|#)(.*?\n)---[ \t]*(?:\n|\Z)", re.S)
 _GLOBS = re.compile(r"^(?:globs?|applyTo|paths|fileMatchPattern):(.*(?:\n[ \t-].*)*)", re.M)
-_GLOB = re.compile(r"""(?:\{[^\n"']*?\}+|\[[^\[\]"',\s]*\](?=[^\s,])|[^\s,"'\[\]])+""")
+# Brackets are part of a glob unless they enclose a list.
+_GLOB = re.compile(
+    r"""(?:\{[^\n"']*?\}+|(?<=[/-])(?:\[\[[\w.]+\]\]|\[[\w.=-]+\])|\[[^\[\]"',\s]*\](?=[^\s,])|[^\s,"'\[\]])+"""
+)
 
 
 def split_front_matter(text: str) -> tuple[str, tuple[str, ...]]:

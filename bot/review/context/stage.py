@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
+from bot.repos.attributes import generated_before
 from bot.repos.git import RepositoryUnavailable
 from bot.repos.new_side import new_texts
 from bot.repos.tree import Tree
@@ -13,11 +15,16 @@ FindTree = Callable[[Work], Awaitable[Tree | None]]
 
 
 async def add_context(work: Work, find_tree: FindTree, *, for_model: bool) -> None:
-    files = work.readable
-    diffs = [each.file for each in files]
     try:
-        if not files or (tree := await find_tree(work)) is None:
+        if not work.readable or (tree := await find_tree(work)) is None:
             return
+        changed = [each.file for each in work.files if not each.is_prose]
+        generated = await asyncio.to_thread(generated_before, changed, tree)
+        for each in work.readable:
+            if each.file.path in generated:
+                each.file = replace(each.file, skipped="generated code")
+        files = work.readable
+        diffs = [each.file for each in files]
         if for_model:
             for each, found in zip(files, await asyncio.to_thread(gather_context, diffs, tree), strict=True):
                 each.source, each.context = found.text, found.hunks
