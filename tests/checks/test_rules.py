@@ -4,8 +4,8 @@ import pytest
 
 from bot.checks.builtin import CHECKED_LANGUAGES, builtin_matches
 from bot.checks.catalogue import entries_for
-from bot.kinds import KINDS, SEVERITIES
 from bot.diffs.languages import COMPONENTS
+from bot.kinds import KINDS, SEVERITIES
 from tests.checks.hunks import changed, marked
 
 # The context above, the example's indentation, the context below.
