@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Literal, TypeVar, get_args
 
-from bot.diffs.languages import canonical_language, language_of
+from bot.diffs.languages import canonical_language, holds, language_of
 from bot.errors import Refused
 from bot.memory.actors import id_of, name_of
 from bot.memory.drafts import clean_paths, clean_repo
@@ -279,7 +279,7 @@ def _holds(memory: Memory, search: str) -> bool:
 
 def _applies_at(memory: Memory, path: str) -> bool:
     language = language_of(path)
-    if language and memory.scope.language not in (None, language):
+    if language and not holds(language, memory.scope.language):
         return False
     return paths_overlap(memory.scope.paths, (path if "*" in path else f"/{path.lstrip('/')}",))
 

@@ -7,8 +7,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, get_args
 
 from bot.checks.types import Check
+from bot.diffs.languages import holds
 from bot.kinds import MemoryType as MemoryType
 from bot.kinds import Severity
+from bot.memory.globs import readings
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -25,7 +27,7 @@ EVERYWHERE = "**"
 def path_spec(globs: tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(globs)
+    return GitIgnoreSpec.from_lines(reading for glob in globs for reading in readings(glob))
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +56,7 @@ class Scope:
         return self.repo in (None, repo) and self.visible_in(conversation)
 
     def covers_file(self, path: str | None, language: str | None) -> bool:
-        if self.language not in (None, language):
+        if not holds(language, self.language):
             return False
         if path is None or not self.paths:
             return not self.included

@@ -1,12 +1,11 @@
 """Turning a paste or a file into what the ledger keeps of it."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from bot.diffs.read import read_diff, read_limited
 from bot.diffs.stored import dump_diff
-from bot.diffs.types import Diff
 from bot.errors import Refused
 from bot.redact import redact
 from bot.repos.clone import LocalChange
@@ -39,5 +38,4 @@ async def read_file(path: Path, label: str) -> Paste:
 
 def read_change(change: LocalChange, label: str) -> Paste:
     """A change that git made from the user's clone."""
-    diff = Diff(()) if change.empty else read_diff(change.diff, pasted=False)
-    return Paste(redact(label), dump_diff(replace(diff, messages=change.messages)), change.sha)
+    return Paste(redact(label), dump_diff(change.read()), change.sha)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product, takewhile
 
+from bot.memory.globs import example_of
 from bot.memory.records import Scope, path_spec
 
 
@@ -40,15 +41,15 @@ def paths_overlap(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
 def _blends(one: str, other: str) -> Iterator[str]:
     folders, name = _split(one)
     other_folders, other_name = _split(other)
-    theirs = [_filled(folder, "x") for folder in other_folders if folder != "**"]
-    their_name = _filled(other_name, "x")
-    plain = [_filled(folder, "x") for folder in folders if folder != "**"]
+    theirs = [example_of(folder, "x") for folder in other_folders if folder != "**"]
+    their_name = example_of(other_name, "x")
+    plain = [example_of(folder, "x") for folder in folders if folder != "**"]
     # `src/*/api` meets `src/pay` where its wildcard takes the other's folder.
     aligned = [
-        theirs[depth] if "*" in folder and depth < len(theirs) else _filled(folder, "x")
+        theirs[depth] if "*" in folder and depth < len(theirs) else example_of(folder, "x")
         for depth, folder in enumerate(folders)
     ]
-    for place, file in product((plain, aligned, plain + theirs), (their_name, _filled(name, their_name))):
+    for place, file in product((plain, aligned, plain + theirs), (their_name, example_of(name, their_name))):
         yield "/".join([*place, file])
 
 
@@ -60,8 +61,3 @@ def _split(glob: str) -> tuple[list[str], str]:
     if glob.endswith("/") or not re.search(r".\.|\*", last):
         return [*folders, last], "*"
     return folders, last
-
-
-def _filled(part: str, filler: str) -> str:
-    fixed = re.sub(r"\[(.)[^]]*]", r"\1", part).replace("?", "x")
-    return re.sub(r"\*+", lambda _: filler, fixed)

@@ -17,6 +17,7 @@ from bot.diffs.skips import skip_reason
 from bot.errors import Refused
 from bot.memory.records import path_spec
 from bot.memory.search.overlap import fixed_start
+from bot.repos.attributes import generated_in
 from bot.repos.clone import Clone
 from bot.repos.git import Git, inherited
 from bot.repos.tree import Tree, WorkingTree
@@ -57,9 +58,11 @@ class Codebase:
     @cached_property
     def languages(self) -> dict[str, str]:
         """The language of each file that a review would read: not vendored, generated or minified."""
+        generated = generated_in(self.tree, self.paths)
         return {
             path: language
             for path in self.paths
+            if path not in generated
             if (language := language_of(path)) and not skip_reason(DraftFile(path, expects_hunks=True))
         }
 
