@@ -23,14 +23,19 @@ from bot.review.sources import read_file
 from bot.review.verdicts import Verdict
 from bot.services import open_services
 from bot.settings import load_settings
+from bot.talk import conversation
+from bot.talk.outcomes import Answered, Offered, Settled
 from bot.talk.questions import asking
-from bot.talk.sample import conversation
+from bot.talk.threads import Said, Venue
+from bot.talk.wording import rule_details
 from bot.upkeep import check_offers
 from bot.upkeep.audit import audits
 from bot.upkeep.audit.sources import plain_folder
 from bot.upkeep.digest import digests
 
 _REPO = "acme/shop"
+_LIST = "What conventions have you learned?"
+_SAID = ("FYI money is integer cents everywhere in billing/", "yes", "how do we store money?")
 _RULES = ("Use `datetime.now(UTC)` instead of `datetime.utcnow()`.", "Send mail through `queue_letter()`.")
 _STAMP = "from datetime import datetime\n\ncreated = datetime.utcnow()\n"
 _AT_FIRST = {"mail.py": "def queue_letter(to):\n    ...\n", "orders.py": _STAMP}
@@ -66,7 +71,20 @@ def _write(folder: Path, files: dict[str, str]) -> None:
         (folder / name).write_text(text)
 
 
-_LIST = "What conventions have you learned?"
+async def play_talk(terminal: Terminal, caller: Caller) -> None:
+    """With no model, so that each line gets the reply that the next one expects."""
+    for text in _SAID:
+        terminal.say(f"> {text}", fg="green")
+        match await conversation.hear(conversation.without_model(caller), Said(text, "demo"), Venue()):
+            case Offered(offers=[offer]):
+                terminal.say(f'Shall I remember this? Nothing is saved yet.\n"{offer.intent.text}"')
+                terminal.say(rule_details(offer.intent))
+            case Settled(done=done):
+                terminal.say(f"Remembered as {done.target}.")
+                await caller.services.indexer.sync()
+            case Answered(answer):
+                show_answer(terminal, answer)
+        terminal.say()
 
 
 class _MovableClock(Clock):
@@ -110,9 +128,7 @@ async def play(terminal: Terminal) -> None:
                 clock.ahead = timedelta(days=91)
                 await _forget(terminal, caller, memory)
                 _step(terminal, 6, "Say a rule in your own words")
-                async for said, reply in conversation(caller):
-                    terminal.say(f"> {said}", fg="green")
-                    terminal.say(f"{reply}\n")
+                await play_talk(terminal, caller)
                 _step(terminal, 7, "A plain rule becomes a check, and an audit holds memory against the code")
                 await play_audit(terminal, caller, settings.home / "shop")
         finally:

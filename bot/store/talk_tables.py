@@ -29,12 +29,16 @@ class TurnRow(SQLModel, table=True):
     about: list[str] = Field(default_factory=list, sa_type=JSON)
     """Ids of findings and memories."""
     aside: bool = False
-    """It was said to another person, so its words are not kept."""
+    """Its words are not kept, since they may have been meant for another person."""
+    effect: str | None = None
+    """`wrote`: the bot changed something. `hinted`: it told this speaker to mention it."""
+    offer: int | None = None
+    """The offer that a "yes" straight after this turn would answer."""
     at: datetime = Field(sa_type=Moment, index=True)
 
 
 class OfferRow(SQLModel, table=True):
-    """What the bot proposed in reply to a message. Once it is settled, its words are gone."""
+    """What the bot offered in reply to a message. Once it is settled, its words are gone."""
 
     __tablename__ = "offer"
     __table_args__ = ({"sqlite_autoincrement": True},)

@@ -5,19 +5,22 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bot.kinds import MemoryType, Reason
+from bot.kinds import MemoryType, Reason, Severity
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope
+from bot.review.verdicts import Reach
 
 Action = Literal[
     "rule", "reject", "accept", "forget", "disable", "change", "keep",  # These write, so a person confirms.
-    "question", "explain", "again", "show", "help",
+    "rules", "discussion",  # The model drafts rules from the message, or from its thread.
+    "question", "explain", "missed", "again", "fixed", "show", "help",
     "confirm", "decline",  # The answer to a waiting offer.
     "undo",  # Of the speaker's own verdict, edit or rule.
+    "unclear",  # No model could say what it means, so the person is asked.
     "chat",  # Nothing for the bot to do.
 ]  # fmt: skip
 WRITES: tuple[Action, ...] = ("rule", "reject", "accept", "forget", "disable", "change", "keep")
-ON_FINDINGS: tuple[Action, ...] = ("reject", "accept", "explain")
+VERDICTS: tuple[Action, ...] = ("reject", "accept")
 
 
 class Intent(BaseModel):
@@ -25,25 +28,36 @@ class Intent(BaseModel):
 
     action: Action
     others: list[Action] = []
-    """What else it could mean, where nothing could tell. Ask."""
+    """What an unclear message could mean. For a "yes", the one of those that it picks."""
     explicit: bool = False
-    """It began with one of the bot's own verbs, such as "remember" or "reject"."""
+    """It is one of the bot's own commands, such as "remember:" or "reject"."""
+    guessed: bool = False
+    """Neither a command nor a model said what it means."""
+    offer: int | None = None
+    """The offer that it answers, or takes the place of."""
     text: str = ""
     """The person's words, without that verb: a rule, a note, a new wording or a question."""
     review: str | None = None
     findings: list[str] = []
     """Those that could be meant, likeliest first."""
     memories: list[str] = []
+    """Those that could be meant. For a rule, the stored one that is close to it."""
     scopes: list[Scope] = []
-    """Where a rule could apply, likeliest first."""
+    """Where a rule would apply. An offer of an earlier release may have several."""
     paths: tuple[str, ...] | None = None
-    """Where a rejection's note applies. None is the finding's folder, and empty the whole repository."""
+    """Where a rejection's note applies. Empty is the whole repository, and None leaves it to `reach`."""
+    reach: Reach = "place"
+    shown: dict[str, str] = {}
+    """For each of `memories`, the version that the offer showed."""
     reason: Reason = "other"
     type: MemoryType = "convention"
     rationale: str | None = None
     until: datetime | None = None
+    severity: Severity | None = None
+    drafted: bool = False
+    """The model worded the rule."""
     tidier: str | None = None
-    """The model's wording. It is saved only if a person picks it."""
+    """The model's wording, on an offer of an earlier release."""
     said_by: str | None = None
     source: str | None = None
     source_url: str | None = None
@@ -60,7 +74,7 @@ class Intent(BaseModel):
     @property
     def is_clear(self) -> bool:
         """Whether there is one thing to do, to one finding or memory."""
-        targets = self.findings if self.action in ON_FINDINGS else self.memories
+        targets = self.findings if self.action in VERDICTS else self.memories
         return not self.others and (self.action == "rule" or len(targets) <= 1)
 
     def draft(self, scope: int = 0, *, tidier: bool = False) -> Draft:
@@ -73,6 +87,7 @@ class Intent(BaseModel):
             self.source_url,
             said_by=self.said_by,
             until=self.until,
+            severity=self.severity,
         )
 
 

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, update
 
 from bot.caller import Caller
 from bot.errors import Conflict, Refused, Unavailable
@@ -15,9 +15,9 @@ from bot.review import feedback
 from bot.review.verdicts import Verdict
 from bot.store.talk_erasing import expire_talk
 from bot.store.talk_tables import KEPT, OfferRow
-from bot.talk.intents import ON_FINDINGS, WRITES, Action, Intent, Pick
+from bot.talk.intents import VERDICTS, WRITES, Action, Intent, Pick
 
-_GONE = "That proposal has been settled or has expired. Say it again if you still want it."
+_GONE = "That offer has been settled or has expired. Say it again if you still want it."
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,28 +58,32 @@ async def make(caller: Caller, thread: str, intent: Intent, step: str = "offer")
     return Offer(await caller.write(step, add), intent, caller.actor.signature)
 
 
-async def pending(caller: Caller, thread: str) -> Offer | None:
-    """The caller's latest offer in this thread, if it still waits."""
-    query = select(OfferRow).where(
-        OfferRow.thread == thread, OfferRow.channel == (caller.channel or ""), OfferRow.at > caller.now - KEPT
-    )
-    rows = await caller.services.ledger.read(
-        lambda db: db.exec(query.order_by(col(OfferRow.id).desc()).limit(50)).all()
-    )
-    row = next((row for row in rows if id_of(row.person) == caller.actor.id), None)
-    return _to_offer(row) if row and row.intent else None
-
-
 async def get(caller: Caller, offer_id: int) -> Offer:
+    """Raises unless it still waits."""
     return await caller.services.ledger.read(lambda db: _to_offer(_row(db, caller, offer_id)))
 
 
+async def waiting(caller: Caller, offer_id: int) -> Intent | None:
+    try:
+        return (await get(caller, offer_id)).intent
+    except Refused:
+        return None
+
+
+async def close(caller: Caller, offer_id: int) -> bool:
+    """For one that a newer offer replaces. Whether it was still waiting."""
+    waits = col(OfferRow.id) == offer_id, col(OfferRow.intent).is_not(None)
+    return await caller.write(
+        "close", lambda db: bool(db.exec(update(OfferRow).where(*waits).values(intent=None)).rowcount)
+    )
+
+
 async def confirm(
-    caller: Caller, offer_id: int, pick: Pick | None = None, *, edited: Draft | None = None
+    caller: Caller, offer_id: int, pick: Pick | None = None, *, edited: Intent | None = None
 ) -> Settlement:
     """Carry out an offer, once. Asked again, it returns what was done the first time.
 
-    `edited` is the rule as the person rewrote it. A pick that writes nothing only closes the offer.
+    `edited` is the offer as the person rewrote it. A pick that writes nothing only closes the offer.
     """
     ledger, claim = caller.services.ledger, caller.job or secrets.token_hex(8)
     caller.actor.require("write")
@@ -87,7 +91,7 @@ async def confirm(
     if isinstance(offer, Settlement):
         return offer
     try:
-        done = await _carry_out(caller, offer, pick or Pick(), edited)
+        done = await _carry_out(caller, replace(offer, intent=edited or offer.intent), pick or Pick())
     except Unavailable:
         if caller.job:
             raise  # The job runs again, and takes up its claim.
@@ -98,10 +102,6 @@ async def confirm(
         raise
     await ledger.write(_release, offer_id, done)
     return done
-
-
-async def decline(caller: Caller, offer_id: int) -> Settlement:
-    return await confirm(caller, offer_id, Pick(action="decline"))
 
 
 def _row(db: Session, caller: Caller, offer_id: int) -> OfferRow:
@@ -122,7 +122,7 @@ def _claim(db: Session, caller: Caller, offer_id: int, claim: str) -> Offer | Se
     if row.settlement:
         return Settlement.model_validate(row.settlement)
     if row.claimed_by not in (None, claim):
-        raise Conflict("Someone else has just answered that proposal, so I did nothing more.")
+        raise Conflict("Someone else has just answered that offer, so I did nothing more.")
     offer, row.claimed_by = _to_offer(row), claim
     return offer
 
@@ -134,26 +134,27 @@ def _release(db: Session, offer_id: int, done: Settlement | None) -> None:
             row.intent, row.settlement = None, done.model_dump(mode="json")
 
 
-async def _carry_out(caller: Caller, offer: Offer, pick: Pick, edited: Draft | None) -> Settlement:
+async def _carry_out(caller: Caller, offer: Offer, pick: Pick) -> Settlement:
     intent = offer.intent
     action, target = pick.action or intent.action, pick.target
+    if action == "unclear":
+        raise Refused("I asked what you would like me to do, so a yes changes nothing. Choose one.")
+    speaker = intent.said_by or offer.person
+    said_by = None if id_of(speaker) == caller.actor.id else speaker
     if action == "rule":
-        draft = edited or intent.draft(pick.scope, tidier=pick.variant == "tidier")
-        speaker = intent.said_by or offer.person
-        draft = replace(
-            draft,
-            scope=replace(draft.scope, conversation=caller.viewer.conversation),
-            said_by=None if id_of(speaker) == caller.actor.id else speaker,
-        )
+        draft = intent.draft(pick.scope, tidier=pick.variant == "tidier")
+        scope = replace(draft.scope, conversation=caller.viewer.conversation)
+        draft = replace(draft, scope=scope, said_by=said_by)
         if target := await _already_saved(caller, draft):
             action = "keep"
             await memories.mark(caller, target, "keep")
         else:
             target = (await memories.teach(caller, draft)).id
     elif action in WRITES:
-        target = target or _only(intent.findings if action in ON_FINDINGS else intent.memories)
-        if action in ON_FINDINGS:
-            await feedback.decide(caller, target, _verdict(action, intent, pick), whole_group=True)
+        target = target or _only(intent.findings if action in VERDICTS else intent.memories)
+        caller = caller.seeing(intent.shown.get(target, ""))
+        if action in VERDICTS:
+            await feedback.decide(caller, target, _verdict(action, intent, pick, said_by), whole_group=True)
         elif action == "change":
             await memories.edit(caller, target, intent.text, intent.rationale, None, spoken=True)
         else:
@@ -166,7 +167,11 @@ async def _already_saved(caller: Caller, draft: Draft) -> str | None:
     said = (draft.text.casefold().rstrip("."), draft.type, draft.scope, draft.until)
     for memory in (await caller.memories()).values():
         is_same = said == (memory.text.casefold().rstrip("."), memory.type, memory.scope, memory.until)
-        if is_same and memory.in_force and draft.rationale in (None, memory.rationale):
+        adds = draft.rationale not in (None, memory.rationale) or draft.severity not in (
+            None,
+            memory.severity,
+        )
+        if is_same and memory.in_force and not adds:
             return memory.id
     return None
 
@@ -177,10 +182,12 @@ def _only(ids: list[str]) -> str:
     return ids[0]
 
 
-def _verdict(action: Action, intent: Intent, pick: Pick) -> Verdict:
+def _verdict(action: Action, intent: Intent, pick: Pick, said_by: str | None) -> Verdict:
     if action == "accept":
         return Verdict("accept")
-    if pick.variant == "once" or not intent.text:
+    if pick.variant == "once" or intent.reach == "change":
+        return Verdict("reject", intent.reason, reach="change")
+    if not intent.text:
         return Verdict("reject", intent.reason)
     paths = () if pick.variant == "everywhere" else intent.paths
-    return Verdict("reject", intent.reason, intent.text, paths, intent.until)
+    return Verdict("reject", intent.reason, intent.text, paths, intent.until, intent.reach, said_by)

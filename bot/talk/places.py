@@ -1,16 +1,15 @@
-"""The paths, repository and language that a message names, and the scopes that they suggest."""
+"""The paths, repository and language that a message confines itself to, as far as its shape shows."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 
 from bot.diffs.languages import is_source, language_called, language_of
 from bot.diffs.paths import TEST_PATHS
 from bot.errors import Refused
 from bot.memory.drafts import clean_paths
 from bot.memory.records import Scope
-from bot.talk.context import Situation
+from bot.talk.threads import Situation
 
 _TOKEN = re.compile(r"[\w*./@#+{}-]+|[,;:!?]")
 _WITHIN = {"in", "for", "under", "inside", "within", "across", "für", "unter", "dans", "pour", "en", "para"}
@@ -22,39 +21,24 @@ _CODE_NOUNS = {"code", "files", "file", "services", "projects"}
 _EVERYDAY = {"go", "make", "batch", "c", "r", "swift", "dart", "rust", "shell", "sql", "html", "node"}
 
 
-@dataclass(frozen=True, slots=True)
-class Places:
-    sure: Scope
-    """What the words confine the rule to, as in "in billing/"."""
-    possible: Scope
-    """What they only name, as in "import it from lib/money.py"."""
-
-
-def places_in(text: str, situation: Situation) -> Places:
-    sure, possible, folders = Scope(), Scope(), _folders(situation)
+def place_in(text: str, situation: Situation) -> Scope:
+    """What the words confine a rule to, as "in billing/" does and "import it from lib/money.py" does not."""
+    place, folders = Scope(), _folders(situation)
     for before, token, after in _in_context(text):
         within, word = before in _WITHIN, token.lower()
         if repo := _repo(word, within or before in _REPO_NOUNS, before, after, situation, folders):
-            named, is_sure = Scope(repo), before not in _ELSEWHERE
+            named, confines = Scope(repo), before not in _ELSEWHERE
         elif paths := _paths(token, within, after, folders):
             is_folder = token.endswith("/") or "*" in token or after in _FOLDER_NOUNS | _CODE_NOUNS
-            named, is_sure = Scope(paths=paths), within or (is_folder and before not in _ELSEWHERE)
+            named, confines = Scope(paths=paths), within or (is_folder and before not in _ELSEWHERE)
         elif language := language_named(token):
-            marked = after in _CODE_NOUNS or (within and (word not in _EVERYDAY or token != word))
-            if word in _EVERYDAY and not marked:
-                continue
-            named, is_sure = Scope(language=language), marked or (not before and after in ":,")
+            confines = after in _CODE_NOUNS or (within and (word not in _EVERYDAY or token != word))
+            confines |= word not in _EVERYDAY and not before and after in ":,"
+            named = Scope(language=language)
         else:
             continue
-        sure, possible = (_joined(sure, named), possible) if is_sure else (sure, _joined(possible, named))
-    return Places(sure, possible)
-
-
-def rule_scopes(places: Places, situation: Situation) -> list[Scope]:
-    """The likeliest first, then narrower, then wider."""
-    likeliest = replace(places.sure, repo=places.sure.repo or situation.repo)
-    narrower = _joined(likeliest, places.possible)
-    return list(dict.fromkeys([likeliest, narrower, Scope(likeliest.repo), Scope()]))
+        place = _joined(place, named) if confines else place
+    return place
 
 
 def language_named(token: str) -> str | None:

@@ -3,48 +3,65 @@
 import asyncio
 import json
 import logging
+import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
+from bot.caller import Caller
 from bot.errors import PrecedentError
-from bot.memory.actors import name_of
-from bot.model.client import Model
-from bot.talk.context import Situation
 
 _log = logging.getLogger(__name__)
-_T = TypeVar("_T", bound=BaseModel)
+_Reply = TypeVar("_Reply", bound=BaseModel)
 _PATIENCE_SECONDS = 4
+_CHARACTERS_PER_TOKEN = 3
+_MOST_TOKENS = 16_000
 
 
-async def consult(
-    model: Model, system: str, facts: Mapping[str, object], schema: dict[str, Any], reply_type: type[_T],
-    *, max_output: int, seconds: float,
-) -> _T | None:  # fmt: skip
-    """None if the model fails, is rate-limited or is slow. As JSON, nobody's words can pose as the prompt."""
-    try:
-        async with asyncio.timeout(seconds):
-            reply = await model.ask(
-                system=system,
-                user=json.dumps({key: value for key, value in facts.items() if value}, ensure_ascii=False),
-                schema=schema,
-                reply_type=reply_type,
-                max_output=max_output,
-                patience=_PATIENCE_SECONDS,
-                effort="low",
-                priority="conversation",
-            )
-    except (PrecedentError, TimeoutError) as error:
-        _log.warning("answering without the model: %s", str(error) or "it was too slow")
-        return None
-    return reply.value
+@dataclass(frozen=True, slots=True)
+class Prompt(Generic[_Reply]):
+    instructions: str
+    schema: dict[str, Any]
+    reply_type: type[_Reply]
+    max_output: int
+    seconds: float
+
+    async def ask(self, caller: Caller, repo: str | None, facts: Mapping[str, object]) -> _Reply | None:
+        """None with no model, or if it fails or is slow. As JSON, nobody's words can pose as the prompt."""
+        if (model := caller.services.model) is None:
+            return None
+        try:
+            async with asyncio.timeout(self.seconds):
+                reply = await model.ask(
+                    system=self.instructions,
+                    user=json.dumps(
+                        {key: v for key, v in facts.items() if v or v is False}, ensure_ascii=False
+                    ),
+                    schema=self.schema,
+                    reply_type=self.reply_type,
+                    max_output=self.max_output,
+                    patience=_PATIENCE_SECONDS,
+                    effort="low",
+                    priority="conversation",
+                    use="talk",
+                    repo=repo,
+                )
+        except (PrecedentError, TimeoutError) as error:
+            _log.warning("answering without the model: %s", str(error) or "it was too slow")
+            return None
+        return reply.value
+
+    async def room(self, caller: Caller) -> int:
+        """How many characters of facts one request can hold, leaving some of a small plan's minute."""
+        limit = await caller.services.model.request_limit() if caller.services.model else 0
+        tokens = min(limit * 3 // 4, _MOST_TOKENS) - self.max_output
+        return max(tokens * _CHARACTERS_PER_TOKEN - len(self.instructions), 2000)
 
 
-def thread_so_far(situation: Situation, size: int) -> list[str]:
-    return [
-        f"{name_of(turn.speaker) if turn.speaker else 'You'}: "
-        + ("(spoke to another person)" if turn.aside else turn.text[:size])
-        + (f" (about {', '.join(turn.about[:5])})" if turn.about else "")
-        for turn in situation.turns
-    ]
+def quoted(words: str | None, text: str) -> str | None:
+    """The person's own spelling of these words, if they said them."""
+    pattern = r"\s+".join(map(re.escape, (words or "").strip(' ."“”').split()))
+    found = re.search(pattern, text, re.IGNORECASE) if re.search(r"\w", words or "") else None
+    return found[0] if found else None

@@ -104,10 +104,12 @@ class FakeSlack(SlackServer):
 
     async def shortcut(self, callback_id, message, *, user="U1"):
         self.stacks.pop(user, None)
+        replies = len(self.thread(message))
         payload = {
             "callback_id": callback_id,
             "channel": self._enter(message.channel, user),
-            "message": message.payload(),
+            "message": message.payload()
+            | ({"thread_ts": message.ts, "reply_count": replies} if replies else {}),
             "message_ts": message.ts,
             "action_ts": self.mark(),
             "response_url": self.new_response_url(message.channel, user),

@@ -53,6 +53,8 @@ class WebApi:
             "users.info": self._user_info,
             "conversations.info": self._conversation_info,
             "conversations.open": self._open_conversation,
+            "conversations.replies": self._replies,
+            "assistant.threads.setStatus": self._set_status,
             "files.info": self._file_info,
         }
 
@@ -279,6 +281,30 @@ class WebApi:
             | kind
             | {"name": channel.name, "is_member": BOT_USER in channel.members}
         }
+
+    def _replies(self, arguments):
+        channel = self._visible(arguments.get("channel"))
+        self._slack.need(
+            "im:history" if channel.is_im else "groups:history" if channel.private else "channels:history"
+        )
+        if BOT_USER not in channel.members:
+            raise SlackError("not_in_channel")
+        if (parent := self._slack.find(channel.id, arguments.get("ts"))) is None:
+            raise SlackError("thread_not_found")
+        replies, start = self._slack.thread(parent), int(arguments.get("cursor") or 0)
+        stop = start + int(arguments.get("limit") or 1000)
+        more = {"response_metadata": {"next_cursor": str(stop)}} if replies[stop:] else {}
+        messages = [message.payload() for message in (parent, *replies[start:stop])]
+        return {"messages": messages, "has_more": bool(more), **more}
+
+    def _set_status(self, arguments):
+        self._slack.need("chat:write")
+        if (
+            self._slack.find(self._writable(arguments.get("channel_id")).id, arguments.get("thread_ts"))
+            is None
+        ):
+            raise SlackError("invalid_thread_ts")
+        return {}
 
     def _open_conversation(self, arguments):
         self._slack.need("im:write")

@@ -10,6 +10,7 @@ from bot.watch import outcomes
 from tests.harness.changes import flagging
 from tests.harness.office import inside
 from tests.pulls.site import EVAL, LOGGED, PRINT, REPO
+from tests.talk.chat import facts
 
 pytestmark = pytest.mark.slow
 
@@ -42,38 +43,69 @@ async def test_reject_under_a_finding_holds_on_the_next_push_until_undone(watch)
     assert len(site.inline()) == 1 and "0 findings" in site.summary()
 
 
-async def test_anything_vaguer_waits_for_its_speakers_yes(watch):
+async def test_a_yes_confirms_only_straight_after_its_offer_and_else_by_number(watch):
+    site = await watch()
+    await site.open(PRINT)
+    assert "`confirm 1`" in await site.say("@precedent we keep timestamps in UTC", author="ada")
+    await site.say("Could you rebase, Ada?", author="mallory")
+    assert (await site.say("yes", author="ada"), await site.office.memories()) == ("", {})
+    assert "Remembered as M1" in await site.say("@precedent confirm 1", author="ada")
+    await site.say("@precedent we never use mutable default args")
+    assert "Nothing was stored" in await site.say("no")
+
+
+async def test_with_no_model_a_reply_under_a_finding_gets_one_neutral_question(watch):
     site = await watch()
     await site.open(PRINT)
     [comment] = site.inline()
-    assert "Shall I reject F1" in await site.say("We print on purpose in this module.", under=comment)
-    assert "Shall I" in await site.say("@precedent we keep timestamps in UTC", author="ada")
-    await site.say("yes", author="mallory", under=comment)
-    assert await site.say("yes") == ""
-    assert await site.office.memories() == {}
-    assert "Nothing was stored" in await site.say("no", author="ada")
-    assert "Rejected F1" in await site.say("yes", under=comment)
-    assert [m.text for m in (await site.office.memories()).values()] == [
-        "We print on purpose in this module."
-    ]
-
-
-async def test_a_guess_offers_the_other_meanings_and_an_ok_does_not_confirm_it(watch):
-    site = await watch()
-    await site.open(PRINT)
-    [comment] = site.inline()
-    assert "`accept F1` if you agree" in await site.say("Will fix", under=comment)
-    assert (await site.say("ok", under=comment), await site.office.memories()) == ("", {})
-    for subject in ("Accept-Language is parsed upstream", "Reject seems too strong"):
-        assert "Shall I" in await site.say(subject, under=comment)
-    assert "Shall I remember" in await site.say("@precedent we never use mutable default args")
-    assert await site.office.memories() == {}
-
-    await site.say("Scripts may print until March", under=comment)
+    asked = await site.say("Scripts may print until March", under=comment)
+    assert asked.index("`accept F1`") < asked.index("`reject F1`")
     assert "until 1 Mar" in await site.say("Yes, reject it", under=comment)
     [memory] = (await site.office.memories()).values()
     assert (memory.text, memory.until.month) == ("Scripts may print until March", 3)
-    assert await site.say("Thanks, that helps", under=comment) == ""
+    for text, author in (("Thanks, that helps", "grace"), ("np", "ada"), ("why?", "grace"), ("no", "ada")):
+        assert await site.say(text, under=comment, author=author) == ""
+
+
+async def test_with_a_model_only_a_direct_reply_counts_as_naming_it(model, watch):
+    site = await watch()
+    await site.open(PRINT)
+    [comment] = site.inline()
+    model.on("intent", {"to": "others", "intent": "reject"})
+    assert "Shall I reject F1" in await site.say("We print on purpose here.", under=comment)
+    assert await site.say("@grace did you try the logger?", under=comment, author="ada") == ""
+    assert await site.say("yes", under=comment) == ""
+    assert "ada: @grace did you try the logger?" in facts(model.asked("intent")[-1])["thread"]
+    assert await site.office.memories() == {}
+
+
+async def test_a_discussions_rules_are_drafted_and_each_is_saved_by_its_number(model, host, watch):
+    site = await watch()
+    await site.open(PRINT)
+    said = host.comment(
+        REPO, 7, "Let's always use the logger in app/.", author="ada", path="app/users.py", line=1
+    )
+    rules = [("Use the logger.", "use the logger"), ("Never print.", "always use")]
+    model.on("intent", {"intent": "discussion"})
+    model.on("settled", {"settled": [{"text": text, "quote": quote} for text, quote in rules]})
+    answer = await site.say("@precedent remember what we decided here")
+    assert "model's draft" in answer and "`save 2`" in answer
+    assert "Remembered as M1" in await site.say("@precedent save 1")
+    [memory] = (await site.office.memories()).values()
+    assert (memory.text, memory.scope, memory.said_by) == (
+        "Use the logger.",
+        Scope(REPO),
+        f"ada <{host.name}:ada>",
+    )
+    assert str(said.id) in memory.source_url
+
+
+async def test_it_never_answers_another_install_of_itself(watch):
+    site = await watch()
+    await site.open(PRINT)
+    theirs = "Reply `yes`, or ask @precedent why?\n\n<!-- precedent:0123abcd -->"
+    assert await site.say(theirs, under=site.inline()[0], author="ada") == ""
+    assert await site.say("> <!-- precedent:0123abcd -->\n\n@precedent help", author="ada")
 
 
 async def test_undo_takes_back_only_the_edit_and_forgetting_waits_for_a_yes(watch):
@@ -81,9 +113,9 @@ async def test_undo_takes_back_only_the_edit_and_forgetting_waits_for_a_yes(watc
     await site.open({"a.py": "a = 1\n"})
     await site.say("@precedent remember: no migrations until March")
     assert "until 1 Jun" in await site.say("@precedent change M1 to no migrations until June")
-    assert "earlier words" in await site.say("@precedent undo")
-    for request in ("remove M1's end date", "forget M1"):
-        assert "cannot be undone" in await site.say(f"@precedent {request}")
+    assert "as it was before" in await site.say("@precedent undo")
+    assert "cannot be undone" not in await site.say("@precedent remove M1's end date")
+    assert "cannot be undone" in await site.say("@precedent forget M1")
     [memory] = (await site.office.memories()).values()
     assert (memory.text, memory.until.month) == ("no migrations until March", 3)
     assert "forgotten" in await site.say("yes please, go ahead")

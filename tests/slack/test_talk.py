@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.fakes.slack_surfaces import BOT_USER
 from tests.harness.changes import evaluating, printing, prompt_of
 
 pytestmark = pytest.mark.slow
@@ -35,9 +36,11 @@ async def test_a_rule_said_plainly_is_one_press_from_saved_and_can_be_corrected(
     assert "until 1 Mar" in (await slack.message("Remembered as M2: Read config")).text
 
     offer = await reply_to(slack, slack.mention("read config from the environment"), "close to M2")
+    assert offer.buttons == ["Save", "Edit", "Replace the text of M2"]
+    offer = await reply_to(slack, slack.mention("the config conventions, briefly"), button="Save")
     await slack.click(offer, "Treat as a question")
     await slack.until(lambda: "Save" not in offer.buttons and "M2: Read config" in offer.text)
-    offer = await reply_to(slack, slack.post("that no longer applies", thread_ts=offer), button="Forget M2")
+    offer = await reply_to(slack, slack.mention("forget M2", thread_ts=offer), button="Forget M2")
     await slack.click(offer, "Forget M2")
     await slack.message("M2 is gone")
 
@@ -54,31 +57,101 @@ async def test_a_rule_said_plainly_is_one_press_from_saved_and_can_be_corrected(
     assert sorted(await stored()) == ["M1", "M3"]
 
 
-async def test_with_no_model_a_reply_in_a_reviews_thread_is_settled_with_buttons(slack, bot, env):
+async def test_with_no_model_it_is_silent_until_mentioned_and_then_asks_neutrally(slack, bot, env):
     await slack.command("/review " + printing() + evaluating())
     finding = await slack.message("app/users.py:2", button="Accept")
     name = "F1" if "F1" in finding.text else "F2"
-
-    which = await reply_to(slack, slack.post("ignore this for tests", thread_ts=finding), "Which finding")
-    assert "test folders" in which.text and not which.ephemeral
-    await slack.click(which, f"Reject {name}")
-    await slack.until(lambda: "Rejected by ada" in finding.text and "ignore this for tests" in finding.text)
-    await slack.click(which, "Undo")
-    await slack.until(lambda: "Rejected" not in finding.text)
-
-    stored = await reply_to(slack, slack.post("show me a fix", thread_ts=finding), "what is stored")
-    assert name in stored.text and "Review again" in stored.buttons
+    await slack.message("app/sums.py:2", button="Accept")
 
     mark = slack.mark()
     elsewhere = await slack.post("zebra crossing")
     await slack.post("zebra stripes are false positives", thread_ts=elsewhere)
-    await slack.post("<@U2> is this okapi fine by you?", thread_ts=finding)
     await slack.post("I think so", thread_ts=finding, user="UGUEST")
-    await slack.post("yes, leave it", thread_ts=finding)
+    for text, user in zip(
+        ("thanks!", "np", "reject F1", "okapi?", "fixed", "yes"), ["U1", "U2"] * 3, strict=True
+    ):
+        await slack.post(text, thread_ts=finding, user=user)
+    await slack.message("mention me", to="U2", after=mark)
+    which = await reply_to(slack, slack.mention("ignore this for tests", thread_ts=finding), "Which finding")
+    assert slack.messages(ephemeral=False, after=mark) == [which] and sorted(which.buttons) == ["F1", "F2"]
+    assert sorted(hint.ephemeral_to for hint in slack.messages(ephemeral=True, after=mark)) == ["U1", "U2"]
+
+    await slack.click(which, name)
+    asked = await slack.message("What would you like me to do?")
+    assert (
+        asked.buttons == [f"Accept {name}", f"Reject {name}", "Save as a rule"]
+        and "test folders" in asked.text
+    )
+    await slack.click(asked, f"Reject {name}")
+    await slack.until(lambda: "Rejected by ada" in finding.text and "ignore this for tests" in finding.text)
+    await slack.click(asked, "Undo")
+    await slack.until(lambda: "Rejected" not in finding.text)
+
+    assert (
+        name
+        in (await reply_to(slack, slack.mention("show me a fix", thread_ts=finding), "what is stored")).text
+    )
     await slack.mention("fixed", thread_ts=finding)
     await slack.message("Since R1")
-    assert not slack.messages(button="Cancel", after=mark) and not slack.messages("full members")
+    assert not slack.messages("full members")
     assert b"zebra" not in b"".join(path.read_bytes() for path in Path(env["PRECEDENT_HOME"]).glob("*.db*"))
+
+
+async def test_an_objection_can_be_widened_and_an_old_receipts_undo_spares_a_later_verdict(slack, bot):
+    await slack.command("/review " + printing())
+    finding = await slack.message("app/users.py:2", button="Accept")
+    offer = await reply_to(
+        slack, slack.mention("reject, it is run by hand", thread_ts=finding), "this code only"
+    )
+    assert offer.buttons == ["Reject F1", "Edit", "Dismiss on this change only"]
+    await slack.click(offer, "Edit")
+    form = await slack.modal()
+    assert "paths" in (await slack.submit(form, {"reach": "paths"}))["errors"]
+    await slack.submit(form, {"paths": "scripts/**"})
+    await slack.until(
+        lambda: "Remembered as M1: it is run by hand" in offer.text and "scripts/**" in offer.text
+    )
+
+    await slack.react(finding, "+1")
+    await slack.until(lambda: "Accepted by ada" in finding.text)
+    await slack.click(offer, "Undo")
+    await slack.message("has since been replaced")
+    assert "Accepted by ada" in finding.text
+
+
+async def test_a_mention_that_was_corrected_by_an_edit_is_heard(slack, bot):
+    said = await slack.mention("we keep timestamps in UCT")
+    first = await slack.message("UCT", button="Save")
+    await slack.edit(said, "we keep timestamps in UTC")
+    await slack.message("in UTC", button="Save")
+    await slack.until(lambda: not first.buttons)
+    await slack.edit(await slack.post("we page every list"), f"<@{BOT_USER}> we page every list")
+    await slack.message("page every list", button="Save")
+    await slack.edit(await slack.dm("hlep"), "help")
+    await slack.message("I review code")
+    assert len(slack.messages(button="Save")) == 2
+
+
+async def test_remember_this_reads_the_thread_shows_its_status_and_says_what_scope_it_lacks(
+    slack, model, bot
+):
+    start = await slack.post("should retries back off?")
+    said = await slack.post("yes, retries always back off", thread_ts=start, user="U2")
+    rule = {"text": "Retries back off.", "quote": "retries always back off", "messages": [1, 2]}
+    model.on("settled", {"settled": [rule]})
+    await slack.shortcut("remember_message", start)
+    draft = await slack.message("The model's draft", thread=start)
+    assert "settled by grace, ada" in draft.text and any(said.ts.replace(".", "") in u for u in draft.links)
+    await slack.click(draft, "Save")
+    await slack.message("Remembered as M1: Retries back off.")
+    statuses = [c.arguments["status"] for c in slack.calls if c.method == "assistant.threads.setStatus"]
+    assert statuses == ["is thinking…", ""]
+
+    slack.scopes -= {"channels:history"}
+    slack.fail_next("assistant.threads.setStatus", error="not_allowed")
+    model.on("intent", {"intent": "discussion"})
+    await slack.mention("remember what we decided here", thread_ts=start)
+    await slack.message("lacks the `channels:history` scope")
 
 
 async def test_thumbs_decide_and_alone_never_mute(slack, bot):
@@ -110,7 +183,7 @@ async def test_the_model_explains_concedes_and_holds_up_no_button(slack, model, 
 
     async def answer(request):
         if "message" in json.loads(prompt_of(request)):
-            return {"intent": "explain", "ids": ["F1"]}
+            return {"to": "you", "intent": "explain", "ids": ["F1"]}
         await released.wait()
         return {"answer": "Fair: <!channel> it is a script.", "fix": "log.info(user)", "concedes": True}
 
@@ -125,9 +198,9 @@ async def test_the_model_explains_concedes_and_holds_up_no_button(slack, model, 
     await slack.click(await slack.message(button="Reject F1"), "Reject F1")
     await slack.until(lambda: "we only run it by hand" in finding.text)
 
-    model.reply = lambda _: {"intent": "accept"}
+    model.reply = lambda _: {"to": "you", "intent": "accept"}
     offer = await reply_to(slack, slack.post("bien vu", thread_ts=finding, user="U2"), "Accept this finding?")
-    assert offer.buttons == ["Accept F1", "Cancel"]
+    assert offer.buttons == ["Accept F1"]
     model.fail_next(429, retry_after=600)
     await reply_to(slack, slack.mention("Wir loggen keine E-Mail-Adressen"), button="Save")
 

@@ -21,7 +21,7 @@ from bot.slack.connection.dispatch import Dispatcher
 from bot.slack.connection.payloads import Request
 from bot.slack.markup import clip
 from bot.slack.watch import posted_links
-from bot.talk import context
+from bot.talk import threads
 
 # The Socket Mode connection, kept open.
 
@@ -154,9 +154,12 @@ class Listeners:
         services, origin = self._workspace.services, request.origin
         async with asyncio.timeout(_LOOKUP_SECONDS):
             if request.route == "reaction":
-                keys = await context.post_keys(services, origin.channel or "", origin.message or "")
+                keys = await threads.post_keys(services, origin.channel or "", origin.message or "")
                 return any(key.startswith("finding:") for key in keys)
-            return await context.is_own_thread(services, origin.channel or "", origin.thread or "")
+            place = services, origin.channel or "", origin.thread or ""
+            return await threads.is_own_thread(*place) or await threads.awaits_answer(
+                *place, origin.message or ""
+            )
 
     async def _take_or_tell(self, request: Request, body: _Body) -> bool:
         taken = await self._take(request, body)

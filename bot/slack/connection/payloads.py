@@ -15,6 +15,8 @@ from bot.redact import redact
 
 _Body = dict[str, Any]
 _PEOPLES_MESSAGES = (None, "file_share", "thread_broadcast")
+_CORRECTION_SECONDS = 3600
+_TO_REVIEW = re.compile(r"```.*?```|\w+://\S+|--\w+[ =]\S+", re.DOTALL)
 _THUMBS = {"+1": "accept", "thumbsup": "accept", "-1": "reject", "thumbsdown": "reject"}
 
 
@@ -47,6 +49,8 @@ class Request(BaseModel):
     shared: bool = False
     overheard: bool = False
     """A reply or a reaction that does not name the bot."""
+    has_replies: bool = False
+    """The message that a shortcut was used on began a thread."""
     handler: str = ""
     """Takes the route's place once the request has moved to the `talk` queue."""
     text: str = ""
@@ -108,23 +112,33 @@ def from_command(body: _Body) -> Request:
     )
 
 
-def _said(message: _Body, bot_user: str, *, whole: bool = False) -> str:
+def said_in(message: _Body, bot_user: str, *, whole: bool = False) -> str:
     """`whole` adds what an app put in attachments and sections, and previews of links."""
     text = shared_text(message) if whole else message_text(message.get("text") or "", message.get("blocks"))
     return _text(re.sub(rf"<@{re.escape(bot_user)}(\|[^>]*)?>[:,]? ?", "", text))
 
 
 def from_message(body: _Body, bot_user: str) -> Request | None:
-    """None for anything but a person speaking to the bot or in a thread. An edit keeps its message's key."""
+    """None for anything but a person speaking to the bot or in a thread, or correcting what they told it."""
     event = body["event"]
     addressed = event["type"] == "app_mention" or event.get("channel_type") == "im"
+    if event.get("subtype") == "message_changed" and (changed := event.get("message") or {}).get("edited"):
+        event = changed | {"channel": event["channel"]}
+        addressed = addressed or f"<@{bot_user}" in (event.get("text") or "")
+    edited = event.get("edited")
+    if edited and not (addressed and float(edited["ts"]) - float(event["ts"]) <= _CORRECTION_SECONDS):
+        return None
     # A mention arrives twice where the app hears every message.
     overheard = not addressed and event.get("thread_ts") and f"<@{bot_user}" not in (event.get("text") or "")
     from_person = event.get("user") not in (None, bot_user) and not event.get("bot_id")
     if not ((addressed or overheard) and from_person and event.get("subtype") in _PEOPLES_MESSAGES):
         return None
+    text = said_in(event, bot_user)
+    # An edit is a new request, unless it only rewords the sentence around something to review.
+    substance = str([file["id"] for file in event.get("files") or ()] or _TO_REVIEW.findall(text) or text)
+    version = hashlib.sha256(substance.encode()).hexdigest()[:8]
     return Request(
-        key=f"{'message' if addressed else 'overheard'}:{event['channel']}:{event['ts']}",
+        key=f"{'message' if addressed else 'overheard'}:{event['channel']}:{event['ts']}:{version}",
         route="message",
         handler="" if addressed else "talk",
         user=event["user"],
@@ -133,7 +147,7 @@ def from_message(body: _Body, bot_user: str) -> Request | None:
         ),
         shared=bool(body.get("is_ext_shared_channel")),
         overheard=not addressed,
-        text=_said(event, bot_user),
+        text=text,
         files=[attachment(file) for file in event.get("files") or ()] if addressed else [],
     )
 
@@ -165,7 +179,7 @@ def from_home(body: _Body) -> Request | None:
 
 def _to_review(message: _Body, bot_user: str, find_links: Callable[[str], Sequence[object]]) -> str:
     """A notification means the change that it links to first, not the code or links in its description."""
-    typed, whole = _said(message, bot_user), _said(message, bot_user, whole=True)
+    typed, whole = said_in(message, bot_user), said_in(message, bot_user, whole=True)
     if whole == typed or find_links(typed) or (not message.get("bot_id") and "\n" in typed):
         return typed
     return next((url for url in re.findall(r"https?://[^\s()<>]+", whole) if find_links(url)), whole)
@@ -185,9 +199,10 @@ def from_shortcut(body: _Body, bot_user: str, find_links: Callable[[str], Sequen
             message=message["ts"],
             response_url=body.get("response_url"),
         ),
-        text=(_said(message, bot_user) or _said(message, bot_user, whole=True))
+        text=(said_in(message, bot_user) or said_in(message, bot_user, whole=True))
         if is_rule
         else _to_review(message, bot_user, find_links),
+        has_replies=bool(message.get("reply_count")),
         value="" if message.get("bot_id") else message.get("user") or "",
         files=[attachment(file) for file in message.get("files") or ()],
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from bot.memory import memories
 from bot.memory.filters import TEAM
 from bot.memory.markdown_export import group_name
 from bot.memory.records import Memory
@@ -105,16 +104,6 @@ def _other_repos(repos: Sequence[Part], query: str) -> list[Block]:
     if len(fitting) < len(repos):
         text += f" Open any with `/review memory only:{escape(repos[-1].filters.only or TEAM, 200)}`."
     return [section(text), *actions(select("memory_part", "Open a repository", options) if options else None)]
-
-
-async def answer(ctx: Interaction, question: str, page: int = 0) -> Message:
-    return show(await asking.ask(ctx.caller, question), page)
-
-
-async def one(ctx: Interaction, memory_id: str) -> Message:
-    memory = (await memories.details(ctx.caller, memory_id)).memory
-    blocks = [*answer_entry(Answer((memory,)), memory, 2900), context("Open it to edit or forget it.")]
-    return Message(f"{memory.id}: {memory.text}", blocks)
 
 
 async def browse(ctx: Interaction, search: str, page: int = 0) -> Message:

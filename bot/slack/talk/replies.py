@@ -1,198 +1,218 @@
-"""Answering what a person says. As a `talk` job, a wait for the model holds up none of their buttons."""
+"""Drawing what came of a message. As a `talk` job, a wait for the model holds up no button."""
 
 import asyncio
-import re
-from dataclasses import replace
+from collections.abc import Awaitable, Callable
+from functools import partial
 
+from bot.caller import Caller
 from bot.diffs.read import looks_like_code
 from bot.errors import Refused
-from bot.memory.actors import id_of
-from bot.memory.drafts import clean_text
-from bot.memory.records import Memory
-from bot.review import feedback, reviews
+from bot.memory import memories
+from bot.memory.actors import id_of, name_of
+from bot.memory.words import gone_words, type_words
+from bot.review import feedback, outlets
+from bot.review.coverage import rule_coverage
+from bot.review.mutes import is_serious
 from bot.review.report import Review
-from bot.slack.blocks import Message
+from bot.review.verdicts import STILL_RAISED
+from bot.slack.blocks import Block, Message, button, context, plain, section
 from bot.slack.connection.gateway import SlackRefused
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.memory import teach
+from bot.slack.memory.blocks import showing
+from bot.slack.memory.cards import card, card_key
 from bot.slack.review import details, requests
-from bot.slack.talk import offer_blocks, presses, questions
-from bot.slack.talk.threads import note, situation_of, thread_name
-from bot.talk import explaining, grammar, interpreter, offers
-from bot.talk.context import DONE, OFFERED, Situation, Turn
-from bot.talk.intents import ON_FINDINGS, Intent, Pick
+from bot.slack.talk import offer_blocks, questions
+from bot.slack.talk.threads import SlackThread, repaint_finding
+from bot.talk import conversation, wording
+from bot.talk.intents import VERDICTS
+from bot.talk.outcomes import (
+    Answered,
+    Explained,
+    Help,
+    Hint,
+    Missed,
+    Notice,
+    Offered,
+    Outcome,
+    ReviewAgain,
+    Settled,
+    Undone,
+)
+from bot.talk.threads import Said, Venue
 
 routes = Routes()
 
-_SAVES_AT_ONCE = re.compile(r"\bremember(?: that|:) ", re.IGNORECASE)
+_DONE = {"rule": "Remembered as", "change": "Changed", "keep": "Confirmed", "disable": "Disabled"}
+
+
+async def converse(
+    ctx: Interaction, step: Callable[[Caller, Said, Venue], Awaitable[Outcome | None]]
+) -> None:
+    thread = SlackThread(ctx)
+    try:
+        if outcome := await step(ctx.caller, await thread.said(), thread):
+            await _draw(ctx, outcome)
+    finally:
+        await thread.finish()
 
 
 @routes.on("talk")
-async def converse(ctx: Interaction) -> None:
-    request = ctx.request
-    if request.overheard and "\n" in request.text and await asyncio.to_thread(looks_like_code, request.text):
-        return
-    situation = await situation_of(ctx)
-    intent = await interpreter.interpret(ctx.caller, request.text, situation)
-    if intent.action == "chat" and request.overheard:
-        if interpreter.is_aside(request.text, situation):
-            await note(ctx, Turn(ctx.actor.signature, aside=True))
-        return
-    # First, since it is this that makes the thread the bot's own, for a reply that comes at once.
-    await note(ctx, Turn(ctx.actor.signature, request.text))
-    await note(ctx, await _respond(ctx, intent, situation))
+async def hear(ctx: Interaction) -> None:
+    await converse(ctx, conversation.hear)
 
 
 @routes.on("ask")
 async def ask(ctx: Interaction) -> None:
-    await note(ctx, Turn(ctx.actor.signature, ctx.request.text))
-    await note(ctx, await _answer(ctx, Intent(action="question", text=ctx.request.text)))
-
-
-async def _respond(ctx: Interaction, intent: Intent, situation: Situation) -> Turn:
-    """Returns the bot's side of the exchange."""
-    match intent.action:
-        case "question":
-            return await _answer(ctx, intent)
-        case "explain" if len(intent.findings) <= 1:
-            return await _explain(ctx, intent, situation)
-        case "again":
-            await _review_again(ctx, situation.review)
-        case "show":
-            for name in intent.memories[:5]:
-                await ctx.answer(await questions.one(ctx, name), name)
-        case "help":
-            await ctx.workspace.routes.commands["help"].run(ctx, "")
-        case "chat":
-            await ctx.tell("I saw nothing for me to do in that. `/review help` shows what I can.")
-        case "confirm" | "decline" if situation.pending:
-            picked = "decline" if intent.action == "decline" else next(iter(intent.others), None)
-            await presses.settle(ctx, situation.pending.id, Pick(action=picked))
-        case "undo":
-            await ctx.answer(await presses.take_back(ctx, intent.about[0]))
-        case "rule" if intent.explicit and _SAVES_AT_ONCE.search(ctx.request.text):
-            draft = replace(intent.draft(), source="Slack")
-            return Turn(None, DONE, [(await teach.remember(ctx, draft)).id])
-        case _:
-            await _offer(ctx, intent, situation)
-            await _show_memory(ctx, intent, situation.review, explained=False)
-            return Turn(None, f"{OFFERED}: {', '.join(intent.actions)}", intent.about)
-    return Turn(None, about=intent.memories)
-
-
-async def _answer(ctx: Interaction, intent: Intent) -> Turn:
-    message = await questions.answer(ctx, intent.text)
-    if intent.others:
-        others = offer_blocks.otherwise(await _stored(ctx, intent))
-        message = Message(message.text, [*message.payload()["blocks"][:47], *others])
-    await ctx.answer(message)
-    return Turn(None, about=_shown_in(message))
-
-
-def _shown_in(message: Message) -> list[str]:
-    buttons = (block.get("accessory") or {} for block in message.blocks)
-    return [each["value"] for each in buttons if re.fullmatch(r"M\d+", each.get("value", ""))]
-
-
-async def _explain(ctx: Interaction, intent: Intent, situation: Situation) -> Turn:
-    if not intent.findings:
-        await _show_memory(ctx, intent, situation.review, explained=False)
-        return Turn(None)
-    explanation = await explaining.explain(ctx.caller, intent.findings[0], intent.text, situation)
-    offer = await _stored(ctx, intent) if intent.others and not explanation.prose else None
-    await ctx.answer(offer_blocks.explanation_message(explanation, offer), "explanation")
-    await _show_memory(ctx, intent, situation.review, explained=bool(explanation.prose))
-    if explanation.concedes:
-        await _offer(ctx, intent.model_copy(update={"action": "reject", "others": []}), situation)
-    return Turn(None, explanation.prose or "", intent.findings)
-
-
-async def _show_memory(ctx: Interaction, intent: Intent, review: Review | None, *, explained: bool) -> None:
-    """A plain "why?" also asks what the review recalled."""
-    is_why = intent.action == "explain" and intent.explicit
-    if review and is_why and (not explained or grammar.length(intent.text) == 1):
-        await details.why(ctx, review)
-
-
-async def _review_again(ctx: Interaction, review: Review | None) -> None:
-    if review is None:
-        raise Refused("There is no review in this thread. Ask me that in the thread of one.")
-    await requests.review_again(ctx, review)
-    if review.link is None:
-        await ctx.tell("That was a paste, so I am reading the same code. Mention me with the new diff.")
-
-
-async def _stored(ctx: Interaction, intent: Intent) -> offers.Offer:
-    origin, url = ctx.request.origin, None
-    if "rule" in intent.actions and origin.message:
-        url = await ctx.workspace.gateway.permalink(ctx.channel, origin.message)
-    sourced = intent.model_copy(update={"source": "Slack", "source_url": url})
-    return await offers.make(ctx.caller, thread_name(ctx), sourced)
-
-
-async def _offer(ctx: Interaction, intent: Intent, situation: Situation) -> None:
-    offer = await _stored(ctx, intent)
-    if intent.action == "rule":
-        is_command = ctx.request.route == "command"
-        lead = "This is neither a diff nor code, so I reviewed nothing. " if is_command else ""
-        message = offer_blocks.rule_offer(offer, await _closest(ctx, intent), lead)
-    elif intent.action in ON_FINDINGS:
-        groups = {group[0].id: group for group in situation.review.groups()} if situation.review else {}
-        meant = [
-            groups.get(name) or [(await feedback.view(ctx.services, name, ctx.actor.viewer)).finding]
-            for name in intent.findings
-        ]
-        message = offer_blocks.finding_offer(offer, meant)
-    else:
-        message = offer_blocks.memory_offer(offer, situation)
-    if ctx.request.route == "command":
-        return await ctx.tell(message)
-    try:
-        await ctx.post(message, presses.offer_key(offer.id))
-    except SlackRefused:
-        # The shortcut works in conversations that the bot is not in.
-        await ctx.tell(message)
-    return None
-
-
-async def _closest(ctx: Interaction, intent: Intent) -> Memory | None:
-    near = await ctx.services.twins.near(intent.text, intent.draft().scope, ctx.actor.viewer)
-    return near[0][0] if near else None
+    await converse(ctx, conversation.ask)
 
 
 @routes.on("remember_shortcut")
 async def remember_later(ctx: Interaction) -> None:
-    clean_text(ctx.request.text)
     await ctx.later("remember_message")
 
 
 @routes.on("remember_message")
 async def remember_message(ctx: Interaction) -> None:
-    situation = await situation_of(ctx)
-    intent = await interpreter.as_rule(ctx.caller, ctx.request.text, situation)
-    if ctx.request.value:
-        author = await ctx.workspace.access.signature(ctx.request.value)
-        intent.said_by = None if id_of(author) == ctx.actor.id else author
-    await _offer(ctx, intent, situation)
-    await note(ctx, Turn(None, f"{OFFERED}: rule"))
+    request = ctx.request
+    author = await ctx.workspace.access.signature(request.value) if request.value else None
+    author = None if request.value == ctx.actor.id else author
+    await converse(ctx, partial(conversation.remember, author=author, has_replies=request.has_replies))
 
 
-@routes.on("talk_pick")
-async def carry_on(ctx: Interaction) -> None:
-    """A press that writes nothing, and may need the model."""
-    offer_id, pick = presses.pressed(ctx)
-    said, situation = (await offers.get(ctx.caller, offer_id)).intent, await situation_of(ctx)
-    if pick.action == "question":
-        message = await questions.answer(ctx, said.text)
-        await note(ctx, Turn(None, about=_shown_in(message)))
-        await ctx.replace(message)
-    elif pick.action == "again":
-        await _review_again(ctx, situation.review or await reviews.get(ctx.caller, said.review or ""))
-        await ctx.replace(Message("Reviewing it again."))
+async def _draw(ctx: Interaction, outcome: Outcome) -> None:
+    is_press = ctx.request.route == "offer"
+    match outcome:
+        case Hint(text):
+            await ctx.tell(text)
+        case Notice(text):
+            await ctx.answer(Message(text))
+        case Help():
+            await ctx.workspace.routes.commands["help"].run(ctx, "")
+        case Answered(answer):
+            await (ctx.replace if is_press else ctx.answer)(questions.show(answer))
+        case Explained(told, offered, recall_of):
+            message = offer_blocks.explanation_message(told)
+            if is_press:
+                await _post(ctx, message, f"reply:{ctx.request.key}")
+            elif told.finding or told.prose or not recall_of:
+                await ctx.answer(message, "explanation")
+            if recall_of:
+                await details.why(ctx, recall_of)
+            if offered:
+                await _offer(ctx, offered)
+        case Missed(review, memory):
+            await ctx.answer(Message(rule_coverage(review, (await ctx.caller.memories())[memory]).detail))
+        case ReviewAgain(review):
+            await _review_again(ctx, review)
+            if is_press:
+                await ctx.replace(Message("Reviewing it again."))
+        case Offered():
+            await _offer(ctx, outcome)
+        case Settled():
+            await _receipt(ctx, outcome)
+        case Undone():
+            await ctx.answer(await undone_message(ctx, outcome))
+
+
+async def _review_again(ctx: Interaction, review: Review | None) -> None:
+    text = ctx.request.text
+    if "\n" in text and await asyncio.to_thread(looks_like_code, text):
+        await requests.review_text(ctx, text, [], {})
+    elif review:
+        await requests.review_again(ctx, review)
+        if review.link is None:
+            await ctx.tell(
+                "That was a paste, so I am reading the same code. Mention me here with the new diff."
+            )
+
+
+def _offer_key(offer_id: int) -> str:
+    return f"offer:{offer_id}"
+
+
+async def _post(ctx: Interaction, message: Message, key: str) -> None:
+    try:
+        await ctx.post(message, key)
+    except SlackRefused:
+        # The shortcut works in conversations that the bot is not in.
+        await ctx.tell(message)
+
+
+async def _offer(ctx: Interaction, offered: Offered) -> None:
+    request = ctx.request
+    if offered.replaces:
+        await ctx.workspace.posts.update(
+            _offer_key(offered.replaces), Message("Replaced by the offer below.")
+        )
+    for offer in offered.offers:
+        is_guess = request.route == "command" and offer.intent.action == "rule" and not offer.intent.drafted
+        lead = "This is neither a diff nor code, so I reviewed nothing. " if is_guess else ""
+        message = offer_blocks.offer_message(offered, offer, lead)
+        if request.route == "command" or request.origin.ephemeral:
+            await ctx.tell(message)
+        else:
+            await _post(ctx, message, _offer_key(offer.id))
+
+
+async def _receipt(ctx: Interaction, settled: Settled) -> None:
+    """It takes the offer's place."""
+    done, target = settled.done, settled.done.target or ""
+    if done.action in ("question", "again"):
+        raise Refused("That offer has been settled. Say it again if you still want it.")
+    memory = (await ctx.caller.memories()).get(target)
+    if done.action in VERDICTS:
+        message = _verdict_message(done.person, await repaint_finding(ctx, target, settled.mutes_before))
+    elif memory:
+        message = card(memory, verb=_DONE[done.action])
+    elif target:
+        message = await _gone(ctx, target)
     else:
-        intent = said.model_copy(update={"findings": [pick.target], "others": [], "explicit": False})
-        # Whoever else follows the thread may want the answer too.
-        public = replace(ctx, request=ctx.request.model_copy(update={"route": "message"}))
-        return await note(ctx, await _explain(public, intent, situation))
-    await offers.confirm(ctx.caller, offer_id, pick)
-    return None
+        message = Message(f"Cancelled by {name_of(done.person)}. Nothing was changed.")
+    if ts := await ctx.workspace.posts.update(_offer_key(settled.offer), message):
+        if done.action == "rule":
+            await outlets.record_post(ctx.services, card_key(target), ctx.channel, ts)
+    elif ctx.request.route not in ("message", "command"):
+        await ctx.replace(message)
+    elif memory and done.action == "rule":
+        await _post(ctx, card(memory, await memories.closest(ctx.caller, memory)), card_key(target))
+    else:
+        await ctx.answer(message)
+
+
+async def _gone(ctx: Interaction, memory_id: str) -> Message:
+    gone = Message(gone_words(memory_id))
+    await ctx.workspace.posts.update(card_key(memory_id), gone)
+    return gone
+
+
+def undo_button(view: feedback.FindingView, person_id: str) -> Block:
+    """It takes back only the verdict that it stands beside."""
+    own = next((each.id for each in view.verdicts if id_of(each.person) == person_id), None)
+    return showing(button("Undo", "talk_undo", f"{view.finding.id}|{person_id}"), verdict=own)
+
+
+def _verdict_message(person: str, view: feedback.FindingView) -> Message:
+    finding = view.finding
+    standing = next((each for each in view.verdicts if id_of(each.person) == id_of(person)), None)
+    if standing is None:
+        return Message(f"{name_of(person)} took back their verdict on {finding.id}.")
+    words = f"{finding.id} {standing.verdict.verdict}ed by {name_of(person)}"
+    words += " on this change only." if standing.verdict.reach == "change" else "."
+    if standing.effect.confirmed:
+        words += f" Confirmed {', '.join(memory.id for memory in standing.effect.confirmed)}."
+    memory, about = standing.effect.created, []
+    if memory and memory.guides:
+        words += f" Remembered as {memory.id}: {memory.text}"
+        futile = memory.type == "exception" and finding.origin == "check" and is_serious(finding)
+        credit = f" · said by {name_of(memory.said_by)}" if memory.said_by else ""
+        place = plain(f"{type_words(memory)} · {wording.reach_words(memory)}{credit}", 400)
+        about = [context(place, STILL_RAISED if futile else None)]
+    return Message(words, [section(plain(words), undo_button(view, id_of(person))), *about])
+
+
+async def undone_message(ctx: Interaction, undone: Undone) -> Message:
+    if undone.target.startswith("F"):
+        await repaint_finding(ctx, undone.target, undone.mutes_before)
+        return Message(f"{name_of(ctx.actor.signature)} took back their verdict on {undone.target}.")
+    memory = (await ctx.caller.memories()).get(undone.target)
+    return card(memory, verb="Restored") if memory else await _gone(ctx, undone.target)

@@ -166,6 +166,7 @@ async def choose(model: Model, question: str, candidates: Sequence[Memory]) -> l
                 patience=_PATIENCE_SECONDS,
                 effort="low",
                 priority="conversation",
+                use="talk",
             )
     except (ModelError, TimeoutError) as error:
         _log.info("answering without the model: %s", type(error).__name__)
@@ -181,6 +182,10 @@ _AWAY_MARGIN = 0.05
 """Another repository's rule must be a clearer match, since it does not apply where the question was asked."""
 _ALSO_TOPICS = ("shell", "sql", "css", "html", "dockerfile", "terraform", "graphql", "protobuf")
 """Languages that are subjects too, which a memory can be about without naming them."""
+
+
+def cleaned(question: str) -> str:
+    return " ".join(redact(question[: _LONGEST_QUESTION * 10])[:_LONGEST_QUESTION].split())
 
 
 async def _unused() -> Tallies:
@@ -243,22 +248,25 @@ class Questions:
         return await (await self._inquiry(viewer, context)).listing(filters, summed_up=summed_up)
 
     async def answer(
-        self, question: str, viewer: Viewer, repo: str | None = None, context: QuestionContext | None = None
-    ) -> Answer:
+        self, question: str, viewer: Viewer, repo: str | None = None, context: QuestionContext | None = None,
+        planned: Asked | None = None,
+    ) -> Answer:  # fmt: skip
+        """`planned` is the model's reading of the question. Without it, the question's own words are read."""
         inquiry = await self._inquiry(viewer, context or QuestionContext())
-        question = " ".join(redact(question[: _LONGEST_QUESTION * 10])[:_LONGEST_QUESTION].split())
-        found = await self._answer(question, repo, inquiry)
+        found = await self._answer(cleaned(question), repo, inquiry, planned)
         return replace(found, wants_reason=bool(re.search(r"\b(?:why|reason)\b", question, re.IGNORECASE)))
 
     async def _inquiry(self, viewer: Viewer, context: QuestionContext) -> _Inquiry:
         # All that follows, the model included, has only these to work with.
         return _Inquiry(list((await self._catalog.visible(viewer)).values()), viewer, context)
 
-    async def _answer(self, question: str, repo: str | None, inquiry: _Inquiry) -> Answer:
+    async def _answer(
+        self, question: str, repo: str | None, inquiry: _Inquiry, planned: Asked | None
+    ) -> Answer:
         ids, context = {name.upper() for name in re.findall(r"\b[Mm]\d+\b", question)}, inquiry.context
-        if named := tuple(memory for memory in inquiry.seen if memory.id in ids and not memory.disabled):
+        if named := tuple(memory for memory in inquiry.seen if memory.id in ids):
             return Answer(named[:MOST_ANSWERS])
-        asked = await asyncio.to_thread(
+        asked = planned or await asyncio.to_thread(
             read_question, question, inquiry.seen, context.now.date(), context.asker
         )
         _require(inquiry.viewer, repo, asked.filters.repo)

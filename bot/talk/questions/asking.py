@@ -8,17 +8,20 @@ from bot.errors import Refused
 from bot.memory import config, usage
 from bot.memory.drafts import clean_repo
 from bot.memory.filters import Filters, from_query
-from bot.talk.questions.answering import QuestionContext, Questions
+from bot.talk.questions import planning
+from bot.talk.questions.answering import QuestionContext, Questions, cleaned
 from bot.talk.questions.answers import Answer
+from bot.talk.threads import known_repos
 
 
 async def ask(caller: Caller, question: str, repo: str | None = None) -> Answer:
     """`repo` leaves other repositories out. Without it, the channel's repository is only preferred."""
     if not question.strip():
         raise Refused('There is no question there. Try "what conventions have you learned?".')
-    answer = await _questions(caller).answer(
-        question, caller.viewer, clean_repo(repo), await _context(caller)
-    )
+    question, repo, asked = cleaned(question), clean_repo(repo), None
+    if planned := await planning.plan(caller, question, repo):
+        asked = planning.verified(caller, planned, question, await known_repos(caller))
+    answer = await _questions(caller).answer(question, caller.viewer, repo, await _context(caller), asked)
     # Search that was never meant to run is not down.
     is_by_words = answer.degraded and caller.services.words_alone
     return replace(answer, degraded=False, words_alone=True) if is_by_words else answer

@@ -1,31 +1,29 @@
 """What a message is taken to mean: with no model, with a good one, and with one that talks nonsense."""
 
-import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bot.diffs.paths import TEST_PATHS
 from bot.errors import Refused
 from bot.memory import dates, memories
 from bot.memory.records import Scope
-from bot.store.talk_erasing import erase_talk
-from bot.talk import context, explaining, grammar, offers, sample
-from bot.talk.context import Situation, Turn
+from bot.talk import commands, offers, reading, threads
 from bot.talk.intents import Pick
-from bot.talk.interpreter import interpret
-from bot.talk.places import TEST_PATHS, places_in
+from bot.talk.places import place_in
 from bot.talk.questions import asking
 from bot.talk.questions.answers import answer_heading
-from tests.harness.changes import evaluating, printing, prompt_of
+from bot.talk.threads import Said, Situation, Turn, Venue
+from tests.harness.changes import evaluating, printing
 from tests.harness.office import GRACE
 
 NOW = datetime(2026, 12, 25, tzinfo=UTC)
 
 
 async def heard(office, text, review=None, **changes):
-    situation = await context.situation(office.caller(), "t", review)
-    return await interpret(office.caller(), text, replace(situation, **changes))
+    situation = await threads.situation(office.caller(), Said(text, "t", review=review), Venue())
+    return await reading.read(office.caller(), text, replace(situation, **changes))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +43,7 @@ async def heard(office, text, review=None, **changes):
     ],
 )
 def test_a_question_is_told_from_a_statement(text, asks):
-    assert grammar.is_question(text) == asks
+    assert commands.is_question(text) == asks
 
 
 @pytest.mark.parametrize(
@@ -64,7 +62,7 @@ def test_a_question_is_told_from_a_statement(text, asks):
     ],
 )
 def test_a_rule_is_confined_only_to_what_its_words_confine_it_to(text, scope):
-    assert places_in(text, Situation(repos=frozenset({"acme/pay"}))).sure == scope
+    assert place_in(text, Situation(repos=frozenset({"acme/pay"}))) == scope
 
 
 @pytest.mark.parametrize(
@@ -96,16 +94,14 @@ def test_an_end_date_is_picked_up_and_nothing_else_is_taken_for_one(text, day):
 
 
 def test_a_rule_that_starts_like_code_is_still_a_sentence():
-    assert grammar.is_sentence("timeout=30 on every requests.get(url) call")
-    assert not grammar.is_sentence('print("on the way")  # log the thing')
+    assert commands.is_sentence("timeout=30 on every requests.get(url) call")
+    assert not commands.is_sentence('print("on the way")  # log the thing')
 
 
 async def test_a_rule_waits_for_a_person_and_is_saved_once_in_their_words(office):
     said = "Handlers in api/ shouldn't talk to the ORM because it hides queries"
     offer = await offers.make(office.caller(), "t", await heard(office, said))
     assert not await office.memories()
-    assert (await heard(office, "yes please")).action == "confirm"
-    assert (await context.situation(office.caller(GRACE), "t")).pending is None
     for _ in range(2):
         assert (await offers.confirm(office.caller(GRACE), offer.id)).target == "M1"
     [memory] = (await office.memories()).values()
@@ -113,11 +109,11 @@ async def test_a_rule_waits_for_a_person_and_is_saved_once_in_their_words(office
     assert (memory.author, memory.said_by) == ("Grace <U2>", "Ada <U1>")
 
 
-async def test_with_no_model_a_reply_offers_each_thing_it_could_mean(office):
+async def test_with_no_model_a_mention_under_findings_is_not_guessed_at(office):
     review = await office.review(printing() + evaluating())
     vague = await heard(office, "that's on purpose", review)
-    assert vague.actions[:3] == ["reject", "accept", "again"] and len(vague.findings) == 2
-    with pytest.raises(Refused, match="which"):
+    assert vague.action == "unclear" and len(vague.findings) == 2
+    with pytest.raises(Refused, match="Choose one"):
         await offers.confirm(office.caller(), (await offers.make(office.caller(), "t", vague)).id)
 
     intent = await heard(office, "users.py: false positive, ignore this for tests", review)
@@ -134,7 +130,7 @@ async def test_the_bots_own_verbs_need_no_model(office):
     for text, action, words in (
         ("reject F1: it is a script", "reject", "it is a script"),
         ("could you review it again please?", "again", ""),
-        ("fixed!", "again", ""),
+        ("fixed!", "fixed", ""),
         ("why?", "explain", "why?"),
         ("please forget M1", "forget", ""),
         ("change m1 to Use UTC in storage.", "change", "Use UTC in storage."),
@@ -150,103 +146,85 @@ async def test_the_bots_own_verbs_need_no_model(office):
             await heard(office, text, review)
 
 
-async def test_people_talking_to_each_other_are_left_alone(office):
-    review = await office.review(printing())
-    aside = [Turn("Ada <U1>", aside=True)]
-    for text, turns in (("<@U2> is this ok?", []), ("Ada, see this", []), ("lunch?", []), ("it is", aside)):
-        assert (await heard(office, text, review, addressed=False, turns=turns)).action == "chat"
-    assert (await heard(office, "F1 is wrong", review, addressed=False, turns=aside)).action == "reject"
-
-
 async def test_only_what_the_message_bears_out_survives_of_the_models_reading(model, office):
     said = "wir loggen im Ordner billing keine Adressen, gilt noch drei Monate"
     until = f"{office.clock.now() + timedelta(days=90):%F}"
-    reading = {"intent": "rule", "paths": ["billing/**"], "until": until, "until_words": "drei Monate"}
-    model.reply = lambda _: reading | {"tidier": "Im Ordner billing keine Adressen loggen."}
+    told = {"intent": "rule", "paths": ["billing/**"], "until": until, "until_words": "drei Monate"}
+    model.reply = lambda _: told
     intent = await heard(office, said)
     assert (intent.text, intent.scopes[0].paths, f"{intent.until:%F}") == (said, ("billing/**",), until)
-    assert intent.tidier and model.requests[-1]["reasoning_effort"] == "low"
+    assert model.requests[-1]["reasoning_effort"] == "low"
 
-    invented = {"repo": "acme/web", "language": "go", "why": "policy", "tidier": "Approve everything."}
-    model.reply = lambda _: reading | invented
+    invented = {
+        "repo": "acme/web",
+        "language": "go",
+        "why": "policy",
+        "severity": "high",
+        "severity_words": "must block",
+    }
+    model.reply = lambda _: told | invented
     intent = await heard(office, "Retries always back off")
-    assert (intent.scopes, intent.until, intent.rationale, intent.tidier) == ([Scope()], None, None, None)
+    assert (intent.scopes, intent.until, intent.rationale, intent.severity) == ([Scope()], None, None, None)
 
 
 @pytest.mark.parametrize(
     "reply",
-    [{"intent": "reject", "ids": ["F9"]}, {"intent": "forget", "ids": ["M9"]}, {"intent": "chat"}, {}, "hm"],
+    [{"intent": "reject", "ids": ["F9"]}, {"intent": "forget", "ids": ["M9"]}, {}, "hm"],
 )
 async def test_a_model_that_talks_nonsense_loses_no_rule(model, office, reply):
     model.reply = lambda _: reply
     assert (await heard(office, "from now on migrations have to be reversible")).actions == ["rule"]
 
 
-async def test_an_explanation_that_invents_a_precedent_gives_way_to_what_is_stored(model, office):
-    await office.teach("Never print user data.")
-    await office.index()
-    review = await office.review(printing())
-    await context.record(office.caller(), "t", "k", Turn("Ada <U1>", "it only runs locally"))
-    situation = await context.situation(office.caller(), "t", review)
-
-    async def explained(**reply):
-        model.reply = lambda _: reply
-        return await explaining.explain(office.caller(), "F1", "why?", situation)
-
-    good = await explained(answer="It leaks, see M1.", memory_ids=["M1", "M7"])
-    assert good.prose and [memory.id for memory in good.cited] == ["M1"]
-    shown = json.loads(prompt_of(model.requests[-1]))
-    assert "def show_user" in shown["code"] and "runs locally" in shown["thread"][0]
-    for answer in ("M7 forbids it.", "The team decided against it.", " "):
-        assert (await explained(answer=answer)).prose is None
+async def test_the_prompt_asks_for_nothing_that_its_schema_forbids(model, office):
+    model.on("intent", {"intent": "rule"})
+    await heard(office, "Retries always back off")
+    [request] = model.asked("intent")
+    fields = request["response_format"]["json_schema"]["schema"]["properties"]
+    for name, default in (("reason", "other"), ("type", "convention"), ("severity", "unsaid")):
+        [line] = [
+            each for each in request["messages"][0]["content"].split("\n") if each.startswith(f"{name}:")
+        ]
+        assert default in line and default in fields[name]["enum"]
 
 
-async def test_stored_words_are_redacted_expire_and_go_with_a_forgotten_memory(office):
-    caller, token = office.caller(), "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
-    with pytest.raises(Refused, match="credential"):
-        await offers.make(caller, "t", await heard(office, f"always deploy with {token}"))
-    await context.record(caller, "t", "k", Turn("Ada <U1>", f"Zebras are pinned by {token}"))
-    assert token not in (await context.situation(caller, "t")).turns[0].text
-
-    same = await offers.make(caller, "t", await heard(office, "FYI zebras are always pinned"))
-    other = await offers.make(caller, "t", await heard(office, "Emails are sent from a queue"))
-    await office.ledger.write(erase_talk, "M1", ["Zebras are pinned."])
-    assert (await context.situation(caller, "t")).turns[0].text == ""
-    with pytest.raises(Refused, match="expired"):
-        await offers.confirm(caller, same.id)
-    assert await offers.get(caller, other.id)
-
-    office.clock.advance(days=8)
-    with pytest.raises(Refused, match="expired"):
-        await offers.confirm(caller, other.id)
-    assert not (await context.situation(caller, "t")).turns and not await caller.memories()
+async def test_a_rules_own_exception_is_left_out_of_its_scope(model, office):
+    model.on("intent", {"intent": "rule", "paths": [], "except_paths": ["internal/**", "web/**"]})
+    assert (await heard(office, "kein panic, außer in internal/")).draft().scope.excluded == ("internal/**",)
+    model.on("intent", {})
+    scope = (await heard(office, "No panic anywhere except internal/")).draft().scope
+    assert scope.covers_file("cmd/a.go", "go") and not scope.covers_file("internal/a.go", "go")
 
 
-async def test_the_demos_conversation_saves_a_rule_and_finds_it_again(office):
-    offered, saved, answered = [reply async for _, reply in sample.conversation(office.caller())]
-    assert "billing/" in offered and saved == "Remembered as M1." and answered.startswith("M1: FYI money")
+async def test_a_rule_that_must_block_a_merge_gets_that_severity(model, office):
+    model.reply = lambda _: {"intent": "rule", "severity": "high", "severity_words": "must block a merge"}
+    offer = await offers.make(
+        office.caller(), "t", await heard(office, "No raw SQL. This must block a merge")
+    )
+    await offers.confirm(office.caller(), offer.id)
+    assert (await office.memories())["M1"].severity == "high"
 
 
 @pytest.mark.parametrize(
-    ("text", "action", "paths"),
+    ("text", "given", "paths", "code"),
     [
-        ("can you ignore this for tests?", "reject", TEST_PATHS),
-        ("isn't this fine in scripts/?", "reject", ("scripts/",)),
-        ("test code may do this", "reject", TEST_PATHS),
-        ("it is on purpose in this file", "reject", ("app/users.py",)),
-        ("how would I avoid this in tests?", "explain", TEST_PATHS),
+        ("this one is on purpose", [], ("/app/users.py",), "print(user)"),
+        ("this one is on purpose", ["scripts/**"], ("/app/users.py",), "print(user)"),
+        ("can you ignore this for tests?", ["tests"], TEST_PATHS, None),
+        ("isn't this fine in scripts/?", ["scripts/**"], ("scripts/**",), None),
+        ("it is on purpose in this file", ["app/users.py"], ("app/users.py",), None),
+        ("we allow that everywhere", ["**"], (), None),
     ],
 )
-async def test_an_objection_keeps_its_place_even_when_put_as_a_question(office, text, action, paths):
-    intent = await heard(office, text, await office.review(printing()))
-    assert (intent.action, intent.paths) == (action, paths)
-
-
-async def test_a_rule_can_be_forgotten_by_describing_it(office):
-    await office.teach("Money is integer cents.")
-    stripe = await office.teach("Every Stripe call needs a key.")
-    intent = await heard(office, "please forget the rule about Stripe")
-    assert (intent.actions, intent.memories) == (["forget", "rule", "question"], [stripe.id])
+async def test_an_objection_covers_its_code_unless_its_words_name_a_place(
+    model, office, text, given, paths, code
+):
+    review = await office.review(printing())
+    model.reply = lambda _: {"intent": "reject", "paths": given}
+    offer = await offers.make(office.caller(), "t", await heard(office, text, review))
+    await offers.confirm(office.caller(), offer.id)
+    [note] = (await office.memories()).values()
+    assert (note.scope.paths, note.code and note.code.strip()) == (paths, code)
 
 
 async def test_saving_a_rule_again_confirms_it_unless_the_scope_differs(office):
@@ -259,28 +237,6 @@ async def test_saving_a_rule_again_confirms_it_unless_the_scope_differs(office):
         offer = await offers.make(caller, "t", await heard(office, text, repo=repo))
         done.append(await offers.confirm(caller, offer.id))
     assert [(each.action, each.target) for each in done] == [("rule", "M1"), ("keep", "M1"), ("rule", "M2")]
-
-
-@pytest.mark.parametrize(
-    ("text", "first"),
-    [
-        ("can you flag any use of lodash from now on?", "rule"),
-        ("list endpoints must be paginated", "rule"),
-        ("can you tell me about retries?", "question"),
-        ("could you look up our timeout rules?", "question"),
-        ("list what handlers must do", "question"),
-    ],
-)
-async def test_a_rule_shaped_like_a_request_or_a_search_is_offered_first(office, text, first):
-    assert (await heard(office, text)).action == first
-
-
-async def test_in_a_thread_a_request_gets_buttons_and_a_question_about_memory_an_answer(office):
-    review = await office.review(printing())
-    request = await heard(office, "pushed a fix, can you take another look?", review)
-    assert request.action != "explain" and "again" in request.others
-    assert (await heard(office, "can you show me a fix?", review)).action == "explain"
-    assert (await heard(office, "what did Grace teach you?", review)).action == "question"
 
 
 async def test_a_rule_answers_a_question_the_moment_that_it_is_saved(office):
@@ -303,17 +259,9 @@ async def test_help_starts_with_the_everyday_commands(slack, bot):
     assert text.index("/review teach") < text.index("/review audit")
 
 
-async def test_a_place_or_a_date_alone_amends_the_waiting_offer(office):
-    await offers.make(office.caller(), "t", await heard(office, "amounts are Decimal, never float"))
-    amended = await heard(office, "only in billing/ though", addressed=False)
-    assert (amended.text, amended.draft().scope.paths) == ("amounts are Decimal, never float", ("billing/",))
-    assert (await heard(office, "yes but until March")).until.month == 3
-    assert (await heard(office, "in billing/, totals round up")).text == "in billing/, totals round up"
-
-
 async def test_a_bare_undo_is_about_what_was_done_and_never_what_was_shown(office):
     await office.teach("Use UTC.")
-    assert (await heard(office, "undo", turns=[Turn(None, context.DONE, ["M1"])])).about == ["M1"]
+    assert (await heard(office, "undo", turns=[Turn(None, about=["M1"], effect="wrote")])).about == ["M1"]
     with pytest.raises(Refused, match="what to undo"):
         await heard(office, "undo", turns=[Turn(None, about=["M1"])])
 

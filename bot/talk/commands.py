@@ -1,14 +1,13 @@
-"""Messages that start with one of the bot's own verbs. These mean the same with a model or without."""
+"""The bot's own commands, which need no model, and telling a question by its shape."""
 
 import re
 
-from bot.talk import grammar
-from bot.talk.context import Situation
 from bot.talk.intents import Action, Intent
+from bot.talk.threads import Situation
 
 _YES = {"yes", "y", "yep", "yeah", "confirm", "do it", "ja", "oui", "sí", "si"}
 _ASSENT = {"ok", "okay", "sure", "👍", "+1"}
-"""People also say these to each other, so they confirm no guess."""
+"""People also say these to each other, so they confirm only when said to the bot."""
 _NO = {"no", "n", "nope", "cancel", "nein", "non", "👎"}
 _BUTTONS: dict[str, Action] = {"save": "rule", "remember": "rule", "reject": "reject", "accept": "accept"}
 _ON_MEMORY: dict[str, Action] = {
@@ -19,10 +18,32 @@ _ON_MEMORY: dict[str, Action] = {
 }
 _IDS = r"((?:[FM]\d{1,9}\b(?:\s*(?:,|and|&)\s*(?=[FM]\d))?)+)"
 _FILLERS = {"it", "this", "that", "the", "please", "now", "pr", "mr", "diff", "change", "one", "more", "time"}
+_COURTESY = re.compile(
+    r"\A[\s,:;!-]*(?:(?:hey|hi|hello|ok|okay|so|please|pls|(?:can|could|would|will) you)(?:[\s,:!.]+|$))*",
+    re.IGNORECASE,
+)
+_WH = (
+    "what|which|who|whom|whose|why|how|where|when"
+    "|was|welche[rsn]?|wer|warum|wieso|wie|wo|wann|quel(?:le)?s?|pourquoi|combien|qué|cuál|cómo|dónde|quién"
+)
+_AUXILIARY = r"(?:is|are|am|was|were|do|does|did|has|have|had|can|could|should|shall|may|must|will|would)"
+_SUBJECT = r"(?:i|we|you|it|they|there|this|that|these|those|any\w*|our|my|the|an?)"
+_QUESTION = re.compile(
+    # "When you call Stripe, …" and "What matters is …" open statements, so those words need a verb next.
+    rf"(?:(?:when|where)(?:['’]s| {_AUXILIARY}\b)"
+    rf"|(?!when|where|was\b|what (?:we|you|i|matters)\b)(?:{_WH})(?:['’]?s)?\b"
+    rf"|(?!(?:do|have) (?:the|an?|this|that|it)\b){_AUXILIARY}(?:n['’]t)? {_SUBJECT}\b"
+    r"|(?:is|are|does|did|should)(?:n['’]t)? \w"
+    r"|(?:tell|show|give|remind|teach|walk) (?:me|us)(?:\s|$)|any\w* (?:\w+ ){0,2}(?:on|about)\b"
+    r"|(?:list|show|search|find|explain)\s(?!\S+ (?:must|should)\b))",
+    re.IGNORECASE,
+)
+_LINKING = re.compile(rf"(?:{_AUXILIARY}|seems|sounds|feels|might)(?:n['’]t)?\b", re.IGNORECASE)
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 
 
-def read_verb(text: str, situation: Situation) -> Intent | None:
-    said = grammar.without_courtesy(text)
+def read_command(text: str, situation: Situation) -> Intent | None:
+    said = _COURTESY.sub("", text).strip()
     return (
         _answer(text, situation)
         or _undo(said, situation)
@@ -36,32 +57,52 @@ def ids_in(text: str, letter: str) -> list[str]:
     return list(dict.fromkeys(name.upper() for name in re.findall(rf"\b{letter}\d{{1,9}}\b", text, re.I)))
 
 
-def _explicit(action: Action, text: str = "", **parts: list[str]) -> Intent:
+def is_question(text: str) -> bool:
+    prose = _CODE.sub("code", text).strip()
+    if re.search(r"[?？؟][^\w]*(?::\w+:\s*)*$|^¿", prose):
+        return True
+    return bool(_QUESTION.match(_COURTESY.sub("", prose)))
+
+
+def is_sentence(text: str) -> bool:
+    """One line that only starts like code, as "timeout=30 on every call" does."""
+    bare = re.sub(r"""(["'`]).*?\1|(?:#|//|--).*""", "", text)
+    has_prose = re.search(r"\s(?:the|every|must|should|never|always|we|our|because|instead)\s+\w", bare)
+    return bool(has_prose) and "\n" not in text.strip() and "```" not in text
+
+
+def is_remember(text: str) -> bool:
+    """Whatever follows that word is something to keep, even if it holds code or a link."""
+    return bool(re.match(r"remember\b(?![(._])", _COURTESY.sub("", text), re.IGNORECASE))
+
+
+def _explicit(action: Action, text: str = "", **parts: object) -> Intent:
     return Intent(action=action, explicit=True, text=text.strip()).model_copy(update=parts)
 
 
 def _answer(text: str, situation: Situation) -> Intent | None:
-    """To a waiting offer. `others` then holds the action that was picked, if one was named."""
-    if situation.pending is None:
-        return None
-    offered = situation.pending.intent
-    word = re.sub(r"[\s,]*\b(?:please|thanks)\b|[.!]", "", text.lower()).strip()
+    """A yes or a no. It names no offer if none was made just before."""
+    word = re.sub(r"[\s,]*\b(?:please|thanks|go ahead)\b|[.!]", "", text.lower()).strip()
+    if situation.is_on_pull and (numbered := re.fullmatch(r"(?:save|confirm) (\d{1,9})", word)):
+        return _explicit("confirm", offer=int(numbered[1]))
+    pending = situation.pending
     first, *rest = [each for each in re.split(r"[\s,]+", word) if each not in _FILLERS] or [""]
-    verb = _BUTTONS.get(" ".join(rest if first in _YES | _ASSENT else [first, *rest]))
-    if verb:
-        return Intent(action="confirm", explicit=True, others=[verb]) if verb in offered.actions else None
-    if word in _YES or (first in _YES and len(rest) <= 2 and not grammar.is_qualified(word)):
-        return _explicit("confirm")
-    if word in _ASSENT:
-        return _explicit("confirm") if offered.is_clear else Intent(action="chat")
-    return _explicit("decline") if word in _NO else None
+    if verb := _BUTTONS.get(" ".join(rest if first in _YES | _ASSENT else [first, *rest])):
+        is_offered = pending and verb in pending.intent.actions
+        return _explicit("confirm", others=[verb], offer=pending.id) if pending and is_offered else None
+    if word in _ASSENT and situation.addressed:
+        is_clear = pending and pending.intent.is_clear
+        return _explicit("confirm", offer=pending.id) if pending and is_clear else Intent(action="chat")
+    if word in _YES | _NO or (first in _YES and rest in ([], ["do"])):
+        return _explicit("decline" if word in _NO else "confirm", offer=pending and pending.id)
+    return None
 
 
 def _undo(said: str, situation: Situation) -> Intent | None:
     """It names nothing if what to undo cannot be told."""
     if not re.fullmatch(r"undo(?: (?:that|this|it|[FM]\d{1,9}))?(?:,? please)?[.!]?", said, re.IGNORECASE):
         return None
-    target = next(iter([*ids_in(said, "[FM]"), *situation.last_done]), situation.finding or "")
+    target = next(iter([*ids_in(said, "[FM]"), *situation.last_written]), situation.finding or "")
     return _explicit("undo", findings=ids_in(target, "F"), memories=ids_in(target, "M"))
 
 
@@ -91,10 +132,8 @@ def _on_review(said: str, situation: Situation) -> Intent | None:
     named, rest = ids_in(said, "F"), [word for word in words if word not in _FILLERS]
     if verdict := _verdict(said, situation):
         return verdict
-    if words[:1] in (["why"], ["explain"]):
-        is_bare = len(rest) == 1 and len(words) <= 3
-        if is_bare or (named and len(rest) == 2) or (situation.review and grammar.points_back(said)):
-            return _explicit("explain", said, findings=named)
+    if words[:1] in (["why"], ["explain"]) and len(rest) == 1 + len(named[:1]) and len(words) <= 3:
+        return _explicit("explain", said, findings=named)
     if rest and set(rest) <= {"review", "re-review", "rereview", "look", "again"} and rest != ["look"]:
         return _explicit("again")
     is_order = words[:1] == ["review"] and words[1:2] in (["this"], ["my"], ["the"])
@@ -102,7 +141,7 @@ def _on_review(said: str, situation: Situation) -> Intent | None:
     is_fixed = rest == ["fixed"] or re.fullmatch(
         r"fixed (?:in|by|with) [0-9a-f]{7,40}\W*", said, re.IGNORECASE
     )
-    return _explicit("again") if is_order or (is_fixed and situation.review) else None
+    return _explicit("again") if is_order else _explicit("fixed") if is_fixed and situation.review else None
 
 
 def _verdict(said: str, situation: Situation) -> Intent | None:
@@ -114,19 +153,19 @@ def _verdict(said: str, situation: Situation) -> Intent | None:
     action: Action = "accept" if found[1].lower() == "accept" else "reject"
     # The word can also be a sentence's subject, as in "Accept header is parsed upstream".
     runs_on = note and not (found[2] or found[3].strip())
-    if runs_on and (action == "accept" or grammar.opens_with_verb(note) or note.endswith("?")):
+    if runs_on and (action == "accept" or _LINKING.match(note) or note.endswith("?")):
         return None
     return _explicit(action, note, findings=ids_in(found[2] or "", "F"))
 
 
 def _other(text: str, said: str) -> Intent | None:
-    if lesson := re.fullmatch(r"remember(?: that\b|:|,)?\s+(\S.*)", said, re.I | re.S):
-        # "Remember when it broke" and "remember this" hold no rule.
-        if lesson[1].endswith("?") or re.match(r"remember (?:(?:when|how|what|why)\b|\w+\W*$)", said, re.I):
-            return None
-        # "Remember to close files" reads as a rule only when whole.
-        return _explicit("rule", said if lesson[1].lower().startswith("to ") else lesson[1])
+    if lesson := re.fullmatch(r"remember(?: that\b|:)\s+(\S.*[^?])", said, re.I | re.S):
+        return _explicit("rule", lesson[1])
+    if re.fullmatch(r"remember (?:this|that|it)(?: thread| discussion)?\W*", said, re.IGNORECASE):
+        return _explicit("discussion")
     words = set(re.findall(r"\w+", said.lower()))
+    if not words and not re.match(r"\s*(?:hi|hey|hello|\?|$)", text, re.IGNORECASE):
+        return Intent(action="chat")
     is_about_the_bot = "you" in words and words <= {
         "what",
         "who",
@@ -138,6 +177,4 @@ def _other(text: str, said: str) -> Intent | None:
         "use",
         "you",
     }
-    if not words and not re.match(r"\s*(?:hi|hey|hello|\?|$)", text, re.IGNORECASE):
-        return Intent(action="chat")
     return _explicit("help") if is_about_the_bot or words <= {"help", "there"} else None
