@@ -22,8 +22,8 @@ from bot.slack.memory import teach
 from bot.slack.review import requests
 from bot.slack.talk import questions
 from bot.slack.upkeep import digest
-from bot.talk import context as talk_context
-from bot.talk import grammar
+from bot.talk.commands import is_question, is_remember, is_sentence
+from bot.talk.threads import known_repos
 from bot.upkeep.stats import statistics
 
 routes = Routes()
@@ -83,7 +83,7 @@ def _period_days(words: str) -> int | None:
 
 
 async def _stats(ctx: Interaction, text: str) -> None:
-    words, known = unwrap(text).lower().split(), await talk_context.known_repos(ctx.caller)
+    words, known = unwrap(text).lower().split(), await known_repos(ctx.caller)
     repo = next((word for word in words if "/" in word or word in known), None)
     days = _period_days(" ".join(w for w in words if w not in (repo, "for", "in", "the", "--repo")))
     since = ctx.caller.now - timedelta(days=min(days, 36_500)) if days else None
@@ -133,8 +133,8 @@ async def _run_subcommand(ctx: Interaction, text: str, is_code: bool) -> bool:
         await _ask(ctx, text)
         return True
     # "Memory leaks: what do we do?" is a question, and must write nothing.
-    is_question = rest.rstrip().endswith("?") and word not in ("ask", "teach")
-    if is_question or (ctx.request.route == "message" and not re.fullmatch(command.takes, rest, re.I | re.S)):
+    asks = rest.rstrip().endswith("?") and word not in ("ask", "teach")
+    if asks or (ctx.request.route == "message" and not re.fullmatch(command.takes, rest, re.I | re.S)):
         return False
     await command.run(ctx, rest)
     return True
@@ -165,9 +165,12 @@ async def interpret(ctx: Interaction) -> None:
     is_code = await asyncio.to_thread(looks_like_code, request.text)
     if not request.files and await _run_subcommand(ctx, request.text, is_code):
         return
+    if not request.files and is_remember(request.text):
+        await ctx.later("talk")
+        return
     options, text = requests.split_options(re.sub(r"^\s*review\s+(?=--|—)", "", request.text))
     is_code = await asyncio.to_thread(looks_like_code, text) if options else is_code
-    is_code = is_code and not (request.route == "message" and grammar.is_sentence(text))
+    is_code = is_code and not (request.route == "message" and is_sentence(text))
     files = [await described(ctx.workspace.gateway, file) for file in request.files]
     guidelines = [file for file in files if is_memory_file(file.name)]
     for file in guidelines:
@@ -189,4 +192,4 @@ async def interpret(ctx: Interaction) -> None:
 
 def _is_an_address(text: str) -> bool:
     rest = re.sub(r"\w+://\S+", "", text)
-    return rest != text and len(rest.split()) <= 4 and not grammar.is_question(text)
+    return rest != text and len(rest.split()) <= 4 and not is_question(text)

@@ -1,9 +1,7 @@
 """People on a forge. Their rights come from write permission there, and reach no other repository."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from glob import escape
-from typing import Any
 
 from bot.caller import Caller
 from bot.forges.types import Account
@@ -12,8 +10,6 @@ from bot.memory.actors import Actor, Right
 from bot.memory.records import Viewer
 from bot.review import records
 from bot.review.report import Review
-from bot.store.tables import JobRow
-from bot.talk import offers
 from bot.watch import outcomes
 from bot.watch.tracking import Tracked
 
@@ -35,16 +31,6 @@ async def with_finding(tracked: Tracked, review: Review, finding_id: str | None)
     return replace(review, findings=(*review.findings, *(old for old in raised if old.id == finding_id)))
 
 
-async def was_offered(tracked: Tracked, account: Account, thread: str, job: str) -> bool:
-    """Whether a proposal waits for this person, or this job has already taken their answer to one."""
-    caller = Caller(tracked.services, Actor(signature(tracked, account)), tracked.pull.key, job)
-    return bool(await offers.pending(caller, thread) or await _steps(caller))
-
-
-async def _steps(caller: Caller) -> dict[str, Any]:
-    return await caller.services.ledger.read(lambda db: db.get_one(JobRow, caller.job).steps)
-
-
 async def admit(tracked: Tracked, account: Account, review: Review | None, job: str | None) -> Caller | None:
     """None for anyone who may not push to the repository now."""
     if account.is_bot or not await tracked.forge.can_write(tracked.watch.repo, account):
@@ -60,11 +46,3 @@ async def as_member(tracked: Tracked, person: str, review: Review | None, job: s
     repos = {tracked.watch.repo, (review and review.request.repo) or tracked.watch.repo}
     viewer = Viewer(tracked.watch.conversation, tuple(map(escape, repos)))
     return Caller(tracked.services, Actor(person, viewer, frozenset(rights)), tracked.pull.key, job)
-
-
-async def once(caller: Caller, step: str, work: Callable[[], Awaitable[Any]]) -> Any:
-    """What `work` gave the first time that this job got here. It must be plain JSON."""
-    if step in (steps := await _steps(caller)):
-        return steps[step]
-    result = await work()
-    return await caller.write(step, lambda _: result)

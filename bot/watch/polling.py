@@ -9,6 +9,7 @@ from sqlmodel import Session
 from bot.errors import PrecedentError
 from bot.forges.markdown import has_marker
 from bot.forges.types import Account, Polled, PostedComment, PullRequest
+from bot.review.findings import short_hash
 from bot.services import Services
 from bot.store import inbox, state
 from bot.store.inbox import Job
@@ -81,7 +82,10 @@ def _record(
         if not (is_ours or comment.author.is_bot or _is_late_edit(comment, row, now)):
             key = tracking.row_of(db, comment.link).key
             payload = {"pull": key, "comment": COMMENT.dump_python(comment, mode="json")}
-            jobs.append(Job(f"comment:{key}:{comment.id}", "pull", key, payload))
+            # An edit is a new job only if it could be a corrected mention.
+            is_edit = comment.updated_at > comment.created_at and "@" in comment.body
+            edit = f":{short_hash(comment.body)}" if is_edit else ""
+            jobs.append(Job(f"comment:{key}:{comment.id}{edit}", "pull", key, payload))
     inbox.add(db, jobs, now)
 
 

@@ -46,7 +46,7 @@ THREAD = "1.000001"
 async def contents(office, reviews):
     """What a user can see of a ledger."""
     read, everyone = office.ledger.read, Viewer(all_private=True)
-    offer = await offers.pending(in_channel(office), THREAD)
+    offer = await offers.get(in_channel(office), 1) if await offers.waiting(in_channel(office), 1) else None
     seen = {
         "memories": [file.as_json() for file in await read(all_details, everyone)],
         "reviews": [(await read(records.load_review, number + 1)).as_json() for number in range(reviews)],

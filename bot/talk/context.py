@@ -1,1 +1,0 @@
-from bot.talk.threads import known_repos as known_repos
