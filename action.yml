@@ -14,6 +14,9 @@ inputs:
   allow-partial:
     description: Whether a review that could not read all the code passes. Unread files are annotated anyway.
     default: "true"
+  wait:
+    description: Whether to wait out the model's rate limit. Without it, a small plan reads only the first files.
+    default: "true"
   format:
     description: github (annotations), sarif, rdjson or gitlab.
     default: github
@@ -41,7 +44,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.12"
         update-environment: false
@@ -53,6 +56,7 @@ runs:
         MEMORY_FILE: ${{ inputs.memory-file }}
         FAIL_ON: ${{ inputs.fail-on }}
         ALLOW_PARTIAL: ${{ inputs.allow-partial }}
+        WAIT: ${{ inputs.wait }}
         FORMAT: ${{ inputs.format }}
         OUTPUT: ${{ inputs.output }}
         MODEL_KEY: ${{ inputs.groq-api-key }}
@@ -68,11 +72,14 @@ runs:
         options=(--repo "$REPO" --format "$FORMAT" --memory-file "$MEMORY_FILE" --memory-from "$BASE")
         if [ -n "$FAIL_ON" ]; then options+=(--fail-on "$FAIL_ON"); fi
         if [ "$ALLOW_PARTIAL" = true ]; then options+=(--allow-partial); fi
+        if [ "$WAIT" = true ]; then options+=(--wait); fi
         if [ -n "$MODEL_KEY" ]; then export GROQ_API_KEY="$MODEL_KEY"; fi
         if [ -n "$OUTPUT" ]; then
           # The change may have left a link of this name.
           rm -f -- "$OUTPUT"
           exec >"$OUTPUT"
         fi
+        # setup-python's builds find libpython by this, in a container or on a self-hosted runner.
+        export LD_LIBRARY_PATH="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         export PRECEDENT_LIGHT_VENV="${PRECEDENT_LIGHT_VENV:-$RUNNER_TEMP/precedent}"
         "$PYTHON" "$GITHUB_ACTION_PATH/packaging/precedent-light" review "${options[@]}" -- "$BASE...$HEAD"

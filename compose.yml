@@ -42,6 +42,9 @@ services:
       HINDSIGHT_API_EMBEDDINGS_ONNX_MAX_TOKENS: "256"
       HINDSIGHT_API_RERANKER_PROVIDER: rrf
       HINDSIGHT_API_VECTOR_INDEX_MIN_ROWS: "100000"
+      # Its default of 100 is all that PostgreSQL allows, and would leave the bots none.
+      HINDSIGHT_API_DB_POOL_MIN_SIZE: "2"
+      HINDSIGHT_API_DB_POOL_MAX_SIZE: "20"
       HINDSIGHT_API_MCP_ENABLED: "false"
       HINDSIGHT_API_LOG_LEVEL: error
       HINDSIGHT_API_AUDIT_LOG_ENABLED: "false"

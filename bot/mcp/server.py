@@ -1,5 +1,6 @@
 """The four tools that a coding agent gets. Their docstrings are what the agent reads."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -31,6 +32,8 @@ from bot.talk.questions.answers import Answer, answer_heading
 
 _MOST_RULES = 60
 """More would crowd the agent's context."""
+_LONGEST_WAIT = 20
+"""Seconds, for the model's rate limit. Many clients give up on a call after 60."""
 
 # What the tools return. The SDK publishes these as their output schemas.
 
@@ -153,6 +156,8 @@ class Tools:
     def __init__(self, caller: Caller, folder: Path, repo: str | None, *, from_file: bool) -> None:
         self._caller, self._from_file, self._named_repo = caller, from_file, repo
         self._clone = clone = Clone.find(folder)
+        if caller.services.model:
+            caller.services.model.longest_wait = _LONGEST_WAIT
         self._root = (clone.root if clone else folder).resolve()
         self._repo = clean_repo(repo) or repo_of_remote((clone and clone.origin_url()) or "")
 
@@ -198,6 +203,9 @@ class Tools:
             done = await agents.review(self._caller, source, clean_repo(repo) or self._repo, self._clone)
             if done.status == "refused":
                 raise Refused(done.error)
+            if done.resume_at:
+                seconds = max(math.ceil((done.resume_at - self._caller.now).total_seconds()), 1)
+                said.append(f"Call `review` again in {seconds} seconds for the rest. What was read is kept.")
             return _noting(said, ReviewReply.of(done, await self._caller.memories()))
 
     async def propose(

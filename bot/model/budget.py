@@ -15,6 +15,8 @@ _MINUTE = 60
 _DAY = 86_400
 _CONTEXT = 131_072
 _OUTPUT = 65_536
+# Groq's free plan, until a setting or the server says otherwise.
+_ASSUMED_TOKENS = 8000
 # A server may be restarted with more room, or a plan upgraded, and would never say so.
 _LESSON_LASTS = 3600
 # Groq does not announce its limit on requests a minute. Only the free plan has so few tokens.
@@ -60,6 +62,7 @@ class _Learned(BaseModel):
 class Budget(BaseModel):
     model: str = ""
     configured: int = 0
+    """Tokens a minute, or 0 if nobody has set them."""
     learned: _Learned = _Learned()
     # Tokens and requests by the second in which they stop counting: about 60 entries at any rate.
     spent: dict[int, tuple[int, int]] = {}
@@ -82,7 +85,7 @@ class Budget(BaseModel):
 
     @property
     def tokens_per_minute(self) -> int:
-        return self.learned.tokens_per_minute or self.configured
+        return self.learned.tokens_per_minute or self.configured or _ASSUMED_TOKENS
 
     @property
     def request_limit(self) -> int:
@@ -115,7 +118,8 @@ class Budget(BaseModel):
             entries.append((self.learned.outside_until, self.learned.outside, 0))
         window = deque(sorted(entries))
         tokens, requests = sum(entry[1] for entry in window), sum(entry[2] for entry in window)
-        most_tokens, most_requests = self.tokens_per_minute, self._requests_per_minute()
+        most_tokens = math.inf if self._states_no_limits and not self.configured else self.tokens_per_minute
+        most_requests = self._requests_per_minute()
         start = max(now, self.learned.blocked_until)
         for waiter in self.line:
             while window and (tokens + waiter.tokens > most_tokens or requests >= most_requests):
@@ -167,11 +171,15 @@ class Budget(BaseModel):
             reset = _MINUTE if limits.reset_seconds is None else limits.reset_seconds
             learned.outside_until = now + min(reset, _MINUTE)
 
+    @property
+    def _states_no_limits(self) -> bool:
+        """As a server on someone's own machine does. Its requests stay small, since its context may be."""
+        return self.learned.answered and self.learned.tokens_per_minute is None
+
     def _requests_per_minute(self) -> float:
         if self.learned.requests_per_minute:
             return self.learned.requests_per_minute
-        states_no_limits = self.learned.answered and self.learned.tokens_per_minute is None
-        return math.inf if states_no_limits or self.tokens_per_minute > _FREE_TOKENS else _FREE_REQUESTS
+        return math.inf if self._states_no_limits or self.tokens_per_minute > _FREE_TOKENS else _FREE_REQUESTS
 
 
 def _expiry(sent: float) -> int:

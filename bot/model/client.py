@@ -1,6 +1,7 @@
 """The model as the rest of the program sees it: ask a question, and get a typed reply."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from bot.model.errors import BadSetup, CutOff, ModelError, TooLarge
 from bot.model.exchange import Exchange
 from bot.model.pacer import OnWait, Pacer
 from bot.model.schema import strict_object
-from bot.model.tokens import estimate_tokens
+from bot.model.tokens import estimate_prompt, estimate_tokens
 
 if TYPE_CHECKING:
     from bot.model.connection import Connection
@@ -28,6 +29,9 @@ OnSpend = Callable[[Use, str | None, int, int], Awaitable[None]]
 _GROQ_TIMEOUT = 120.0
 # A model on someone's own processor can take minutes over one reply.
 _OTHER_TIMEOUT = 600.0
+# Reasoning is paid for out of the output, so a short answer may need this much all the same.
+_SHORT_ANSWER = 1500
+_ROOM_TO_REASON = 4000
 # The probe imitates a review: its largest request, the features of its schema, and the least it can use.
 _LARGEST_REVIEW = 16_000
 _SMALLEST_REVIEW = 2000
@@ -67,6 +71,8 @@ class Model:
     ) -> None:
         """`reasoning_effort` is none, low, medium or high. None picks what each request can afford."""
         self.name = name
+        self.longest_wait = math.inf
+        """In seconds, for the rate limit. A process whose own caller will not wait long lowers it."""
         self._api_key = api_key
         self._base_url = base_url
         self._pacer = pacer
@@ -75,6 +81,7 @@ class Model:
         self._effort = reasoning_effort
         self._on_spend = on_spend
         self._was_cut_off = False
+        self._reasons_at_length = reasoning_effort in ("medium", "high")
         self._connection: asyncio.Future[Connection] | None = None
 
     def prepare(self) -> None:
@@ -105,6 +112,11 @@ class Model:
         repo: str | None = None,
     ) -> Reply[T]:
         """Raises a `ModelError`. `patience` bounds the total wait for the rate limit, in seconds."""
+        # A review sizes its own requests to its ceiling.
+        is_short = use != "review" and max_output <= _SHORT_ANSWER
+        if is_short and self._reasons_at_length:
+            spare = await self.request_limit() - estimate_prompt(system, user, schema)
+            max_output = max(max_output, min(spare, _ROOM_TO_REASON))
         exchange = Exchange(
             await asyncio.shield(self._loading()),
             self._pacer,
@@ -113,17 +125,18 @@ class Model:
             user=user,
             schema=schema,
             max_output=max_output,
-            patience=patience,
+            patience=min(patience, self.longest_wait),
             priority=priority,
             effort=effort or self._effort,
             on_wait=on_wait,
             on_spend=self._on_spend and partial(self._on_spend, use, repo),
-            thrifty=self._was_cut_off,
+            thrifty=self._was_cut_off or is_short,
         )
         try:
             return Reply(await exchange.answer(reply_type), exchange.spent)
         except ModelError as error:
             self._was_cut_off |= isinstance(error, CutOff) and priority != "conversation"
+            self._reasons_at_length |= isinstance(error, CutOff) and is_short
             error.tokens = exchange.spent
             raise
 

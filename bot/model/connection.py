@@ -1,5 +1,6 @@
 """One HTTP request through the Groq SDK. Slow to import, so the client loads it on first use."""
 
+import re
 import ssl
 from typing import Any
 
@@ -74,6 +75,7 @@ class Connection:
 
 
 def _endpoint(base_url: str) -> httpx.URL:
+    """A complete address, one that ends in the API's version, or a host as Groq's SDK takes it."""
     problem = BadSetup("GROQ_BASE_URL is not a web address. Write it like http://localhost:11434/v1.")
     try:
         url = httpx.URL(base_url.strip())
@@ -81,8 +83,10 @@ def _endpoint(base_url: str) -> httpx.URL:
         raise problem from None
     if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65_535:
         raise problem
-    path = url.path.rstrip("/").removesuffix("/chat/completions")
-    if not path.endswith("/v1"):
+    path = url.path.rstrip("/")
+    if path.endswith("/chat/completions"):
+        return url.copy_with(path=path)
+    if not re.search(r"/v\d\w*(?:/openai)?$", path):
         path = path.removesuffix("/openai") + "/openai/v1"
     return url.copy_with(path=f"{path}/chat/completions")
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from bot.clock import Clock
 from bot.errors import Unavailable
-from bot.model import replies
+from bot.model import windows
 from bot.model.budget import Priority, Slot
 from bot.model.errors import BadSetup, CutOff, RequestFailed, TooLarge
 from bot.model.limits import Limits
@@ -75,10 +75,10 @@ class Exchange:
         if not attempt.usage or self.connection.is_groq:
             return attempt
         counted = attempt.usage.prompt_tokens
-        if replies.looks_cut(counted, len(self.system) + len(self.user), hosted=self.hosted):
+        if windows.looks_cut(counted, len(self.system) + len(self.user), hosted=self.hosted):
             padded = await self._count_with_padding()
-            if padded is None or replies.was_cut(counted, padded):
-                window = replies.context_window(counted if padded is None else min(counted, padded))
+            if padded is None or windows.was_cut(counted, padded):
+                window = windows.context_window(counted if padded is None else min(counted, padded))
                 await self.pacer.settle(self._model, slot, slot.tokens, Limits(context=window))
                 raise TooLarge(
                     f"The model's server cut the prompt to fit a context of {window:,} tokens. "
@@ -93,7 +93,7 @@ class Exchange:
 
     async def _count_with_padding(self) -> int | None:
         padded = replace(
-            self, user=self.user + replies.PADDING, max_output=_SMALLEST_OUTPUT, paced=self.hosted
+            self, user=self.user + windows.PADDING, max_output=_SMALLEST_OUTPUT, paced=self.hosted
         )
         padded._queued = True
         try:

@@ -10,6 +10,7 @@ _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _CONTEXT = re.compile(r"(?:maximum context length is|context size \(|n_ctx\W+)\s*(\d{3,9})")
 _OUTPUT = re.compile(r"max_(?:completion_)?tokens.{0,60}?(?:less than or equal to|at most)\W+(\d{1,9})")
 _USUAL_RETRY = 10.0
+_DAILY_RETRY = 3600.0
 _LONGEST_RETRY = 86_400.0
 
 
@@ -55,8 +56,10 @@ def _retry_after(headers: Mapping[str, str], error: str) -> float:
     seconds = _duration(headers.get("retry-after", ""))
     if seconds is None and (advice := re.search(r"try again in (\S+)", error)):
         seconds = _duration(advice[1])
+    if seconds is None:
+        return _DAILY_RETRY if re.search(r"per[- ]day", error) else _USUAL_RETRY
     # At least a second, so that a server that always says 0 uses up the caller's patience.
-    return _USUAL_RETRY if seconds is None else min(max(seconds, 1.0), _LONGEST_RETRY)
+    return min(max(seconds, 1.0), _LONGEST_RETRY)
 
 
 def _duration(text: str) -> float | None:

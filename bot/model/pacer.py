@@ -54,7 +54,7 @@ class Pacer:
     def __init__(self, state: SharedState, clock: Clock, tokens_per_minute: int | None) -> None:
         self._state = state
         self._clock = clock
-        self._configured = tokens_per_minute or 8000
+        self._configured = tokens_per_minute or 0
         self._news = asyncio.Event()
 
     async def request_limit(self, model: str) -> int:

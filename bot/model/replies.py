@@ -14,41 +14,6 @@ from pydantic_core import from_json
 from bot.model.errors import BadSetup, ModelError, RequestFailed, TooLarge
 from bot.model.limits import Limits, can_never_fit, read_limits
 
-# Telling from a server's token count whether it cut the prompt to fit its context window.
-# Tokenizers differ too much for one count to prove it. So a count only raises suspicion, and the prompt is
-# then sent again with padding: the count of a server that read everything grows.
-
-
-PADDING = "\n" + " ".join(map(str, range(100, 164)))
-_LEAST_GROWTH = 16
-# Ollama's smallest window is 2,048 tokens, of which it may keep half.
-_SMALLEST_CUT = 1020
-_USUAL_CHARACTERS_PER_TOKEN = 4
-_MOST_CHARACTERS_PER_TOKEN = 5.5
-
-
-def looks_cut(counted: int, characters: int, *, hosted: bool) -> bool:
-    """A `hosted` API charges for a second look and seldom cuts, so it takes more to suspect one."""
-    if counted < _SMALLEST_CUT:
-        return False
-    if counted * _MOST_CHARACTERS_PER_TOKEN < characters:
-        return True
-    fills_a_window = (counted + 1) % 1024 <= 4 or counted % 1000 in (0, 2)
-    return fills_a_window and (not hosted or counted * _USUAL_CHARACTERS_PER_TOKEN < characters)
-
-
-def was_cut(counted: int, counted_with_padding: int) -> bool:
-    return counted_with_padding < counted + _LEAST_GROWTH
-
-
-def context_window(counted: int) -> int:
-    """The window behind a cut prompt's count. Newer Ollama keeps half of it and two tokens."""
-    return (counted - 2) * 2 if counted % 1024 == 2 or counted % 1000 == 2 else counted
-
-
-# Finding the answer in a reply from a server that does not enforce the schema.
-
-
 T = TypeVar("T", bound=BaseModel)
 
 _LANDMARK = re.compile(r'<(?P<closes>/?)think(?:ing)?>|\{(?=\s*"(?P<key>[^"\n]{0,80})")')
@@ -56,7 +21,7 @@ _DECODER = json.JSONDecoder()
 
 
 def extract(text: str, reply_type: type[T], keys: Collection[str]) -> T | None:
-    """The reply, bare or amid reasoning, fences and prose. `keys` are the schema's top-level properties."""
+    """The answer, bare or amid reasoning, fences and prose. `keys` are the schema's top-level properties."""
     with suppress(ValidationError):
         return reply_type.model_validate_json(text)
     # Prose may quote an empty example beside the answer, and to take that would hide findings.
@@ -150,15 +115,19 @@ class _ErrorBody(BaseModel):
 
 
 def read_reply(model: str, status: int, headers: Mapping[str, str], body: str) -> Attempt:
-    if status == 200:
-        return _read_completion(read_limits(status, headers), body)
     try:
         problem = _ErrorBody.model_validate_json(body).error
     except ValidationError:
+        if status == 200:
+            return _read_completion(read_limits(status, headers), body)
         problem = _Problem(message=body[:2000])
+    if status == 200:
+        # OpenRouter has sent its status by the time a provider fails, so the real one is in the body.
+        status = problem.code if isinstance(problem.code, int) and problem.code >= 400 else 502
     if problem.code == "json_validate_failed":
+        # One bad value fails Groq's check of the whole answer, which our own reading may still accept.
         outcome = Outcome.CUT_OFF if _ran_out(problem) else Outcome.BAD_JSON
-        return Attempt(outcome, read_limits(status, headers))
+        return Attempt(outcome, read_limits(status, headers), problem.failed_generation or "")
     if problem.code in _GARBLED:
         return Attempt(Outcome.BAD_JSON, read_limits(status, headers))
     if "insufficient_quota" in (problem.code, problem.type):
@@ -216,6 +185,11 @@ def _refusal(model: str, status: int, problem: _Problem) -> ModelError:
         )
     if problem.code == "model_decommissioned":
         return BadSetup(f"The model {model} has been retired. {_CHOOSE_MODEL}")
+    if status == 404 and problem.message.startswith("No endpoints"):
+        return BadSetup(
+            f"No provider may serve {model} to this account. Check the account's privacy and provider "
+            "settings, or choose another with PRECEDENT_MODEL."
+        )
     if problem.code == "model_not_found" or (status == 404 and "model" in problem.message.lower()):
         return BadSetup(f"The model {model} is unknown, or not open to this key. {_CHOOSE_MODEL}")
     if _NO_SCHEMAS.search(problem.message):

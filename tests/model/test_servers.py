@@ -1,8 +1,10 @@
 """Models and servers other than the default, and what the client learns about them."""
 
+import asyncio
+
 import pytest
 
-from bot.model.errors import BadSetup, CutOff, RequestFailed, TooLarge
+from bot.model.errors import BadSetup, CutOff, MustWait, RequestFailed, TooLarge
 from tests.fakes.groq import FREE, FREE_QWEN, FakeGroq, Plan
 from tests.model.asking import ask
 
@@ -181,3 +183,83 @@ async def test_preparing_sends_nothing_and_leaves_a_bad_setting_for_the_first_qu
     with pytest.raises(BadSetup, match="GROQ_API_KEY"):
         await ask(mistyped)
     assert groq.requests == []
+
+
+async def test_a_server_that_states_no_limit_is_not_paced_unless_a_limit_was_set(connect, clock):
+    for _ in range(5):
+        await ask(connect(None), code(5000), max_output=1900)
+    assert (clock.elapsed, await connect(None).request_limit()) == (0, 8000)
+    for _ in range(2):
+        await ask(connect(8000), code(5000), max_output=1900)
+    assert clock.elapsed >= 60
+
+
+async def test_groqs_free_limit_holds_with_no_setting(groq, connect, clock):
+    groq.plan = FREE
+    await asyncio.gather(*(ask(connect(None), code(5000), max_output=1900) for _ in range(2)))
+    assert (groq.statuses, clock.elapsed >= 60) == ([200, 200], True)
+
+
+async def test_an_answer_that_groq_refuses_for_its_schema_is_used_if_it_can_be_read(groq, connect):
+    groq.fail_next("json_validate_failed", generation='{"findings": ["kept"], "kind": "logic-error"}')
+    groq.fail_next("json_validate_failed", generation='{"findings": null}')
+    model = connect()
+    assert ((await ask(model)).value.findings, len(groq.requests)) == (["kept"], 1)
+    assert ((await ask(model)).value.findings, len(groq.requests)) == ([], 3)
+
+
+@pytest.mark.parametrize(
+    ("served", "written"),
+    [
+        ("/openai/deployments/oss", "/openai/deployments/oss/chat/completions?api-version=2024-10-21"),
+        ("/v1/openai", "/v1/openai"),
+        ("/v1beta/openai", "/v1beta/openai/"),
+        ("/api/paas/v4", "/api/paas/v4"),
+        ("", "/chat/completions"),
+        ("/v1/acme/gateway/groq/openai/v1", "/v1/acme/gateway/groq"),
+    ],
+)
+async def test_any_servers_address_can_be_given(connect, served, written):
+    async with FakeGroq(prefix=served) as server:
+        await ask(connect(base_url=server.url + written))
+    assert server.statuses == [200]
+
+
+async def test_openrouters_privacy_setting_is_named_as_the_cause(groq, connect):
+    groq.fail_next(
+        404, code=404, message="No endpoints found matching your data policy (Free model training)."
+    )
+    with pytest.raises(BadSetup, match="privacy"):
+        await ask(connect())
+
+
+async def test_an_error_inside_a_200_is_read_by_its_own_code(groq, connect):
+    groq.fail_next(200, code=502, message="Provider returned error")
+    assert (await ask(connect())).value.findings == []
+    groq.fail_next(200, code=402, message="Insufficient credits")
+    with pytest.raises(BadSetup, match="spending limit"):
+        await ask(connect())
+
+
+@pytest.mark.parametrize("status", [200, 429])
+async def test_a_daily_limit_with_no_time_given_is_not_knocked_on(groq, connect, status):
+    groq.fail_next(status, code=429, message="Rate limit exceeded: free-models-per-day.")
+    with pytest.raises(MustWait):
+        await ask(connect())
+    assert len(groq.requests) == 1
+
+
+async def test_a_short_answer_gets_room_for_the_reasoning_that_was_asked_for(groq, connect):
+    await ask(connect(reasoning_effort="high"), use="learn")
+    await ask(connect(reasoning_effort="high"), code(6000), use="learn")
+    first, second = sent(groq, "max_completion_tokens")
+    assert first == 4000 and 500 <= second < 2000
+
+
+async def test_a_model_that_thinks_unasked_gets_more_room_once_a_short_answer_was_cut_off(groq, connect):
+    model = connect()
+    groq.fail_next("cut_off")
+    with pytest.raises(CutOff):
+        await ask(model, use="talk", priority="conversation")
+    await ask(model, use="talk", priority="conversation")
+    assert (sent(groq, "max_completion_tokens"), sent(groq, "reasoning_effort")) == ([500, 4000], ["low"] * 2)

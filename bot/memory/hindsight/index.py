@@ -2,7 +2,6 @@
 
 Reads are plain HTTP: every review makes one, and cannot afford the import of Hindsight's client."""
 
-import secrets
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -16,6 +15,9 @@ from bot.memory.hindsight.transport import Endpoint, HindsightTransport
 from bot.memory.hindsight.writer import HindsightError, Writer, load_client
 from bot.memory.records import Memory
 from bot.store.ledger import Ledger
+
+if TYPE_CHECKING:
+    from bot.memory.hindsight.embedded.server import EmbeddedServer
 
 # The parts of Hindsight's replies that are read.
 
@@ -44,9 +46,6 @@ class DocumentPage(BaseModel):
     total: int
 
 
-if TYPE_CHECKING:
-    from bot.memory.hindsight.embedded.server import EmbeddedServer
-
 SEARCH_SECONDS = 1.8
 _PATIENT_SECONDS = 15.0
 _BREAKER_SECONDS = 10.0
@@ -56,6 +55,7 @@ _MOST_HITS = 100
 _BANKS = "/v1/default/banks"
 _PAGE = 1000
 _LONGEST_QUERY = 1500
+_PROBE = {"sought": "Store every timestamp in UTC.", "unrelated": "Buttons have rounded corners."}
 
 _Reply = TypeVar("_Reply", bound=BaseModel)
 
@@ -69,6 +69,8 @@ class Index:
         self, ledger: Ledger, *, url: str | None, api_key: str | None, server: "EmbeddedServer | None"
     ) -> None:
         self.bank = f"precedent-{ledger.identity}"
+        # A fixed name, so that a key which is limited to named banks can be given this one too.
+        self._probe_bank = f"{self.bank}-probe"
         self.doubted = False
         """Something suggested that the bank differs from the ledger. The next sync compares them."""
         self._remote = Endpoint(url.rstrip("/"), api_key) if url else None
@@ -144,18 +146,22 @@ class Index:
         async with self._writing() as writer:
             await writer.drop(self.bank)
 
-    async def probe(self) -> None:
-        """Store a sentence and find it again, in a bank that is thrown away."""
+    async def probe(self) -> float:
+        """Store two sentences in a scratch bank and find one. Returns the cosine of the unrelated other."""
         await self.count()
-        bank, text = f"{self.bank}-probe-{secrets.token_hex(4)}", "Precedent checks that search works."
         async with self._writing() as writer:
-            await writer.retain(bank, [{"content": text, "document_id": "probe", "tags": ["probe"]}])
+            documents = [
+                {"content": text, "document_id": key, "tags": ["probe"]} for key, text in _PROBE.items()
+            ]
+            await writer.retain(self._probe_bank, documents)
             try:
-                hits = await self._recall(bank, text, ["probe"], _PATIENT_SECONDS)
+                hits = await self._recall(self._probe_bank, _PROBE["sought"], ["probe"], _PATIENT_SECONDS)
             finally:
-                await writer.drop(bank)
-        if not any(hit.document_id == "probe" and hit.cosine is not None for hit in hits):
+                await writer.drop(self._probe_bank)
+        cosines = {hit.document_id: hit.cosine for hit in hits if hit.cosine is not None}
+        if "sought" not in cosines:
             raise self._explain(HindsightError("it did not find a sentence that it had just stored"))
+        return cosines.get("unrelated", 0.0)
 
     async def aclose(self) -> None:
         await self._transport.aclose()
@@ -244,7 +250,9 @@ class Index:
         if self._server:
             fix = f"Run `precedent stop`, then `precedent doctor`. Its log is {self._server.log}."
         elif failure.status in (401, 403):
-            fix = "Check HINDSIGHT_API_KEY."
+            fix = f"Check HINDSIGHT_API_KEY. It needs the banks {self.bank} and {self._probe_bank}."
+        elif failure.status == 402:
+            fix = "Add credit to the Hindsight account, or unset HINDSIGHT_URL to use the embedded server."
         else:
             fix = "Check that Hindsight is running at HINDSIGHT_URL."
         kind = Rejected if failure.status in (400, 413, 422) else Unavailable
