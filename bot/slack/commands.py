@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from datetime import timedelta
 from difflib import get_close_matches
 
 from bot.diffs.read import looks_like_code
@@ -11,20 +10,16 @@ from bot.errors import Refused
 from bot.learn.imports.files import is_memory_file
 from bot.memory.drafts import clean_repo
 from bot.memory.search.words import terms
-from bot.memory.words import day
 from bot.slack import config
-from bot.slack.blocks import Message, context, section
+from bot.slack.blocks import Message, section
 from bot.slack.connection.files import described
 from bot.slack.connection.interaction import Interaction, Routes, Subcommand
 from bot.slack.learn import imports
-from bot.slack.markup import code_block, escape
 from bot.slack.memory import teach
 from bot.slack.review import requests
 from bot.slack.talk import questions
 from bot.slack.upkeep import digest
 from bot.talk.commands import is_question, is_remember, is_sentence
-from bot.talk.threads import known_repos
-from bot.upkeep.stats import statistics
 
 routes = Routes()
 
@@ -40,10 +35,6 @@ _TERMS = """\
 in production, `security` what could be abused. Try `/review --voice strict` with a diff.
 *The digest* is a regular post, weekly by default, that asks about memories that look stale, \
 disputed or duplicated. Nothing is removed until a person decides."""
-_PERIOD_DAYS = {"today": 1, "day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
-_PERIOD = re.compile(
-    r"(?:(?:this|last|past) )?(?:(\d{1,4}) ?(?=[dwmy]))?(today|day|week|month|quarter|year|(?<=\d)[dwmy])s?"
-)
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic")
 
 
@@ -69,34 +60,6 @@ async def _digest(ctx: Interaction, _: str) -> None:
     await digest.show_now(ctx)
 
 
-def _period_days(words: str) -> int | None:
-    """None is all time."""
-    if words in ("", "all", "all time"):
-        return None
-    found = _PERIOD.fullmatch(words)
-    if not found:
-        raise Refused(
-            f"{words[:60]!r} is neither a period nor a repository that I know. "
-            "Try `/review stats week`, `/review stats 30 days` or `/review stats acme/pay all`."
-        )
-    return int(found[1] or 1) * next(n for unit, n in _PERIOD_DAYS.items() if unit.startswith(found[2]))
-
-
-async def _stats(ctx: Interaction, text: str) -> None:
-    words, known = unwrap(text).lower().split(), await known_repos(ctx.caller)
-    repo = next((word for word in words if "/" in word or word in known), None)
-    days = _period_days(" ".join(w for w in words if w not in (repo, "for", "in", "the", "--repo")))
-    since = ctx.caller.now - timedelta(days=min(days, 36_500)) if days else None
-    figures = await statistics(ctx.caller, repo, since=since)
-    period = f"since {day(since)}" if since else "all time"
-    blocks = [context(escape(f"{repo or 'All repositories'}, {period}")), section(escape(figures.summary()))]
-    blocks += [section(code_block(rows, 2800)) for rows in figures.tables(last_weeks=8)]
-    blocks.append(
-        context("A repeated rejection is of a kind that was already rejected in an earlier review.")
-    )
-    await ctx.answer(Message("Review statistics", blocks))
-
-
 _FEW_WORDS = r"(?:\S+\s*){0,3}+"
 routes.commands |= {
     "help": Subcommand(_help, takes=r"\w*\W*"),
@@ -108,13 +71,10 @@ routes.commands |= {
     "mute": Subcommand(teach.mute, "`/review mute naming` hides one kind of minor finding."),
     "unmute": Subcommand(teach.unmute, "`/review unmute naming` shows that kind again."),
     "digest": Subcommand(_digest, "`/review digest` shows the memories that need a look.", r"\w*\W*"),
-    "stats": Subcommand(
-        _stats, "`/review stats` counts findings and verdicts. Add a repository, or `week`.", _FEW_WORDS
-    ),
     "config": Subcommand(
         config.configure,
         "`/review config` has the settings: this channel's repository and voice, and where the digest goes.",
-        r"(?:repo|voice|digest)[\s=]+\S+\s*|allow\s.*|\S*\s*",
+        r"(?:repo|voice|digest|report)[\s=]+\S+\s*|allow\s.*|\S*\s*",
     ),
 }
 
@@ -133,7 +93,7 @@ async def _run_subcommand(ctx: Interaction, text: str, is_code: bool) -> bool:
         await _ask(ctx, text)
         return True
     # "Memory leaks: what do we do?" is a question, and must write nothing.
-    asks = rest.rstrip().endswith("?") and word not in ("ask", "teach")
+    asks = rest.rstrip().endswith("?") and word not in ("ask", "teach", "why")
     if asks or (ctx.request.route == "message" and not re.fullmatch(command.takes, rest, re.I | re.S)):
         return False
     await command.run(ctx, rest)

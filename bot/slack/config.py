@@ -21,8 +21,8 @@ _PEOPLE = {
     "team_writers": "Who may write team-wide memory",
 }
 _USAGE = (
-    "Use `/review config` for the form, or `/review config repo acme/pay`, `voice strict`, `digest here` "
-    "or, as an admin, `allow acme/pay acme/web`."
+    "Use `/review config` for the form, or `/review config repo acme/pay`, `voice strict`, `digest here`, "
+    "`report on` or, as an admin, `allow acme/pay acme/web`."
 )
 
 
@@ -37,11 +37,13 @@ async def config_form(ctx: Interaction) -> Block:
     places = {"here": "In this conversation"} | ({} if digest_here else {"unchanged": "Where it goes now"})
     voice = select("voice", "Voice", choices(VOICES), here.voice or ctx.services.settings.voice)
     digest = select("digest", "Digest", places, "here" if digest_here else "unchanged")
+    report = select("report", "Weekly line", choices(("on", "off")), "on" if team.weekly_report else "off")
     repo = text_box(here.repo, "acme/pay")
     blocks = [
         field("repo", "This channel's repository", repo, "Pastes here use its memories."),
         field("voice", "Voice", voice),
         field("digest", "Post the team's digest", digest),
+        field("report", "Weekly line in the digest", report, "What was fixed, by which rules, and the cost."),
     ]
     if "admin" in ctx.actor.rights:
         blocks += [divider(), section("*Admins only*")]
@@ -70,6 +72,7 @@ async def save_form(ctx: Interaction) -> None:
     changes: dict[str, Any] = {name: fields[name] or None for name in ("repo", "voice") if name in fields}
     changes |= {name: parse_repos(fields[name]) for name in ("repos", "default_repos") if name in fields}
     changes |= {name: fields[name].split() for name in _PEOPLE if name in fields}
+    changes |= {"weekly_report": fields["report"] == "on"} if fields.get("report") else {}
     await _save(ctx, changes | ({"digest_channel": ctx.channel} if fields.get("digest") == "here" else {}))
 
 
@@ -79,6 +82,8 @@ async def configure(ctx: Interaction, text: str) -> None:
         await _save(ctx, {name: None if value == "none" else value})
     elif name == "digest" and value == "here":
         await _save(ctx, {"digest_channel": ctx.channel})
+    elif name == "report" and value in ("on", "off"):
+        await _save(ctx, {"weekly_report": value == "on"})
     elif name == "allow" and value:
         await _save(ctx, {"repos": parse_repos(value)})
     else:
@@ -101,4 +106,5 @@ async def _save(ctx: Interaction, changes: dict[str, Any]) -> None:
         f"Repository: {here.repo or 'none'}. Voice: "
         f"{here.voice or settings.voice}. Allowed repositories: {allowed}."
     )
-    await ctx.answer(Message(f"Saved. {words} The digest goes {digest}."))
+    report = ", with the weekly line" * team.weekly_report
+    await ctx.answer(Message(f"Saved. {words} The digest goes {digest}{report}."))

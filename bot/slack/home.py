@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from pydantic import BaseModel
 
@@ -24,7 +25,6 @@ from bot.slack.blocks import (
     choices,
     context,
     header,
-    mrkdwn,
     plain,
     section,
     select,
@@ -34,11 +34,12 @@ from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.learn.proposals import blocks as proposal_blocks
 from bot.slack.markup import link
 from bot.slack.talk.questions import FILTER_HINT, answer_entry
+from bot.slack.upkeep.stats import worth_blocks
 from bot.talk.questions import asking
 from bot.upkeep import stats
-from bot.upkeep.stats import recent_reviews, statistics
 
 _PAGE = 10
+_REPORT_DAYS = 30
 _ANY = "*"
 _MENUS = ("type", "repo", "author", "since", "sort")
 _PERIODS = {
@@ -125,17 +126,12 @@ _START = (
 
 
 def _overview(figures: stats.Stats, memories: Sequence[Memory]) -> list[Block]:
-    cells = {
-        "Reviews": f"{figures.reviews:,}",
-        "Average risk": f"{figures.average_risk}/100 (heuristic)",
-        "Open findings": f"{figures.total.open:,}",
-        "Muted findings": f"{figures.total.muted:,}",
-    }
     types = Counter(memory.type for memory in memories)
-    by_type = " · ".join(count(types[name], name) for name in TYPES if types[name]) or "none yet"
+    by_type = " · ".join(count(types[name], name) for name in TYPES if types[name]) or "no memories yet"
+    counts = f"{count(figures.reviews, 'review')} · {count(figures.total.open, 'finding')} with no verdict"
     return [
-        {"type": "section", "fields": [mrkdwn(f"*{name}*\n{value}") for name, value in cells.items()]},
-        section(f"*Memories*\n{by_type}"),
+        context(f"In all: {counts} · {figures.total.muted:,} muted · {by_type}"),
+        *actions(button("Show tables", "stats_tables", "|")),
     ]
 
 
@@ -152,9 +148,10 @@ def _recent(reviews: Sequence[tuple[Review, int]]) -> list[Block]:
 
 
 async def _publish(ctx: Interaction, browser: Browser) -> None:
-    figures, reviews, known, parts = await asyncio.gather(
-        statistics(ctx.caller),
-        recent_reviews(ctx.caller, 5),
+    worth, figures, reviews, known, parts = await asyncio.gather(
+        stats.report(ctx.caller, since=ctx.caller.now - timedelta(days=_REPORT_DAYS)),
+        stats.statistics(ctx.caller),
+        stats.recent_reviews(ctx.caller, 5),
         ctx.caller.memories(),
         health.check(ctx.services),
     )
@@ -163,10 +160,13 @@ async def _publish(ctx: Interaction, browser: Browser) -> None:
         f"{part.name.capitalize()}: {part.detail if part.ok else f'*{part.detail}*'}" for part in parts
     )
     blocks = [context(f"Slack: connected · {status}")]
+    if reviews or worth.tokens:
+        blocks += [header(f"The last {_REPORT_DAYS} days"), *worth_blocks(worth, 3)]
+    blocks += _overview(figures, stored) if reviews or stored else []
     if waiting := await proposals.waiting(ctx.services, ctx.actor.viewer):
         blocks += [header("Proposed rules"), *proposal_blocks(waiting, "home")]
     if reviews or stored:
-        blocks += [*_overview(figures, stored), *_recent(reviews), *await browser.blocks(ctx, stored)]
+        blocks += [*_recent(reviews), *await browser.blocks(ctx, stored)]
     else:
         blocks += [section(_START), *actions(button("Teach", "teach", style="primary"))]
     view = {

@@ -47,3 +47,21 @@ class AuditCacheRow(SQLModel, table=True):
     repo: str = Field(primary_key=True)
     place: str = Field(primary_key=True)
     content: dict[str, Any] = Field(sa_type=JSON)
+
+
+class SampleRow(SQLModel, table=True):
+    """The places where a model last read one repository against a rule that has no check."""
+
+    __tablename__ = "audit_sample"
+
+    memory_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    repo: str = Field(primary_key=True)
+    at: datetime = Field(sa_type=Moment)
+    basis: str
+    """A hash of the rule's words and scope. The row says nothing of any others."""
+    is_about_changes: bool = False
+    """The rule speaks of how a change is made, which code as it stands does not show."""
+    places: dict[str, list[int]] = Field(default_factory=dict, sa_type=JSON)
+    """By a hash of all that the model was shown of a place, the offsets of the lines that break the rule."""
+    examples: list[str] = Field(default_factory=list, sa_type=JSON)
+    """The first few of those, as `path:line`."""

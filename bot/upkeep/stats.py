@@ -18,6 +18,8 @@ from bot.review.records import to_review
 from bot.review.report import Review
 from bot.store.pull_tables import OutcomeRow
 from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
+from bot.upkeep import worth
+from bot.upkeep.worth import Worth
 
 # The share of findings that were acted on before their pull request was merged.
 
@@ -184,7 +186,7 @@ class Stats:
         counts = (
             f"Reviews {self.reviews:,} · findings {total.findings:,} · accepted {total.accepted:,} · "
             f"rejected {total.rejected:,} · repeated rejections {total.repeated_rejections:,} · "
-            f"muted {total.muted:,} · tokens {self.tokens:,}"
+            f"muted {total.muted:,}"
         )
         rate = (
             f"\nAccepted: {total.accepted:,} of {judged:,} with "
@@ -264,6 +266,11 @@ def recent(db: Session, viewer: Viewer, requester_id: str, limit: int) -> list[t
 async def statistics(caller: Caller, repo: str | None = None, since: datetime | None = None) -> Stats:
     caller.actor.require_repo(repo := clean_repo(repo))
     return await caller.services.ledger.read(collect, caller.viewer, repo, since)
+
+
+async def report(caller: Caller, repo: str | None = None, since: datetime | None = None) -> Worth:
+    caller.actor.require_repo(repo := clean_repo(repo))
+    return await worth.of(caller.services, caller.viewer, repo, since)
 
 
 async def recent_reviews(caller: Caller, limit: int) -> list[tuple[Review, int]]:

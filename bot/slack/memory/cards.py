@@ -38,6 +38,7 @@ from bot.slack.connection.interaction import FieldCheck, Interaction, Routes
 from bot.slack.connection.payloads import metadata
 from bot.slack.markup import clip, escape
 from bot.slack.memory.blocks import about, act, as_shown, forget_button, share_button, showing, whole
+from bot.slack.upkeep.trials import try_button
 from bot.upkeep.check_offers import check_words
 
 routes = Routes()
@@ -115,6 +116,7 @@ def card(memory: Memory, twin: Memory | None = None, verb: str = _TAUGHT) -> Mes
     blocks += actions(
         act("Edit", "edit", memory, surface) if memory.type != "mute" else None,
         act("Undo", "withdraw", memory, surface) if may_undo else button("Open", "sheet", memory.id),
+        try_button(memory),
         act("Make it a check", "draft_check", memory, surface) if may_be_check(memory) else None,
         share_button(memory, surface),
     )
@@ -167,6 +169,7 @@ def _details_modal(file: MemoryDetails) -> Block:
         act("Enable", "enable", memory, surface)
         if memory.disabled
         else act("Disable", "disable", memory, surface),
+        try_button(memory),
         act("Make it a check", "draft_check", memory, surface) if can_become_check(memory) else None,
         act("Edit check" if memory.check else "Add a check", "write_check", memory, surface)
         if memory.check or can_become_check(memory)

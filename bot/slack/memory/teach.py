@@ -28,7 +28,7 @@ from bot.slack.memory.cards import (
     scope_fields,
     severity_field,
 )
-from bot.talk.context import known_repos
+from bot.talk.threads import known_repos
 from bot.upkeep.teach_options import read_line
 
 routes = Routes()

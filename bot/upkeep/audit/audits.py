@@ -9,7 +9,7 @@ from datetime import datetime
 from sqlmodel import Session
 
 from bot.caller import Caller
-from bot.errors import PrecedentError
+from bot.errors import PrecedentError, Refused
 from bot.forges.links import forges_for
 from bot.learn.imports.following import learned_repositories
 from bot.memory.records import Memory, Viewer
@@ -18,13 +18,24 @@ from bot.redact import redact
 from bot.review.records import was_fetched
 from bot.review.repositories import default_tree
 from bot.services import Services
-from bot.upkeep.audit import scanning, trends
+from bot.upkeep.audit import samples, scanning, trends
 from bot.upkeep.audit.hashing import Hasher
+from bot.upkeep.audit.samples import Sample
 from bot.upkeep.audit.scanning import Violation
 from bot.upkeep.audit.sources import Codebase
 from bot.upkeep.audit.trends import Count
+from bot.upkeep.reading import Progress, Reader, budget_of, rule_named
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Asks an audit to have the model read for the rules that have no check."""
+
+    only: Sequence[str] = ()
+    tokens: int | None = None
+    progress: Progress | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +45,8 @@ class AuditedMemory:
     missing: Sequence[str]
     counts: Sequence[Count]
     """Its check's, oldest first, with one for each change."""
+    sample: Sample | None = None
+    """What a model read for it. That is no count of violations."""
 
     @property
     def violation_words(self) -> str:
@@ -56,6 +69,10 @@ class AuditReport:
     files_read: int
     unread: Sequence[str]
     previous: datetime | None
+    unchecked: int = 0
+    """The rules that have no check."""
+    reader: Reader | None = None
+    """Set if a model was asked to read for them."""
 
     @property
     def summary(self) -> str:
@@ -63,22 +80,34 @@ class AuditReport:
             return f"No memory applies to {self.name} yet. Teach or learn a rule first."
         violations = sum(len(each.violations) for each in self.memories)
         missing = len({name for each in self.memories for name in each.missing})
-        return (
+        counted = (
             f"{self.name}: {count(violations, 'violation')} of {count(self.checks, 'check')}, and "
             f"{count(missing, 'missing name or path', 'missing names or paths')}, "
             f"in {count(self.audited, 'memory', 'memories')}."
         )
+        if not (self.reader and self.unchecked):
+            return counted
+        read = [each.sample for each in self.memories if each.sample and each.sample.places]
+        places, broken = sum(each.places for each in read), sum(bool(each.broken) for each in read)
+        return (
+            f"{counted} The model read {count(places, 'place')} for {len(read)} of "
+            f"{count(self.unchecked, 'rule')} with no check, and found {broken} of those rules broken."
+        )
 
     @property
     def notes(self) -> list[str]:
-        if not self.checks:
-            return ["No memory here has a check, so only names and paths were looked for."] * bool(
-                self.audited
-            )
         since = f" The rest are as they were on {day(self.previous)}." if self.previous else ""
-        notes = [f"Read {count(self.files_read, 'file')}.{since}"]
+        notes = [f"Read {count(self.files_read, 'file')} for the checks.{since}"] * bool(self.checks)
         if self.unread:
             notes.append(f"Not read, being over 1 MB or not text: {first_few(self.unread)}.")
+        if self.reader and self.unchecked:
+            used = f"It used {self.reader.spent:,} of {self.reader.budget:,} tokens."
+            notes.append(f"What the model read is a sample of the likeliest places, and not a count. {used}")
+            notes += ["Run it again to read more: what was read is kept."] * bool(self.reader.stopped)
+        elif self.unchecked:
+            notes.append(
+                f"For {count(self.unchecked, 'rule')} with no check, only names and paths were looked for."
+            )
         return notes
 
 
@@ -93,11 +122,18 @@ async def is_on_a_forge(services: Services, repo: str) -> bool:
     return await services.ledger.read(lambda db: was_fetched(db, repo) or repo in trends.mirrored(db))
 
 
-async def audit(caller: Caller, code: Codebase, under: str = "") -> AuditReport:
+async def audit(
+    caller: Caller, code: Codebase, under: str = "", reading: Reading | None = None
+) -> AuditReport:
     """The whole repository is audited and stored. `under` narrows the violations shown to one folder."""
     caller.actor.require("review")
     caller.actor.require_repo(code.repo)
-    ledger = caller.services.ledger
+    ledger, reader, sampled = caller.services.ledger, None, {}
+    unchecked = [m for m in (await caller.memories()).values() if samples.is_readable(m, code.repo)]
+    if reading:
+        unchecked = [await _readable(caller, key, code) for key in dict.fromkeys(reading.only)] or unchecked
+        reader = Reader(caller.services, code.repo, "audit", await budget_of(caller.services, reading.tokens))
+        sampled = await samples.take(reader, code, unchecked, under, reading.progress)
     previous = await ledger.read(trends.last_audit, code.name)
     outcome = await _run(caller.services, code)
     history, visible = await ledger.read(trends.trends, code.name), await caller.services.catalog.memories()
@@ -110,11 +146,25 @@ async def audit(caller: Caller, code: Codebase, under: str = "") -> AuditReport:
         trend = history.get(each.memory.id, {}).get(code.name)
         counts = trend.counts(each.check) if trend and not under else []
         shown = redacted(violation for violation in each.violations if violation.path.startswith(under))
-        if shown or each.missing:
-            found.append(AuditedMemory(each.memory, shown, each.missing, counts))
-    found.sort(key=lambda each: (-len(each.violations), each.memory.number))
+        if shown or each.missing or each.memory.id in sampled:
+            found.append(AuditedMemory(each.memory, shown, each.missing, counts, sampled.get(each.memory.id)))
+    found.sort(key=_most_evidence_first)
     checks, unread = sum(bool(each.check) for each in seen), [*map(redact, outcome.unread)]
-    return AuditReport(code.name, found, len(seen), checks, outcome.files_read, unread, previous)
+    return AuditReport(
+        code.name, found, len(seen), checks, outcome.files_read, unread, previous, len(unchecked), reader
+    )
+
+
+async def _readable(caller: Caller, memory_id: str, code: Codebase) -> Memory:
+    rule = await rule_named(caller, memory_id)
+    if not samples.is_readable(rule, code.repo):
+        raise Refused(f"{rule.id} has a check, or is not in force in {code.name}. Audit without naming it.")
+    return rule
+
+
+def _most_evidence_first(each: AuditedMemory) -> tuple[int, ...]:
+    sample = each.sample or Sample()
+    return -len(each.violations), -sample.broken, not each.missing, not sample.places, each.memory.number
 
 
 def redacted(violations: Iterable[Violation]) -> list[Violation]:
@@ -151,18 +201,18 @@ async def _is_the_teams(services: Services, repo: str) -> bool:
 
 async def refresh(
     services: Services, viewer: Viewer, further: Iterable[str] = (), local: Codebase | None = None
-) -> list[str]:
-    """Before a digest: audits what was learned, mirrored before or is `further`. Returns the failures."""
+) -> tuple[list[Codebase], list[str]]:
+    """Before a digest: audit what was learned, mirrored before or is `further`. Also gives the failures."""
     repos = [repo for repo in await learned(services, viewer) if await is_on_a_forge(services, repo)]
     repos += [*await services.ledger.read(trends.mirrored), *further]
     repos += [local.name] if local and await _is_the_teams(services, local.name) else []
-    problems = []
+    audited, problems = [], []
     for repo in filter(viewer.may_use, dict.fromkeys(repos)):
         try:
-            await _run(
-                services, local if local and repo == local.name else await from_mirror(services, viewer, repo)
-            )
+            code = local if local and repo == local.name else await from_mirror(services, viewer, repo)
+            await _run(services, code)
+            audited.append(code)
         except PrecedentError as error:
             _log.warning("%s was not audited: %s", repo, error)
             problems.append(f"{repo} was not audited. {error}")
-    return problems
+    return audited, problems

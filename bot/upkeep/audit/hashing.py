@@ -8,7 +8,7 @@ from typing import Self
 from sqlmodel import Session
 
 from bot.checks.whole_files import AnyCheck
-from bot.memory.records import Scope
+from bot.memory.records import Memory, Scope
 from bot.store import state
 
 
@@ -30,6 +30,9 @@ class Hasher:
             else [check.language, check.pattern, check.unless, check.by_name, check.instead, check.within]
         )
         return self.of(repr([*parts, scope.paths, scope.language]))
+
+    def of_rule(self, memory: Memory) -> str:
+        return self.of(repr([memory.text, memory.rationale, memory.scope.paths, memory.scope.language]))
 
     @property
     def release(self) -> str:

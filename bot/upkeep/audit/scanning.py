@@ -71,7 +71,7 @@ def audit(
     found = scan(code, wanted, cache.hits, unchanged)
     departures = Departures(code, hasher, cache.sightings, unchanged, followed)
     missing = departures.of(memories)
-    exceptions = [memory for memory in memories if memory.type == "exception" and not memory.code]
+    exceptions = [memory for memory in memories if memory.type == "exception"]
 
     def evidence(memory: Memory) -> Evidence:
         key = keys.get(memory.id)
@@ -135,15 +135,20 @@ def _reads(check: AnyCheck, language: str) -> bool:
     return has_rule(check, language) if isinstance(check, str) else applies_to(check, language)
 
 
+def excused_scopes(memory: Memory, exceptions: Sequence[Memory]) -> list[Scope]:
+    """An exception for one piece of code excuses no whole file."""
+    return [
+        each.scope
+        for each in exceptions
+        if each.overrides(memory) and not each.code and each.scope.visible_in(memory.scope.conversation)
+    ]
+
+
 def violations_of(
     memory: Memory, hits: Lines, code: Codebase, exceptions: Sequence[Memory]
 ) -> list[Violation]:
     """Without those where the team made an exception to it."""
-    excused = [
-        each.scope
-        for each in exceptions
-        if each.overrides(memory) and each.scope.visible_in(memory.scope.conversation)
-    ]
+    excused = excused_scopes(memory, exceptions)
     return sorted(
         Violation(path, line)
         for path, lines in hits.items()

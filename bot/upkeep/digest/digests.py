@@ -13,16 +13,18 @@ from sqlmodel import Session, col, select
 from bot.errors import PrecedentError
 from bot.learn import learning, proposals
 from bot.learn.proposals import Proposal
+from bot.memory import policy
 from bot.memory.details import MemoryDetails, details_if_live
 from bot.memory.records import Memory, Viewer
 from bot.services import Services
 from bot.store import state
 from bot.store.tables import StateRow
+from bot.upkeep import worth
 from bot.upkeep.audit import audits
 from bot.upkeep.audit.missing import named_in
 from bot.upkeep.audit.sources import Codebase
 from bot.upkeep.digest.doubts import Doubt
-from bot.upkeep.digest.gathering import Asked, Gatherer, Item, note_shown
+from bot.upkeep.digest.gathering import Asked, Gatherer, Item, note_shown, sample_oldest
 from bot.upkeep.digest.relations import Relation
 from bot.watch import outcomes, watching
 
@@ -86,7 +88,10 @@ class PostedDigest:
 
 
 async def catch_up(
-    services: Services, viewer: Viewer = _EVERYONE, local: Codebase | None = None
+    services: Services,
+    viewer: Viewer = _EVERYONE,
+    local: Codebase | None = None,
+    as_of: datetime | None = None,
 ) -> list[str]:
     """Before a digest: follow guideline files, read new review comments, and audit. Returns what failed."""
     problems = await learning.follow(services)
@@ -100,7 +105,13 @@ async def catch_up(
             problems.append(f"The review comments of {repo} were not read. {error}")
     # A learned repository may be public, and so readable with no forge set up.
     learned = await audits.learned(services, viewer) if viewer is _EVERYONE else []
-    return problems + await audits.refresh(services, viewer, [*learned, *(w.repo for w in watches)], local)
+    audited, failures = await audits.refresh(services, viewer, [*learned, *(w.repo for w in watches)], local)
+    try:
+        await sample_oldest(services, viewer, audited, as_of or services.clock.now())
+    except PrecedentError as error:
+        _log.warning("the model read no code for the digest: %s", error)
+        failures.append(f"The model read no code for this digest. {error}")
+    return problems + failures
 
 
 async def additions(services: Services, viewer: Viewer, *, only_private: bool = False) -> Additions:
@@ -111,9 +122,17 @@ async def additions(services: Services, viewer: Viewer, *, only_private: bool = 
     ignored = await services.ledger.read(outcomes.ignored_rules)
     return Additions(
         {key: [Doubt("ignored", evidence, 5.5)] for key, evidence in ignored.items()},
-        await learning.news(services, viewer, since),
+        [*await _weekly_line(services, viewer), *await learning.news(services, viewer, since)],
         await proposals.waiting(services, viewer),
     )
+
+
+async def _weekly_line(services: Services, viewer: Viewer) -> list[str]:
+    if not (await services.ledger.read(policy.team)).weekly_report:
+        return []
+    week = await worth.of(services, viewer, since=services.clock.now() - timedelta(days=7))
+    has_news = week.serious or week.minor or week.catches or week.tokens
+    return [f"The last 7 days: {week.line}"] if has_news else []
 
 
 async def note_posted(services: Services) -> None:

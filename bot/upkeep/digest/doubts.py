@@ -1,15 +1,17 @@
 """The reasons to look at a memory again: those that its own record gives, and those that audits give."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from bot.memory.details import MemoryDetails
 from bot.memory.records import Memory
 from bot.memory.words import count, day, first_few
 from bot.settings import Settings
+from bot.store.audit_tables import SampleRow
 from bot.upkeep.audit.hashing import Hasher
 from bot.upkeep.audit.missing import named_in
+from bot.upkeep.audit.samples import verdict
 from bot.upkeep.audit.scanning import check_of
 from bot.upkeep.audit.trends import Count, Trend
 from bot.upkeep.digest.relations import Relation
@@ -20,6 +22,7 @@ _HIDDEN = 10
 _MORE_VIOLATIONS = 3
 _GROWTH = 1.25
 _NAMES_SHOWN = 3
+_SAMPLE_DAYS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,11 @@ def last_kept(details: MemoryDetails, *or_actions: str) -> datetime | None:
     return max(
         (event.at for event in details.history if event.action in ("confirmed", *or_actions)), default=None
     )
+
+
+def was_kept_lately(details: MemoryDetails, settings: Settings, now: datetime) -> bool:
+    kept = last_kept(details)
+    return kept is not None and kept >= now - timedelta(days=settings.stale_days)
 
 
 def has_ended(memory: Memory, now: datetime) -> bool:
@@ -119,6 +127,25 @@ def from_audits(
                     f"and has {now.violations:,} in {repo}."
                 )
                 yield Doubt("violations", evidence, 5 + growing(now.violations - then.violations, 10))
+
+
+def is_recent(sample: SampleRow, now: datetime) -> bool:
+    return (now - sample.at).days < _SAMPLE_DAYS
+
+
+def from_samples(
+    details: MemoryDetails, rows: Iterable[SampleRow], settings: Settings, now: datetime, *, in_file: bool
+) -> Iterator[Doubt]:
+    """A rule that is broken more than it is kept is in doubt. Of any other, a sample only adds to its age."""
+    for row in (row for row in rows if row.places and not was_kept_lately(details, settings, now)):
+        places, broken = len(row.places), sum(map(bool, row.places.values()))
+        when = "" if is_recent(row, now) else f" on {day(row.at)}"
+        words = f"{verdict(places, broken)} in {row.repo}{when}"
+        words += f", such as {', '.join(row.examples)}" if broken else ""
+        if broken > max(places / 2, 1):
+            yield Doubt("broken", f"{words}: is it still the rule?", 5 + broken / places / 2)
+        elif is_stale(details.memory, settings, now, in_file=in_file):
+            yield Doubt("sampled", f"{words}.", 1 + broken / places)
 
 
 def counts_of(memory: Memory, trend: Trend, hasher: Hasher) -> list[Count]:

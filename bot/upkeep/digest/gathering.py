@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlmodel import Session, select, update
 
@@ -15,15 +15,18 @@ from bot.services import Services
 from bot.store.pull_tables import WatchRow
 from bot.store.queries import among
 from bot.store.tables import MemoryRow
-from bot.upkeep.audit import trends
+from bot.upkeep.audit import samples, trends
 from bot.upkeep.audit.hashing import Hasher
-from bot.upkeep.audit.sources import matches_any
+from bot.upkeep.audit.sources import Codebase, matches_any
 from bot.upkeep.digest import doubts, relations
-from bot.upkeep.digest.doubts import Doubt, has_ended, last_kept
+from bot.upkeep.digest.doubts import Doubt, has_ended
 from bot.upkeep.digest.relations import Relation
+from bot.upkeep.reading import Reader, budget_of
 
 _MOST_ITEMS = 10
 _MOST_IN_ONE = 20
+_RULES_READ = 3
+_TOKENS_FOR_A_RULE = 7000
 _TWIN_DOUBTS: dict[Relation, tuple[str, float]] = {
     "contradiction": ("It seems to contradict {}.", 5),
     "duplicate": ("It repeats {}.", 3),
@@ -98,6 +101,7 @@ class _Stored:
             if each.memory.type != "decision" and not each.memory.disabled
         }
         self.files, self.trends, self.hasher = trends.files_followed(db), trends.trends(db), Hasher.load(db)
+        self.samples = samples.stored(db, {key: each.memory for key, each in self.details.items()})
         self.learned = {scope.repo for scope in learned_repositories(db)}
         self._viewer = viewer
         self._watched_from = dict(db.exec(select(WatchRow.repo, WatchRow.conversation)).all())
@@ -149,6 +153,10 @@ class Gatherer:
             own = [*doubts.from_record(details, self.services.settings, self.now, in_file=in_file)]
             if not has_ended(memory, self.now):
                 own += doubts.from_audits(details, audited, stored.hasher, in_file=in_file)
+                taken = (
+                    row for repo, row in stored.samples.get(key, {}).items() if stored.may_show(repo, memory)
+                )
+                own += doubts.from_samples(details, taken, self.services.settings, self.now, in_file=in_file)
             counts = (doubts.counts_of(memory, trend, stored.hasher) for trend in audited.values())
             is_violated = any(each and each[-1].violations for each in counts)
             found += [(key, doubt) for doubt in own if not (is_violated and doubt.code == "check_quiet")]
@@ -156,10 +164,9 @@ class Gatherer:
 
     async def _missing_paths(self, stored: _Stored, memories: Sequence[Memory]) -> _Found:
         by_repo: dict[str, list[Memory]] = defaultdict(list)
-        lately = self.now - timedelta(days=self.services.settings.stale_days)
         for memory in memories:
-            kept = last_kept(stored.details[memory.id])
-            if memory.scope.repo and memory.scope.paths and not (kept and kept >= lately):
+            is_kept = doubts.was_kept_lately(stored.details[memory.id], self.services.settings, self.now)
+            if memory.scope.repo and memory.scope.paths and not is_kept:
                 by_repo[memory.scope.repo].append(memory)
         found = []
         for repo, scoped in by_repo.items():
@@ -218,6 +225,34 @@ def _matching_nothing(memories: Sequence[Memory], paths: Sequence[str]) -> list[
     ordered = sorted(paths)
     lost = {globs for globs in {memory.scope.paths for memory in memories} if not matches_any(globs, ordered)}
     return [memory for memory in memories if memory.scope.paths in lost]
+
+
+async def sample_oldest(
+    services: Services, viewer: Viewer, audited: Sequence[Codebase], now: datetime
+) -> None:
+    """Have the model read the code against a few of the rules that have gone longest unconfirmed."""
+    if not (services.model and audited):
+        return
+    stored, settings = await services.ledger.read(_Stored, viewer), services.settings
+
+    def turn(rule: Memory, code: Codebase) -> tuple[bool, bool, datetime]:
+        row = stored.samples.get(rule.id, {}).get(code.name)
+        is_stale = doubts.is_stale(rule, settings, now, in_file=rule.id in stored.files)
+        return bool(row and doubts.is_recent(row, now)), not is_stale, rule.confirmed_at
+
+    due = [
+        (each.memory, code)
+        for each in stored.details.values()
+        for code in audited
+        if samples.is_readable(each.memory, code.repo)
+        and (now - each.memory.confirmed_at).days >= settings.stale_days // 3
+        and not (doubts.is_snoozed(each, now) or doubts.was_kept_lately(each, settings, now))
+    ]
+    chosen = sorted(due, key=lambda pair: turn(*pair))[:_RULES_READ]
+    for code in audited:
+        if rules := [rule for rule, where in chosen if where is code]:
+            budget = min(await budget_of(services), _TOKENS_FOR_A_RULE * len(rules))
+            await samples.take(Reader(services, code.repo, "audit", budget, "background"), code, rules)
 
 
 def note_shown(db: Session, items: Sequence[Item], now: datetime) -> None:
