@@ -28,6 +28,7 @@ class TeamPolicy(BaseModel):
 
     digest_channel: str | None = None
     first_channel: str | None = None
+    weekly_report: bool = False
     default_repos: list[str] | None = None
     forgetters: list[str] = []
     importers: list[str] = []
