@@ -21,10 +21,13 @@ from bot.slack.review import details, requests, verdicts
 from bot.slack.review.thread import Threads
 from bot.slack.screening import screened
 from bot.slack.talk import presses, questions, reactions, replies
-from bot.slack.upkeep import audit, digest
+from bot.slack.upkeep import audit, digest, misses, stats, trials
 
 _log = logging.getLogger(__name__)
 _FEATURES = (
+    stats,
+    trials,
+    misses,
     audit,
     learning,
     proposals,
