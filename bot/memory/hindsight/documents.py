@@ -11,10 +11,6 @@ def content(memory: Memory) -> str:
     return f"{memory.text}\n{memory.rationale}" if memory.rationale else memory.text
 
 
-def _indexed_text(memory: Memory) -> str:
-    return "\n".join([content(memory), " ".join(memory.cues)]).rstrip("\n")
-
-
 def shelf(memory: Memory) -> str:
     """A document's one tag. A search names its candidates' shelves, so nothing else crowds them out."""
     scope = memory.scope
@@ -25,18 +21,22 @@ def shelf(memory: Memory) -> str:
 
 def stamp(memory: Memory) -> str:
     """Tells a current document from a stale one. A version would not, after a ledger is restored."""
-    return hashlib.sha256(f"{shelf(memory)}\n{_indexed_text(memory)}".encode()).hexdigest()[:16]
+    return hashlib.sha256("\n".join([shelf(memory), content(memory), *memory.cues]).encode()).hexdigest()[:16]
 
 
-def document(memory: Memory) -> dict[str, Any]:
-    return {
-        "document_id": memory.id,
-        "content": _indexed_text(memory),
-        "tags": [shelf(memory)],
-        "metadata": {"stamp": stamp(memory)},
-        # Otherwise Hindsight embeds today's date along with the text.
-        "timestamp": "unset",
-    }
+def parts(memory: Memory) -> list[dict[str, Any]]:
+    """The parts of its one document. Cues are embedded apart, since they would blur what its words mean."""
+    return [
+        {
+            "document_id": memory.id,
+            "content": text,
+            "tags": [shelf(memory)],
+            "metadata": {"stamp": stamp(memory)},
+            # Otherwise Hindsight embeds today's date along with the text.
+            "timestamp": "unset",
+        }
+        for text in filter(None, [content(memory), " ".join(memory.cues)])
+    ]
 
 
 class Candidates:
@@ -46,3 +46,7 @@ class Candidates:
         self.by_id = {memory.id: memory for memory in memories}
         self.shelves = sorted({shelf(memory) for memory in self.by_id.values()})
         self.indexed = {memory.id for memory in self.by_id.values() if memory.indexed}
+
+
+def document(memory: Memory) -> dict[str, Any]:
+    return parts(memory)[0]

@@ -30,6 +30,8 @@ _SHORTLIST = 100
 """Scores are standardised among this many, which is as many as Hindsight returns."""
 # In standard deviations.
 _MEANING_WEIGHT = 1.25
+_MEANING_WEIGHT_WITH_CUES = 0.4
+"""Cues already bridge the gap between a rule's words and code, and better than an embedding does."""
 _ABSENCE_WEIGHT = 0.22
 _PATH_PREFERENCE = 0.55
 
@@ -109,7 +111,8 @@ class Pool:
             memory, fused = self.memories[place], by_words(lexical[place])
             if by_meaning and memory.indexed:
                 meaning = by_meaning(cosines.get(memory.id, farthest))
-                fused = (fused + _MEANING_WEIGHT * meaning) / (1 + _MEANING_WEIGHT)
+                weight = _MEANING_WEIGHT_WITH_CUES if memory.cues else _MEANING_WEIGHT
+                fused = (fused + weight * meaning) / (1 + weight)
             # A rule about tests or CI is unlikely to matter in a file that shows no sign of either.
             absent = (self._all_subjects[place] - present[place]) / self._subject_spread
             return fused - _ABSENCE_WEIGHT * absent + _PATH_PREFERENCE * bool(memory.scope.included)
