@@ -46,7 +46,3 @@ class Candidates:
         self.by_id = {memory.id: memory for memory in memories}
         self.shelves = sorted({shelf(memory) for memory in self.by_id.values()})
         self.indexed = {memory.id for memory in self.by_id.values() if memory.indexed}
-
-
-def document(memory: Memory) -> dict[str, Any]:
-    return parts(memory)[0]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import AliasPath, BaseModel, Field
 
 from bot.errors import Unavailable
-from bot.memory.hindsight.documents import Candidates, document, stamp
+from bot.memory.hindsight.documents import Candidates, parts, stamp
 from bot.memory.hindsight.transport import Endpoint, HindsightTransport
 from bot.memory.hindsight.writer import HindsightError, Writer, load_client
 from bot.memory.records import Memory
@@ -134,7 +134,7 @@ class Index:
 
     async def retain(self, memories: Sequence[Memory]) -> None:
         async with self._writing() as writer:
-            await writer.retain(self.bank, [document(memory) for memory in memories])
+            await writer.retain(self.bank, [part for memory in memories for part in parts(memory)])
 
     async def delete(self, ids: Sequence[str]) -> None:
         async with self._writing() as writer:
