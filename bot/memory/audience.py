@@ -105,7 +105,7 @@ async def for_pull(services: Services, link: Link | None) -> Clearance:
     """Asked afresh each time, since a repository can be made public at any moment."""
     memories = await services.catalog.memories()
     wordings = await services.ledger.read(_wordings, memories.values())
-    watch = link and await services.ledger.read(lambda db: db.get(WatchRow, link.repo))
+    watch = await services.ledger.read(lambda db: db.get(WatchRow, link.repo)) if link else None
     if not (link and watch and watch.forge == link.forge):
         # Nobody chose to share memory with this repository.
         return Clearance({}, wordings)
@@ -176,7 +176,8 @@ def _wordings(db: Session, memories: Iterable[Memory]) -> Wordings:
         )
     )
     found = {
-        m.id: [m.text] * (m.type in GUIDING) + [m.rationale] * (m.number not in rejections) for m in memories
+        m.id: [m.text if m.type in GUIDING else None, None if m.number in rejections else m.rationale]
+        for m in memories
     }
     changes = col(HistoryRow.action).in_(["edited", "changed the rationale"])
     for number, before, after in db.exec(
@@ -188,7 +189,8 @@ def _wordings(db: Session, memories: Iterable[Memory]) -> Wordings:
 
 def _place(db: Session, reviews: ColumnElement[bool]) -> _Place:
     query = select(FindingRow, ReviewRow.title).where(FindingRow.review_id == ReviewRow.id, reviews)
-    known, words = set(), {}
+    known: set[str | None] = set()
+    words: dict[int, list[str]] = {}
     for finding, title in db.exec(query.order_by(col(FindingRow.id).desc()).limit(_MOST_FINDINGS)):
         is_built_in = finding.origin == "check" and not re.fullmatch(r"M\d+", finding.rule or "")
         known |= {title, finding.path, finding.quote, finding.message if is_built_in else None}
