@@ -17,7 +17,6 @@ _Shape = TypeVar("_Shape")
 
 _PAUSES = (1, 2, 4)
 _MAX_PAGES = 100
-_PUBLIC_APIS = ("https://api.github.com", "https://gitlab.com/api/v4")
 
 
 class WriteRefused(Refused):
@@ -52,7 +51,7 @@ class Api:
 
     @property
     def is_set_up(self) -> bool:
-        return self.credentials.are_set or self.service.url not in _PUBLIC_APIS
+        return self.credentials.are_set or not self.service.is_default
 
     async def aclose(self) -> None:
         await self._transport.aclose()
@@ -60,7 +59,7 @@ class Api:
     async def send(self, call: ApiCall) -> Response:
         """A POST that may have taken effect is never sent again, unless it is repeatable."""
         repeatable = call.repeatable or call.method != "POST"
-        for pause in _PAUSES if call.patient else ():
+        for pause in _PAUSES if call.patient and call.retries else ():
             try:
                 reply = await self._authorized(call)
                 # A diff that is too large to make fails in the same way each time.
@@ -86,7 +85,23 @@ class Api:
                 f"and that {setting} may write to pull requests: `precedent doctor` names what is missing.",
                 reply.status,
             )
-        return self.json(reply, what, dict)
+        return {} if reply.status == 204 else self.json(reply, what, dict)
+
+    async def write_unless(self, refusals: tuple[int, ...], call: ApiCall, what: str) -> Json | None:
+        """None if it is refused with one of these statuses."""
+        try:
+            return await self.write(call, what)
+        except WriteRefused as refusal:
+            if refusal.status not in refusals:
+                raise
+            return None
+
+    async def find(self, path: str, what: str, absent: tuple[int, ...] = (404,)) -> Json | None:
+        reply = await self.send(ApiCall(path))
+        return None if reply.status in absent else self.json(reply, what, dict)
+
+    def sized(self, path: str, size: int) -> str:
+        return f"{path}{'&' if '?' in path else '?'}{self.service.page_size}={size}"
 
     async def first_page(self, path: str, what: str, *, patient: bool = True) -> list[Json]:
         return objects(self.json(await self.send(ApiCall(path, patient=patient)), what, list))
@@ -98,11 +113,15 @@ class Api:
         self, path: str, what: str, *, limit: int, key: str | None = None, size: int = 100
     ) -> Pages:
         """At most `limit` pages. `key` names the list, where a page is an object."""
-        url = first = f"{path}{'&' if '?' in path else '?'}per_page={size}"
+        url = first = self.sized(path, size)
+        read = 0
         for number in range(2, limit + 2):
             reply = await self.send(ApiCall(url, scope=path))
             page = objects(self.json(reply, what, dict).get(key) if key else self.json(reply, what, list))
-            more = has_more(reply, len(page), size)
+            read += len(page)
+            # A server that counts may give fewer than were asked for, and no link to the rest.
+            total = reply.headers.get("x-total-count", "")
+            more = bool(page) and read < int(total) if total.isdecimal() else has_more(reply, len(page), size)
             yield page, more
             if not more:
                 return

@@ -1,41 +1,55 @@
 """One door to the configured forges."""
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 
 from bot.clock import Clock
 from bot.errors import PrecedentError, Refused, Unavailable
+from bot.forges import FORGES
 from bot.forges.forge import Forge
-from bot.forges.github.client import GitHub
-from bot.forges.gitlab.client import GitLab
 from bot.forges.links import Link, Sites, forges_for
 from bot.forges.types import Change, HostedRepo
+from bot.settings import Settings
 
 
 class Forges:
     def __init__(
-        self,
-        *,
-        github_api_url: str,
-        github_token: str | None,
-        gitlab_url: str,
-        gitlab_token: str | None,
-        clock: Clock,
-        github_app_id: str | None = None,
-        github_app_key: str | None = None,
-        screened: Callable[[Forge], Forge] = lambda forge: forge,
+        self, settings: Settings, clock: Clock, screened: Callable[[Forge], Forge] = lambda forge: forge
     ) -> None:
         self._screened = screened
-        github_api_url = github_api_url.strip().rstrip("/")
-        gitlab_url = gitlab_url.strip().rstrip("/").removesuffix("/api/v4")
-        self._sites = Sites(github_api_url, gitlab_url)
         self._forges: dict[str, Forge] = {
-            "github": GitHub(github_api_url, github_token, clock, github_app_id, github_app_key),
-            "gitlab": GitLab(gitlab_url, gitlab_token, clock),
+            name: import_module(f"bot.forges.{name}.client").Client(settings, clock) for name in FORGES
         }
+        apis = {name: forge.api for name, forge in self._forges.items()}
+        likeliest = sorted(
+            apis, key=lambda name: (not apis[name].credentials.are_set, not apis[name].is_set_up)
+        )
+        self._sites = Sites(
+            {name: apis[name].service.sites for name in likeliest},
+            [api.service.url_setting for api in apis.values()],
+        )
+        self.have_credentials = any(api.credentials.are_set for api in apis.values())
+        self.token_settings = " or ".join(api.service.token_setting for api in apis.values())
+        """For advice."""
 
     def __getitem__(self, name: str) -> Forge:
         """By the name in `Link.forge` or `HostedRepo.forge`."""
         return self._screened(self._forges[name])
+
+    def candidates(self, repo: str, known: str | None = None) -> list[Forge]:
+        """Where to look for a repository: on its `known` forge, or else on those that the team has set up.
+
+        A name does not say which forge it is on, and the same name elsewhere is a stranger's.
+        """
+        able = [self[name] for name in ([known] if known else forges_for(repo))]
+        return [forge for forge in able if forge.api.is_set_up] or able[:1]
+
+    def is_set_up_for(self, repo: str) -> bool:
+        return any(forge.api.is_set_up for forge in self.candidates(repo))
+
+    def of_remote(self, url: str) -> str | None:
+        """The name of the forge that a clone's remote is on."""
+        return self._sites.of_remote(url)
 
     def find_links(self, text: str) -> list[Link]:
         return self._sites.find(text)
@@ -51,9 +65,9 @@ class Forges:
 
     async def locate(self, text: str) -> HostedRepo:
         """The repository with this name or web address."""
-        repo, names = self._sites.repository(text)
+        repo, known = self._sites.repository(text)
         found, refusals, outage = [], [], None
-        for forge in self._in_use(names):
+        for forge in self.candidates(repo, known):
             try:
                 found.append(await forge.repository(repo))
             except Refused as error:
@@ -66,7 +80,8 @@ class Forges:
         if outage and not found:
             raise outage
         if len(found) > 1:
-            raise Refused(f"Both forges have {repo}. Give its address: {found[0].url} or {found[1].url}.")
+            addresses = " or ".join(each.url for each in found)
+            raise Refused(f"More than one forge has {repo}. Give its address: {addresses}.")
         if not found:
             usage = (
                 "That is no repository on a configured forge. Give a name such as acme/pay, or its address."
@@ -77,7 +92,7 @@ class Forges:
     async def list_paths(self, repo: str) -> list[str] | None:
         """The files on the default branch, or None when that cannot be known for sure."""
         answers = []
-        for forge in self._in_use(forges_for(repo)):
+        for forge in self.candidates(repo):
             try:
                 answers.append(await forge.list_paths(repo))
             except Refused:
@@ -88,17 +103,13 @@ class Forges:
 
     async def probe(self, repos: Sequence[str] = ()) -> list[tuple[str, bool, str]]:
         """A name, a verdict and the details: for each forge, then for each repository's name or address."""
-        forges = [await _probe(forge) for forge in self._forges.values()]
+        offered = (forge for forge in self._forges.values() if forge.api.service.url or forge.api.is_set_up)
+        forges = [await _probe(forge) for forge in offered]
         return forges + [await self._probe_repository(repo) for repo in repos]
 
     async def aclose(self) -> None:
         for forge in self._forges.values():
             await forge.api.aclose()
-
-    def _in_use(self, names: Sequence[str]) -> list[Forge]:
-        """A name does not say which forge it is on, and the same name elsewhere is a stranger's."""
-        able = [self[name] for name in names]
-        return [forge for forge in able if forge.api.is_set_up] or able[:1]
 
     async def _probe_repository(self, text: str) -> tuple[str, bool, str]:
         try:

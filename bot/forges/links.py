@@ -2,45 +2,29 @@
 
 import ipaddress
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from urllib.parse import quote, unquote, urlsplit
 
 from bot.diffs.slack_text import unwrap
 from bot.errors import Refused
+from bot.forges import FORGES
+from bot.forges.shapes import NUMBER, LinkShapes
 
-_SEGMENT = r"(?!\.+(?:[/#!]|$))[A-Za-z0-9_.-]{1,255}"
-_SHA = r"[0-9a-fA-F]{7,64}"
-_TAIL = r"(?:\.diff|\.patch|/.*)?"
-_GITHUB = re.compile(
-    rf"/(?P<repo>{_SEGMENT}/{_SEGMENT})/(?:(?:commit|pull/\d+/(?:commits|changes))/(?P<commit>{_SHA})"
-    rf"|pulls?/(?P<pull>[0-9]{{1,9}})|compare/(?P<compare>.+?)(?=(?:\.diff|\.patch|/)?$)){_TAIL}"
-)
-_GITLAB = re.compile(
-    rf"/(?P<repo>{_SEGMENT}(?:/(?!-/){_SEGMENT}){{1,20}})(?:/-)?/(?:commit/(?P<commit>{_SHA})"
-    rf"|merge_requests/(?P<pull>[0-9]{{1,9}})|compare/(?P<compare>.+?)(?=/?$)){_TAIL}"
-)
-_SHORT = re.compile(
-    rf"(?P<github>[A-Za-z0-9][\w-]{{0,99}}/{_SEGMENT})#(?P<pull>[0-9]{{1,9}})"
-    rf"|(?P<gitlab>{_SEGMENT}(?:/{_SEGMENT}){{1,20}})!(?P<merge>[0-9]{{1,9}})",
-    re.ASCII,
-)
+_SHORT = re.compile(rf"(?P<repo>\w[\w./-]*+)(?P<sign>\W)(?P<pull>{NUMBER})", re.ASCII)
 _WORD = re.compile(r"[^\s<>|\"`()\[\],;]++")
 _REMOTE = re.compile(r"(?:(?:https?|ssh|git|git\+ssh)://[^/]+/|[^/:\\]{2,}:(?!//)/?)(.+?)(?:\.git)?/*")
-_REPO = re.compile(rf"{_SEGMENT}(?:/{_SEGMENT})+")
+_SCHEME = re.compile(r"^[a-z+]+://")
 _BAD_REF = re.compile(r"[\s\x00-\x1f\\?*\[]|\.\.|(?:^|/)(?:\.|/|$)")
 _RENDERED = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".csv", ".tsv", ".ipynb", ".svg")
-_PAGES = {
-    "github": {"pull": "pull", "commit": "commit", "compare": "compare", "file": "blob"},
-    "gitlab": {"pull": "-/merge_requests", "commit": "-/commit", "compare": "-/compare", "file": "-/blob"},
-}
-_HEAD_REFS = {"github": "refs/pull/{}/head", "gitlab": "refs/merge-requests/{}/head"}
-_SIGNS = {"github": "#", "gitlab": "!"}
+_SHAPES: dict[str, LinkShapes] = {name: import_module(f"bot.forges.{name}").SHAPES for name in FORGES}
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
     forge: str
-    """github or gitlab"""
+    """One of `FORGES`."""
     repo: str
     kind: str
     """pull, commit or compare"""
@@ -50,29 +34,31 @@ class Link:
     @property
     def label(self) -> str:
         if self.kind == "pull":
-            return f"{self.repo}{_SIGNS[self.forge]}{self.ref}"
+            return f"{self.repo}{_SHAPES[self.forge].sign}{self.ref}"
         return f"{self.repo}@{self.ref[:7] if self.kind == 'commit' else self.ref}"
 
     @property
     def repo_url(self) -> str:
-        return self.url.partition(f"/{self.repo}/{_PAGES[self.forge][self.kind]}/")[0] + f"/{self.repo}"
+        return (
+            self.url.partition(f"/{self.repo}/{_SHAPES[self.forge].pages[self.kind]}/")[0] + f"/{self.repo}"
+        )
 
     @property
     def head_ref(self) -> str | None:
         """Where the base repository keeps a pull request's head, also for a fork."""
-        return _HEAD_REFS[self.forge].format(self.ref) if self.kind == "pull" else None
+        return _SHAPES[self.forge].head_ref.format(self.ref) if self.kind == "pull" else None
 
     def line_url(self, sha: str, path: str, line: int | None) -> str:
-        url = f"{self.repo_url}/{_PAGES[self.forge]['file']}/{quote(sha, safe='')}/{quote(path)}"
+        shapes = _SHAPES[self.forge]
+        url = f"{self.repo_url}/{shapes.pages['file']}/{quote(sha, safe='')}/{quote(path)}"
         # A rendered page has no line anchors.
-        plain = "?plain=1" if path.lower().endswith(_RENDERED) else ""
+        plain = shapes.source_query if path.lower().endswith(_RENDERED) else ""
         return f"{url}{plain}#L{line}" if line else url
 
 
 def pull_link(forge: str, site: str, repo: str, number: object) -> Link:
-    return Link(
-        forge, repo.lower(), "pull", str(number), f"{site}/{repo.lower()}/{_PAGES[forge]['pull']}/{number}"
-    )
+    page = f"{site}/{repo.lower()}/{_SHAPES[forge].pages['pull']}/{number}"
+    return Link(forge, repo.lower(), "pull", str(number), page)
 
 
 def repo_of_remote(url: str) -> str | None:
@@ -81,8 +67,8 @@ def repo_of_remote(url: str) -> str | None:
 
 
 def forges_for(repo: str) -> list[str]:
-    """The forges on which this can be a repository's name. Only GitLab nests groups."""
-    return [] if not _REPO.fullmatch(repo) else ["gitlab"] if repo.count("/") > 1 else list(_PAGES)
+    """The forges on which this can be a repository's name."""
+    return [forge for forge, shapes in _SHAPES.items() if shapes.name.fullmatch(repo)]
 
 
 def is_loopback(url: str) -> bool:
@@ -94,11 +80,12 @@ def is_loopback(url: str) -> bool:
 
 
 class Sites:
-    """The web addresses whose links may be followed. The first of each forge is its usual one."""
+    """The web addresses whose links may be followed."""
 
-    def __init__(self, github_api_url: str, gitlab_url: str) -> None:
-        gitlab = [gitlab_url, "https://gitlab.com"] if is_loopback(gitlab_url) else [gitlab_url]
-        self._roots = {"github": github_roots(github_api_url), "gitlab": gitlab}
+    def __init__(self, roots: Mapping[str, Sequence[str]], settings: Sequence[str]) -> None:
+        """`roots` has the forges that are most likely meant first, and each one's usual address first."""
+        self._roots = roots
+        self._settings = settings
 
     def find(self, text: str) -> list[Link]:
         found: dict[tuple[str, ...], Link] = {}
@@ -115,15 +102,15 @@ class Sites:
         if address and not any(address[0] == _host(root) for roots in self._roots.values() for root in roots):
             raise Refused(
                 f"{address[0][:100]} is not a configured forge. "
-                "Send the diff itself, or have an admin point GITHUB_API_URL or GITLAB_URL at it."
+                f"Send the diff itself, or have an admin point {' or '.join(self._settings)} at it."
             )
         raise Refused(
             "That link is not to a change. "
             "Send a link to a pull request, a merge request, a commit or a comparison (base...head)."
         )
 
-    def repository(self, text: str) -> tuple[str, list[str]]:
-        """The name in a repository's name or address, and the forges that it may be on."""
+    def repository(self, text: str) -> tuple[str, str | None]:
+        """The name in a repository's name or address, and the forge if it is an address."""
         text = unwrap(text).strip().strip("<>").partition("|")[0]
         address = _address(text)
         for forge, roots in self._roots.items():
@@ -131,35 +118,36 @@ class Sites:
                 folder = f"{urlsplit(root).path}/"
                 if address and address[0] == _host(root) and address[1].startswith(folder):
                     name = address[1].removeprefix(folder).partition("/-/")[0].strip("/").removesuffix(".git")
-                    return name.lower(), [forge] if forge in forges_for(name) else []
-        return text.lower(), forges_for(text)
+                    if forge in forges_for(name):
+                        return name.lower(), forge
+        return text.lower(), None
+
+    def of_remote(self, url: str) -> str | None:
+        """The forge that a clone's remote is on. Over SSH the port differs, so it only settles a tie."""
+        host = _address(url if url.startswith("http") else _SCHEME.sub("", url).partition(":")[0])
+        able = forges_for(repo_of_remote(url) or "")
+        homes = [(_host(root) or "", forge) for forge in able for root in self._roots[forge]]
+        wanted = host[0] if host else ""
+        near = [forge for home, forge in homes if home.partition(":")[0] == wanted.partition(":")[0]]
+        return next((forge for home, forge in homes if home == wanted), next(iter(near), None))
 
     def _match(self, word: str) -> Link | None:
         word = word.lstrip("*_~'").rstrip(".:!?*_~'")
         if short := _SHORT.fullmatch(word):
-            forge = "github" if short["github"] else "gitlab"
-            return _link(forge, self._roots[forge][0], short[forge], "pull", short["pull"] or short["merge"])
+            for forge, roots in self._roots.items():
+                if roots and short["sign"] == _SHAPES[forge].sign and forge in forges_for(short["repo"]):
+                    return _link(forge, roots[0], short["repo"], "pull", short["pull"])
         if not (address := _address(word)):
             return None
-        for forge, pattern in (("github", _GITHUB), ("gitlab", _GITLAB)):
-            for root in self._roots[forge]:
+        for forge, roots in self._roots.items():
+            for root in roots:
                 folder = urlsplit(root).path
                 if address[0] != _host(root) or not address[1].startswith(folder):
                     continue
-                if match := pattern.fullmatch(address[1].removeprefix(folder)):
+                if match := _SHAPES[forge].change.fullmatch(address[1].removeprefix(folder)):
                     kind = next(kind for kind in ("pull", "commit", "compare") if match[kind])
                     return _link(forge, root, match["repo"], kind, match[kind])
         return None
-
-
-def github_roots(api_url: str) -> list[str]:
-    api = urlsplit(api_url)
-    host = api.netloc.rpartition("@")[2].lower()
-    if host == "api.github.com" or (host.startswith("api.") and host.endswith(".ghe.com")):
-        return [f"https://{host.removeprefix('api.')}"]
-    own = f"{api.scheme}://{host}"
-    # An Enterprise Server has repositories of its own: github.com's acme/pay is not its acme/pay.
-    return [own] if api.path == "/api/v3" and not is_loopback(api_url) else ["https://github.com", own]
 
 
 def _address(word: str) -> tuple[str, str] | None:
@@ -188,4 +176,4 @@ def _link(forge: str, root: str, repo: str, kind: str, ref: str) -> Link | None:
             return None
     else:
         ref = str(int(ref)) if kind == "pull" else ref.lower()
-    return Link(forge, repo, kind, ref, f"{root}/{repo}/{_PAGES[forge][kind]}/{quote(ref, safe='/:')}")
+    return Link(forge, repo, kind, ref, f"{root}/{repo}/{_SHAPES[forge].pages[kind]}/{quote(ref, safe='/:')}")

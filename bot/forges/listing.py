@@ -18,10 +18,12 @@ def no_changes(label: str) -> Refused:
     return Refused(f"{label} changes no files, so there is nothing to review. Check the link.")
 
 
-async def commits_of(api: Api, pull_path: str) -> list[dict[str, Any]]:
+async def commits_of(api: Api, pull_path: str, query: str = "") -> list[dict[str, Any]]:
     """A review can do without them, so it neither waits nor fails."""
     try:
-        return await api.first_page(f"{pull_path}/commits?per_page=100", "the commits", patient=False)
+        return await api.first_page(
+            api.sized(f"{pull_path}/commits{query}", 100), "the commits", patient=False
+        )
     except PrecedentError:
         return []
 

@@ -1,4 +1,4 @@
-"""Untrusted text in a comment, on GitHub and GitLab alike."""
+"""Untrusted text in a comment, on every forge alike."""
 
 import re
 
@@ -6,7 +6,7 @@ from bot.redact import redact
 from bot.text import without_controls
 
 _MAX_BODY = 65_000
-# Both find mentions, references and addresses after they have rendered the Markdown, so a backslash
+# Forges find mentions, references and addresses after they have rendered the Markdown, so a backslash
 # does not stop them. An invisible word joiner does.
 _JOINER = "\u2060"
 _LINKED = re.compile(

@@ -60,8 +60,8 @@ def lines_above(comment: Comment) -> int:
     return comment.line - comment.start_line if comment.line and comment.start_line else 0
 
 
-def inline_body(comment: Comment, suggestion: str) -> str:
-    """`suggestion` is the forge's name for a fence that can be committed."""
+def inline_body(comment: Comment, suggestion: str = "") -> str:
+    """`suggestion` is the forge's name for a fence that can be committed, if it has one."""
     can_commit = comment.side == "new" and lines_above(comment) <= _MAX_SUGGESTED_LINES
     return postable(_with_code(comment, suggestion if can_commit else ""))
 

@@ -3,15 +3,19 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from email.utils import parsedate_to_datetime
 
-from bot.errors import Refused
+from bot.errors import Refused, Unavailable
 from bot.forges.api import Api, Json, has_more, id_at, objects, time_at
-from bot.forges.transport import ApiCall
+from bot.forges.limits import RateLimited
+from bot.forges.transport import ApiCall, Response
 
 # An entry can show up after newer ones have, and a GitLab note can leave its request's time a minute behind.
 _OVERLAP = 120.0
 _PAGE_SIZE = 30
+_PARTS = 5
 _MAX_PAGES = 200
 
 
@@ -28,58 +32,71 @@ class Watermark:
     def floor(self) -> float:
         return (self.newest or 0) - _OVERLAP
 
-    def is_new(self, key: str, when: float, state: str = "") -> bool:
+    def is_new(self, key: str, when: float, state: object) -> bool:
         if when < self.floor:
             return False
-        earlier = self.seen.get(key)
-        self.seen[key] = (when, state)
-        return earlier is None or earlier[1] != state
+        earlier, digest = self.seen.get(key), hashlib.sha256(repr(state).encode()).hexdigest()[:12]
+        self.seen[key] = (when, digest)
+        return earlier is None or earlier[1] != digest
 
     def advance(self) -> None:
         self.newest = max([self.newest or 0, *(when for when, _ in self.seen.values())])
         self.seen = {key: entry for key, entry in self.seen.items() if entry[0] >= self.floor}
 
 
+@dataclass(slots=True)
+class Recent:
+    entries: list[Json] = field(default_factory=list)
+    """Newest first."""
+    read_at: float = float("inf")
+    was_redirected: bool = False
+
+    def is_settled(self, entry: Json) -> bool:
+        """Times are in whole seconds, so a second update in the one that it was read in would not show."""
+        return _updated(entry) < self.read_at - 1
+
+    def new_to(self, mark: Watermark, state: Callable[[Json], object]) -> list[Json]:
+        """Oldest first. The mark moves past them."""
+        found = [e for e in self.entries if mark.is_new(id_at(e, "id"), _updated(e), state(e))]
+        mark.advance()
+        return found[::-1]
+
+
 def load_marks(cursor: str | None, count: int) -> list[Watermark]:
-    if not cursor:
-        return [Watermark() for _ in range(count)]
+    """A cursor from an earlier release may have fewer. The rest start now."""
     try:
-        marks = [Watermark(**fields) for fields in json.loads(cursor)]
+        marks = [Watermark(**fields) for fields in json.loads(cursor or "[{}]")]
     except (ValueError, TypeError):
         marks = []
-    if len(marks) != count:
+    if not 0 < len(marks) <= count:
         raise _damaged()
-    return marks
+    return marks + [Watermark() for _ in range(count - len(marks))]
 
 
 def dump_marks(*marks: Watermark) -> str:
     return json.dumps([asdict(mark) for mark in marks], separators=(",", ":"))
 
 
-async def changed(
-    api: Api, path: str, what: str, mark: Watermark, state: Callable[[Json], object] = lambda _: ""
-) -> list[Json]:
-    """Oldest first. `path` lists by `updated_at`, newest first, and never varies: an ETag is per URL."""
-    found = []
+async def recent(api: Api, path: str, what: str, *marks: Watermark) -> Recent:
+    """What any of the marks may lack.
+
+    `path` lists by `updated_at`, newest first, and never varies: an ETag is per URL.
+    """
+    etag, found = marks[0].etag if len({mark.etag for mark in marks}) == 1 else "", Recent()
     for number in range(1, _MAX_PAGES + 1):
-        etag = mark.etag if number == 1 else ""
-        reply = await api.send(ApiCall(f"{path}&per_page={_PAGE_SIZE}&page={number}", etag=etag))
-        if reply.status == 304:
-            return []
-        entries = objects(api.json(reply, what, list))
-        times = [time_at(entry, "updated_at").timestamp() for entry in entries]
-        if number == 1:
-            mark.etag = reply.headers.get("etag", "")
-            mark.newest = max(times, default=0) if mark.newest is None else mark.newest
-        for entry, when in zip(entries, times, strict=True):
-            if mark.is_new(
-                id_at(entry, "id"), when, hashlib.sha256(repr(state(entry)).encode()).hexdigest()[:12]
-            ):
-                found.append(entry)
-        if not has_more(reply, len(entries), _PAGE_SIZE) or times[-1] < mark.floor:
+        entries, more, reply = await _page(api, path, what, number, _PAGE_SIZE, etag if number == 1 else "")
+        found.entries += entries
+        found.was_redirected |= reply.was_redirected
+        if number == 1 and reply.status != 304:
+            with suppress(ValueError):
+                found.read_at = parsedate_to_datetime(reply.headers.get("date", "")).timestamp()
+            is_settled = all(map(found.is_settled, entries))
+            for mark in marks:
+                mark.etag = reply.headers.get("etag", "") if is_settled else ""
+                mark.newest = max(map(_updated, entries), default=0) if mark.newest is None else mark.newest
+        if not more or _updated(entries[-1]) < min(mark.floor for mark in marks):
             break
-    mark.advance()
-    return found[::-1]
+    return found
 
 
 async def older_page(
@@ -91,11 +108,37 @@ async def older_page(
         number, (before, below) = int(number), map(float, last)
     except (ValueError, TypeError):
         raise _damaged() from None
-    reply = await api.send(ApiCall(f"{path}&per_page={size}&page={number}"))
-    entries = objects(api.json(reply, what, list))
+    entries, more, _ = await _page(api, path, what, number, size)
     fresh = [entry for entry in entries if _age(entry) < (before, below)]
     following = json.dumps([number + 1, *min(map(_age, fresh), default=(before, below))])
-    return fresh, following if has_more(reply, len(entries), size) else None
+    return fresh, following if more else None
+
+
+async def _page(
+    api: Api, path: str, what: str, number: int, size: int, etag: str = ""
+) -> tuple[list[Json], bool, Response]:
+    """Also whether more follow. In a large repository a page can time out, and is then read in parts."""
+    can_split = size % _PARTS == 0
+    call = ApiCall(f"{api.sized(path, size)}&page={number}", etag=etag, retries=not can_split)
+    try:
+        reply = await api.send(call)
+        entries = [] if reply.status == 304 else objects(api.json(reply, what, list))
+    except Unavailable as error:
+        if isinstance(error, RateLimited) or not can_split:
+            raise
+        entries = []
+        for part in range((number - 1) * _PARTS + 1, number * _PARTS + 1):
+            some, more, reply = await _page(api, path, what, part, size // _PARTS)
+            entries += some
+            if not more:
+                break
+        # A part's ETag says nothing of the whole page.
+        return entries, more, replace(reply, headers={})
+    return entries, has_more(reply, len(entries), size), reply
+
+
+def _updated(entry: Json) -> float:
+    return time_at(entry, "updated_at").timestamp()
 
 
 def _age(entry: Json) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
@@ -24,6 +24,11 @@ _MAX_JSON_BYTES = 3 * MAX_BYTES
 class Service:
     name: str
     url: str
+    """Of its API. Empty if it has no usual one, and none is set."""
+    sites: tuple[str, ...]
+    """The web addresses whose links are its own, the usual one first."""
+    is_default: bool
+    """Nobody has pointed it anywhere."""
     url_setting: str
     token_setting: str
     token_header: str
@@ -33,6 +38,8 @@ class Service:
     """What a token must be given to read a change."""
     write_limits: tuple[tuple[int, int], ...]
     """How many writes it takes in how many seconds."""
+    page_size: str = "per_page"
+    """The parameter that sets it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +51,9 @@ class ApiCall:
     diff_type: str | None = None
     etag: str = ""
     patient: bool = True
-    """Whether to wait and try again after a passing failure."""
+    """Whether to wait and try again after a passing failure or a short rate limit."""
+    retries: bool = True
+    """Off, it waits only for a rate limit."""
     repeatable: bool = False
     """For a POST: sending it twice does no harm."""
     writes: int | None = None
@@ -61,6 +70,7 @@ class Response:
     headers: Mapping[str, str]
     body: bytes
     next_url: str | None
+    was_redirected: bool = False
 
 
 class Unreachable(Unavailable):
@@ -87,9 +97,11 @@ class Transport:
 
     async def exchange(self, call: ApiCall, token: str | None) -> Response:
         service = self._service
+        if not service.url:
+            raise Refused(f"{service.name} is not set up. Set {service.url_setting} to its address.")
         url = service.url + call.path if call.path.startswith("/") else call.path
         headers = self._headers(call, token)
-        for _ in range(_MAX_REDIRECTS + 1):
+        for redirects in range(_MAX_REDIRECTS + 1):
             if not self.is_ours(url):
                 raise Refused(
                     f"{service.name} redirected to another host, which was not contacted. "
@@ -97,7 +109,7 @@ class Transport:
                 )
             reply = await self._once(url, call, headers)
             if reply.status not in (301, 302, 307, 308) or "location" not in reply.headers:
-                return reply
+                return replace(reply, was_redirected=redirects > 0)
             url = urljoin(url, reply.headers["location"])
         raise Unavailable(f"{service.name} redirects in a loop. Check {service.url_setting}.")
 

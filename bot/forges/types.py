@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from bot.diffs.types import Diff
 from bot.forges.links import Link
@@ -12,7 +12,6 @@ PullState = Literal["open", "closed", "merged"]
 StatusState = Literal["pending", "success", "skipped", "failure", "error"]
 """`skipped` passes, for a change that is not to be reviewed."""
 ResolutionReason = Literal["addressed", "invalid", "wont_fix"]
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,11 +140,18 @@ class ReviewThread:
 
 
 @dataclass(frozen=True, slots=True)
-class Polled(Generic[_Item]):
-    items: tuple[_Item, ...]
-    """Oldest first."""
-    cursor: str
-    """Store it once the items are dealt with. The same cursor gives them again."""
+class News:
+    """Store the cursors once it is dealt with. The same cursors give it again."""
+
+    pulls: tuple[PullRequest, ...]
+    comments: tuple[PostedComment, ...]
+    """Both oldest first."""
+    pulls_cursor: str
+    comments_cursor: str
+    fault: str | None = None
+    """Why the comments could not be read. They will come with a later poll."""
+    renamed: str | None = None
+    """The repository's new name."""
 
 
 @dataclass(frozen=True, slots=True)

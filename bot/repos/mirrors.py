@@ -20,19 +20,18 @@ from bot.repos.git import Git, GitFailed, RepositoryUnavailable, inherited
 from bot.repos.tree import CommitTree
 
 RETRY_TOO_LARGE = timedelta(days=7)
+NO_ACCESS, SERVER_FAILED = "no access to it", "its server is failing"
 
 _MAX_PACKS = 200
 _SHA = re.compile(r"[0-9a-f]{40}")
 _REF = re.compile(r"HEAD|refs/[^\s:*?\[\\^~\0]+")
 _INCOMING = "refs/incoming"
-_FETCH = (
-    "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-auto-gc",
-    "--no-write-fetch-head",
-)  # fmt: skip
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head")
 # Git's own words are never passed on: they can quote the server, which has seen the token.
 _REASONS = {
+    r"(?:error:|HTTP) (?:5\d\d|429)": (SERVER_FAILED, "Try again later."),
     r"could not read Username|Authentication failed|error: 40[134]|repository '.*' not found": (
-        "no access to it", "Check that the token may read the repository's contents.",
+        NO_ACCESS, "Check that the token may read the repository's contents.",
     ),
     r"error: 30\d": ("its address redirects elsewhere", "Use the repository's current address."),
     r"couldn't find remote ref|not our ref|unadvertised object": ("the commit is no longer there", ""),
@@ -47,7 +46,6 @@ class Remote:
     url: str
     """An http(s) clone URL with no credentials in it."""
     user: str = "x-access-token"
-    """`oauth2` on GitLab."""
     token: str | None = field(default=None, repr=False)
 
 
@@ -71,6 +69,8 @@ class Mirrors:
     enabled: bool = True
     clock: Clock = field(default_factory=Clock)
     timeout: float = 120
+    depth: int = 1
+    """How many commits a fetch brings."""
 
     async def tree(self, remote: Remote, ref: str, sha: str) -> CommitTree:
         """The commit `sha`, which `ref` (such as `refs/pull/7/head`) is expected to point to."""
@@ -174,7 +174,7 @@ class Mirrors:
         )
         failure = None
         try:
-            online.run(*_FETCH, "--", remote.url, f"+{source}:{_INCOMING}")
+            online.run(*_FETCH, f"--depth={self.depth}", "--", remote.url, f"+{source}:{_INCOMING}")
         except GitFailed as error:
             failure = _explained(error.stderr)
         if sum(file.stat().st_size for file in git.folder.glob("objects/pack/*")) > self.max_bytes:

@@ -4,6 +4,7 @@ import pytest
 
 from bot.clock import Clock
 from bot.forges.client import Forges
+from bot.settings import Settings
 from tests.fakes.forges import FakeGitHub, FakeGitLab, github_description
 
 
@@ -20,6 +21,11 @@ class RecordingClock(Clock):
 
     async def sleep(self, seconds):
         self.slept.append(seconds)
+
+
+def settings_of(**given):
+    """Named as `Settings` has them, whatever this machine's environment holds."""
+    return Settings.model_validate({name.upper(): value for name, value in given.items()})
 
 
 class PostingForges(Forges):
@@ -61,9 +67,9 @@ def forge(request, github, gitlab):
 
 
 @pytest.fixture
-def client(forge, github, forges):
+def client(forge, forges):
     """The bot's side of `forge`."""
-    return forges["github" if forge is github else "gitlab"]
+    return forges[forge.name]
 
 
 @pytest.fixture
@@ -73,7 +79,7 @@ async def connect(github, gitlab, clock):
     def connect(**changes):
         settings = {"github_api_url": github.url, "github_token": github.token}
         settings |= {"gitlab_url": gitlab.url, "gitlab_token": gitlab.token}
-        made.append(PostingForges(**settings | changes, clock=clock))
+        made.append(PostingForges(settings_of(**settings | changes), clock))
         return made[-1]
 
     yield connect

@@ -7,6 +7,7 @@ import pytest
 from bot.clock import Clock
 from bot.forges.client import Forges
 from tests.fakes.forges import Repository
+from tests.forges.conftest import settings_of
 
 pytestmark = pytest.mark.slow
 
@@ -52,7 +53,7 @@ async def test_a_private_repository_is_fetched_only_with_its_token(forge, client
 async def test_the_clone_address_is_on_the_host_that_the_token_is_for(api, site):
     """No request is made."""
     gitlab = {"gitlab_url": "https://acme.example/lab/", "gitlab_token": None}
-    forges = Forges(github_api_url=api, github_token="t", **gitlab, clock=Clock())
+    forges = Forges(settings_of(github_api_url=api, github_token="t", **gitlab), Clock())
 
     assert await forges["github"].git_remote("a/b") == (f"{site}/a/b.git", "x-access-token", "t")
     assert await forges["gitlab"].git_remote("a/b/c") == (

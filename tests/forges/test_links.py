@@ -6,13 +6,12 @@ from bot.clock import Clock
 from bot.errors import Refused
 from bot.forges.client import Forges
 from bot.forges.links import Link, repo_of_remote
+from tests.forges.conftest import settings_of
 
 
-def configured(github="https://api.github.com", gitlab="https://gitlab.com"):
+def configured(github="https://api.github.com", gitlab="https://gitlab.com", **others):
     """These tests only parse, so no request is ever made."""
-    return Forges(
-        github_api_url=github, github_token=None, gitlab_url=gitlab, gitlab_token=None, clock=Clock()
-    )
+    return Forges(settings_of(github_api_url=github, gitlab_url=gitlab, **others), Clock())
 
 
 @pytest.mark.parametrize(

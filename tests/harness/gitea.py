@@ -90,7 +90,15 @@ def gitea_server():
         try:
             with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as http:
                 _wait(lambda: _is_up(http, server, folder), "Gitea to start")
-                admin = ["--admin", "--username", _ADMIN, "--password", PASSWORD, "--email", "op@example.test"]
+                admin = [
+                    "--admin",
+                    "--username",
+                    _ADMIN,
+                    "--password",
+                    PASSWORD,
+                    "--email",
+                    "op@example.test",
+                ]
                 create = [*command, "admin", "user", "create", "--must-change-password=false", *admin]
                 subprocess.run(create, check=True, capture_output=True, **how)
                 yield GiteaSite(http, folder)
@@ -243,7 +251,9 @@ class GiteaSite:
         if draft is not None:
             details["title"] = "WIP: " * draft + self.pull(repo, number)["title"].removeprefix("WIP: ")
         if labels:
-            made = [self.api("POST", f"/repos/{repo}/labels", {"name": n, "color": "#777777"}) for n in labels]
+            made = [
+                self.api("POST", f"/repos/{repo}/labels", {"name": n, "color": "#777777"}) for n in labels
+            ]
             details["labels"] = [label["id"] for label in made]
         if details:
             self.api("PATCH", f"/repos/{repo}/pulls/{number}", details)
@@ -255,14 +265,19 @@ class GiteaSite:
     def comment(self, repo, number, body, *, author="grace", path=None, line=None, side="new"):
         """With `path` and `line` it starts a thread on the diff."""
         if path:
-            review = {"event": "COMMENT", "comments": [{"path": path, f"{side}_position": line, "body": body}]}
+            review = {
+                "event": "COMMENT",
+                "comments": [{"path": path, f"{side}_position": line, "body": body}],
+            }
             self.api("POST", f"/repos/{repo}/pulls/{number}/reviews", review, by=author)
         else:
             self.api("POST", f"/repos/{repo}/issues/{number}/comments", {"body": body}, by=author)
         return self.comments(repo, number, by=author)[-1]
 
     def submit_review(self, repo, number, body, *, author="grace"):
-        self.api("POST", f"/repos/{repo}/pulls/{number}/reviews", {"event": "COMMENT", "body": body}, by=author)
+        self.api(
+            "POST", f"/repos/{repo}/pulls/{number}/reviews", {"event": "COMMENT", "body": body}, by=author
+        )
 
     def reply(self, comment, body, *, author="grace"):
         """Through the web page's form, as no API can: it joins the review that it answers."""
@@ -288,7 +303,10 @@ class GiteaSite:
             said.append(each := Said(entry["id"], repo, number, _account(entry["user"]), entry["body"]))
             if "path" in entry:
                 each.path, each.line = entry["path"], entry["position"] or entry["original_position"]
-                each.side, each.review = "new" if entry["position"] else "old", entry["pull_request_review_id"]
+                each.side, each.review = (
+                    "new" if entry["position"] else "old",
+                    entry["pull_request_review_id"],
+                )
                 each.resolved_by = entry["resolver"] and _account(entry["resolver"])
                 first = firsts.setdefault((each.path, each.side, each.line), each)
                 each.parent = None if first is each else first
@@ -335,7 +353,9 @@ class GiteaSite:
                 self.account(login)
             browser.post("/user/login", data={"user_name": login, "password": PASSWORD})
             browser.get("/user/settings")
-            reply = browser.post(path, data=form | {"origin": "timeline", "_csrf": browser.cookies.get("_csrf")})
+            reply = browser.post(
+                path, data=form | {"origin": "timeline", "_csrf": browser.cookies.get("_csrf")}
+            )
             assert reply.is_success, f"{path}: {reply.status_code} {reply.text[:500]}"
 
 
@@ -350,5 +370,8 @@ if __name__ == "__main__":
         for person in ("ada", "grace"):
             gitea.set_role("acme/pay", person, "write")
         print(f"export GITEA_URL={gitea.url} GITEA_TOKEN={gitea.token}")
-        print(f"# ada and grace may write to acme/pay, with the password {PASSWORD}. Ctrl-C ends it.", flush=True)
+        print(
+            f"# ada and grace may write to acme/pay, with the password {PASSWORD}. Ctrl-C ends it.",
+            flush=True,
+        )
         signal.pause()

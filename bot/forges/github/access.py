@@ -1,16 +1,18 @@
 """Who we are on GitHub, and who may do what in a repository."""
 
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from bot.clock import Clock
 from bot.errors import Refused
 from bot.forges.api import Api, Credentials, id_at, is_passing, text_at, value_at
+from bot.forges.forge import Forge
 from bot.forges.github.app import AppCredentials
 from bot.forges.github.graphql import GraphQL
 from bot.forges.github.payloads import account
-from bot.forges.links import Link, github_roots, pull_link
+from bot.forges.links import is_loopback
 from bot.forges.transport import ApiCall, Service
 from bot.forges.types import Account, GitRemote, HostedRepo, MissingPermission
+from bot.settings import Settings, reveal
 
 _NO_COMMIT = "0" * 40
 # Each permission, and a request that shows whether a token has it. The writes are empty, so none can succeed.
@@ -24,14 +26,18 @@ _PERMISSIONS = (
 _TITLES = {"contents": "Contents", "pull_requests": "Pull requests", "statuses": "Commit statuses"}
 
 
-class GitHubAccess:
-    def __init__(
-        self, url: str, token: str | None, clock: Clock, app_id: str | None, app_key: str | None
-    ) -> None:
+class GitHubAccess(Forge):
+    name = "github"
+
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        url, token = settings.github_api_url.strip().rstrip("/"), reveal(settings.github_token)
+        app_id, app_key = settings.github_app_id, reveal(settings.github_app_key)
         self._app = AppCredentials(token, app_id or "", app_key or "", clock) if app_id or app_key else None
         service = Service(
             name="GitHub",
             url=url,
+            sites=_sites(url),
+            is_default=url == "https://api.github.com",
             url_setting="GITHUB_API_URL",
             token_setting="GITHUB_TOKEN (or the App)" if self._app else "GITHUB_TOKEN",
             token_header="Authorization: Bearer {}",
@@ -42,20 +48,16 @@ class GitHubAccess:
         self.api = Api(service, self._app or Credentials(token), clock)
         if self._app:
             self._app.api = self.api
-        self._sites = github_roots(url)
+        self._sites = service.sites
         self._identities: dict[bool, Account] = {}
         self._graphql = GraphQL(self.api)
-
-    def pull_link(self, repo: str, number: int) -> Link:
-        return pull_link("github", self._sites[0], repo, number)
 
     async def repository(self, repo: str) -> HostedRepo:
         facts = await self.api.get(f"/repos/{repo}", repo)
         name, branch = (text_at(facts, "full_name") or repo).lower(), text_at(facts, "default_branch")
-        reply = await self.api.send(ApiCall(f"/repos/{repo}/git/ref/heads/{quote(branch)}"))
-        ref = None if reply.status in (403, 404, 409) else self.api.json(reply, repo, dict)
+        ref = await self.api.find(f"/repos/{repo}/git/ref/heads/{quote(branch)}", repo, (403, 404, 409))
         head, private = text_at(ref, "object", "sha") or None, bool(facts.get("private"))
-        return HostedRepo("github", name, f"{self._sites[0]}/{name}", private, branch, head)
+        return HostedRepo(self.name, name, f"{self._sites[0]}/{name}", private, branch, head)
 
     async def git_remote(self, repo: str) -> GitRemote:
         # The last address is on the API's own host, which is the only one to see the token.
@@ -131,6 +133,16 @@ class GitHubAccess:
         if reply.status == 401 or is_passing(reply):
             self.api.check(reply, "a check of permissions")
         return reply.status != 403 and not (is_write and reply.status == 404)
+
+
+def _sites(api_url: str) -> tuple[str, ...]:
+    api = urlsplit(api_url)
+    host = api.netloc.rpartition("@")[2].lower()
+    if host == "api.github.com" or (host.startswith("api.") and host.endswith(".ghe.com")):
+        return (f"https://{host.removeprefix('api.')}",)
+    own = f"{api.scheme}://{host}"
+    # An Enterprise Server has repositories of its own: github.com's acme/pay is not its acme/pay.
+    return (own,) if api.path == "/api/v3" and not is_loopback(api_url) else ("https://github.com", own)
 
 
 def _permission_path(repo: str, account: Account) -> str:

@@ -5,5 +5,5 @@ from bot.forges.github.posting import GitHubPosting
 from bot.forges.github.pulls import GitHubPulls
 
 
-class GitHub(GitHubChanges, GitHubPulls, GitHubPosting):
+class Client(GitHubChanges, GitHubPulls, GitHubPosting):
     pass

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from bot.forges.api import Json, WriteRefused, id_at, text_at
+from bot.forges.api import Json, id_at, text_at
 from bot.forges.github import payloads
 from bot.forges.github.access import GitHubAccess
 from bot.forges.github.payloads import ON_DIFF, ON_PULL, REVIEW
@@ -19,8 +19,8 @@ Placed = list[Comment | None]
 
 
 class GitHubPosting(GitHubAccess):
-    async def own_comments(self, link: Link) -> list[PostedComment]:
-        me, found = await self.identity(link.repo), []
+    async def comments(self, link: Link) -> list[PostedComment]:
+        found = []
         for kind, path in (
             (ON_DIFF, f"{_pull(link)}/comments"),
             (REVIEW, f"{_pull(link)}/reviews"),
@@ -29,9 +29,7 @@ class GitHubPosting(GitHubAccess):
             found += [
                 payloads.comment(link, entry, kind)
                 for entry in await self.api.all(path, link.label)
-                if id_at(entry, "user", "id") == me.id
-                and entry.get("body")
-                and entry.get("state") != "PENDING"
+                if entry.get("body") and entry.get("state") != "PENDING"
             ]
         return sorted(found, key=lambda comment: comment.created_at)
 
@@ -83,12 +81,7 @@ class GitHubPosting(GitHubAccess):
         return True
 
     async def _write(self, call: ApiCall, link: Link, *, unless: tuple[int, ...]) -> Json | None:
-        try:
-            return await self.api.write(call, f"a comment on {link.label}")
-        except WriteRefused as refusal:
-            if refusal.status not in unless:
-                raise
-            return None
+        return await self.api.write_unless(unless, call, f"a comment on {link.label}")
 
     async def _review(
         self, link: Link, sha: str | None, body: str, comments: Sequence[Comment], placed: Placed

@@ -1,21 +1,25 @@
 """What happens on GitHub's pull requests: their states, comments and threads."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from bot.errors import Unavailable
 from bot.forges.api import Json, id_at, objects, text_at, value_at
 from bot.forges.github import payloads
 from bot.forges.github.access import GitHubAccess
 from bot.forges.github.graphql import QueryRefused
-from bot.forges.github.payloads import ON_DIFF, ON_PULL
+from bot.forges.github.payloads import ON_DIFF, ON_PULL, REVIEW
+from bot.forges.limits import RateLimited
 from bot.forges.links import Link
-from bot.forges.polling import changed, dump_marks, load_marks, older_page
-from bot.forges.types import CommentPage, Polled, PostedComment, PullRequest, ReviewThread
+from bot.forges.polling import Watermark, older_page, recent
+from bot.forges.types import CommentPage, PostedComment, PullRequest, ReviewThread
 
 _NEWEST_FIRST = "sort=updated&direction=desc"
 _PULL_NUMBER = re.compile(r"/pull/(\d+)#")
 _MAX_PAGES = 100
+# GitHub gives up on a query that could return many thousands of threads.
+_PULLS_A_QUERY = 10
 _THREADS = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
@@ -44,27 +48,29 @@ _UNRESOLVE = "mutation($id: ID!) { unresolveReviewThread(input: { threadId: $id 
 
 
 class GitHubPulls(GitHubAccess):
-    async def pull_request(self, link: Link) -> PullRequest:
-        return payloads.pull_request(
-            link, await self.api.get(f"/repos/{link.repo}/pulls/{link.ref}", link.label)
-        )
+    _RECENT_PULLS = f"state=all&{_NEWEST_FIRST}"
+    _OPEN_PULLS = "state=open&direction=asc"
+    _ACTIVITY = ("updated_at",)
+    _COMMENT_LISTS = 2
 
-    async def poll_pulls(self, repo: str, cursor: str | None) -> Polled[PullRequest]:
-        def typed(entry: Json) -> PullRequest:
-            return payloads.pull_request(self.pull_link(repo, int(id_at(entry, "number") or 0)), entry)
+    def _pulls_path(self, repo: str) -> str:
+        return f"/repos/{repo}/pulls"
 
-        [mark], path = load_marks(cursor, 1), f"/repos/{repo}/pulls"
-        entries = await changed(self.api, f"{path}?state=all&{_NEWEST_FIRST}", repo, mark, typed)
-        if not cursor:
-            entries = await self.api.all(f"{path}?state=open&direction=asc", repo)
-        return Polled(tuple(map(typed, entries)), dump_marks(mark))
+    async def _pull_request(self, link: Link, entry: Json) -> PullRequest:
+        return payloads.pull_request(link, entry)
 
-    async def poll_comments(self, repo: str, cursor: str | None) -> Polled[PostedComment]:
-        marks, found = load_marks(cursor, 2), []
+    async def _listed_comments(self, repo: str, marks: Sequence[Watermark]) -> list[PostedComment]:
+        found = []
         for mark, listing, kind in zip(marks, ("issues", "pulls"), (ON_PULL, ON_DIFF), strict=True):
-            entries = await changed(self.api, f"/repos/{repo}/{listing}/comments?{_NEWEST_FIRST}", repo, mark)
-            found += self._comments(repo, entries if cursor else [], kind)
-        return Polled(tuple(sorted(found, key=lambda comment: comment.created_at)), dump_marks(*marks))
+            latest = await recent(self.api, f"/repos/{repo}/{listing}/comments?{_NEWEST_FIRST}", repo, mark)
+            found += self._comments(repo, latest.new_to(mark, lambda entry: entry.get("body")), kind)
+        return found
+
+    async def _unlisted_comments(self, link: Link, entry: Json) -> list[PostedComment]:
+        """What people type when they submit a review."""
+        reviews = await self.api.all(f"/repos/{link.repo}/pulls/{link.ref}/reviews", link.label)
+        said = (review for review in reviews if review.get("body") and review.get("state") != "PENDING")
+        return [payloads.comment(link, review, REVIEW) for review in said]
 
     async def threads(self, link: Link) -> list[ReviewThread]:
         threads = (payloads.review_thread(link, node) for node in await self._thread_nodes(link))
@@ -89,7 +95,9 @@ class GitHubPulls(GitHubAccess):
         comments = self._comments(repo, entries, ON_DIFF)
         # Without a token, all that is known is that a comment has lost its line.
         outdated = {id_at(e, "id") for e in entries if not e.get("line") and e.get("subject_type") != "file"}
-        outcomes = await self._outcomes(repo, {comment.link for comment in comments})
+        links, outcomes = list(dict.fromkeys(comment.link for comment in comments)), {}
+        for start in range(0, len(links), _PULLS_A_QUERY):
+            outcomes |= await self._outcomes(repo, links[start : start + _PULLS_A_QUERY])
         judged = (
             replace(c, acted_on=outcomes.get(c.thread or "", c.id.removeprefix(ON_DIFF) in outdated))
             for c in comments
@@ -112,14 +120,16 @@ class GitHubPulls(GitHubAccess):
             variables["after"] = text_at(page, "pageInfo", "endCursor")
         return nodes
 
-    async def _outcomes(self, repo: str, links: set[Link]) -> dict[str, bool]:
-        """Whether each thread of these pull requests was acted on, in one query."""
-        if not links or not await self.api.credentials.token_for(f"/repos/{repo}"):
+    async def _outcomes(self, repo: str, links: Sequence[Link]) -> dict[str, bool]:
+        """Whether each thread of these pull requests was acted on. The history can do without that."""
+        if not await self.api.credentials.token_for(f"/repos/{repo}"):
             return {}
         pulls = " ".join(f"p{link.ref}: pullRequest(number: {link.ref}) {{ ...outcomes }}" for link in links)
         try:
             data = await self._graphql.query(repo, _OUTCOMES % pulls, _owner_and_name(repo), partial=True)
-        except QueryRefused:
+        except RateLimited:
+            raise
+        except (QueryRefused, Unavailable):
             return {}
         threads = (
             payloads.review_thread(link, node)

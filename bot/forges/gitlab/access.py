@@ -6,21 +6,29 @@ from urllib.parse import quote
 from bot.clock import Clock
 from bot.errors import Unavailable
 from bot.forges.api import Api, Credentials, Json, id_at, is_passing, number_at, text_at, value_at
-from bot.forges.links import Link, pull_link
+from bot.forges.forge import Forge
+from bot.forges.links import Link, is_loopback
 from bot.forges.transport import ApiCall, Service
 from bot.forges.types import Account, GitRemote, HostedRepo, MissingPermission
+from bot.settings import Settings, reveal
 
+_PUBLIC = "https://gitlab.com"
 _REPORTER, _DEVELOPER = 20, 30
 _DIFF_PAUSES = (1, 2, 4, 8)
 # The names that GitLab gives to the accounts behind its own tokens.
 _BOT_NAME = re.compile(r"(?:project|group)_\d+_bot|service_account_")
 
 
-class GitLabAccess:
-    def __init__(self, url: str, token: str | None, clock: Clock) -> None:
+class GitLabAccess(Forge):
+    name = "gitlab"
+
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        url = settings.gitlab_url.strip().rstrip("/").removesuffix("/api/v4")
         service = Service(
             name="GitLab",
             url=f"{url}/api/v4",
+            sites=(url, _PUBLIC) if is_loopback(url) else (url,),
+            is_default=url == _PUBLIC,
             url_setting="GITLAB_URL",
             token_setting="GITLAB_TOKEN",
             token_header="PRIVATE-TOKEN: {}",
@@ -28,13 +36,10 @@ class GitLabAccess:
             needs="the read_api scope and the Reporter role",
             write_limits=((60, 60),),
         )
-        self.api = Api(service, Credentials(token), clock)
+        self.api = Api(service, Credentials(reveal(settings.gitlab_token)), clock)
         self._site = url
         self._me: Account | None = None
         self._bots: dict[str, bool] = {}
-
-    def pull_link(self, repo: str, number: int) -> Link:
-        return pull_link("gitlab", self._site, repo, number)
 
     async def repository(self, repo: str) -> HostedRepo:
         facts = await self.api.get(project(repo), repo)
@@ -49,7 +54,7 @@ class GitLabAccess:
         )
         private = facts.get("visibility") in ("private", "internal")
         return HostedRepo(
-            "gitlab", name, f"{self._site}/{name}", private, branch, text_at(tip, "commit", "id") or None
+            self.name, name, f"{self._site}/{name}", private, branch, text_at(tip, "commit", "id") or None
         )
 
     async def git_remote(self, repo: str) -> GitRemote:

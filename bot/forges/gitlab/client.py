@@ -5,5 +5,5 @@ from bot.forges.gitlab.posting import GitLabPosting
 from bot.forges.gitlab.pulls import GitLabPulls
 
 
-class GitLab(GitLabChanges, GitLabPulls, GitLabPosting):
+class Client(GitLabChanges, GitLabPulls, GitLabPosting):
     pass

@@ -1,5 +1,6 @@
 """GitLab's notes and discussions as typed values. A comment's id is the fragment of its address."""
 
+from bot.errors import Refused
 from bot.forges.api import Json, id_at, number_at, objects, text_at, time_at
 from bot.forges.gitlab.access import GitLabAccess, merge_request
 from bot.forges.links import Link
@@ -14,11 +15,24 @@ class GitLabNotes(GitLabAccess):
     async def _discussions(self, link: Link) -> list[Json]:
         """Without what GitLab itself wrote, or what only members may see: an answer could be public."""
         kept = []
-        for discussion in await self.api.all(f"{merge_request(link)}/discussions", link.label):
+        try:
+            discussions = await self.api.all(f"{merge_request(link)}/discussions", link.label)
+        except Refused:
+            if self.api.credentials.are_set:
+                raise
+            raise Refused(
+                "GitLab shows comments only to a token, even on a public project. "
+                "Set GITLAB_TOKEN to one with the read_api scope."
+            ) from None
+        for discussion in discussions:
             notes = objects(discussion.get("notes"))
             if notes := [note for note in notes if not any(map(note.get, _HIDDEN))]:
                 kept.append(discussion | {"notes": notes})
         return kept
+
+    async def comments(self, link: Link) -> list[PostedComment]:
+        found = [c for each in await self._discussions(link) for c in await self._comments(link, each)]
+        return sorted(found, key=lambda comment: comment.created_at)
 
     async def _comments(self, link: Link, discussion: Json) -> list[PostedComment]:
         notes = objects(discussion.get("notes"))

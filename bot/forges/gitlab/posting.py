@@ -26,14 +26,6 @@ _STATUS_PAUSES = (1, 2, 4)
 
 
 class GitLabPosting(GitLabNotes):
-    async def own_comments(self, link: Link) -> list[PostedComment]:
-        me, found = await self.identity(link.repo), []
-        for discussion in await self._discussions(link):
-            found += [
-                comment for comment in await self._comments(link, discussion) if comment.author.id == me.id
-            ]
-        return sorted(found, key=lambda comment: comment.created_at)
-
     async def submit_review(
         self, link: Link, sha: str | None, body: str, comments: Sequence[Comment]
     ) -> PostedReview:

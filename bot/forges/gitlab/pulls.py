@@ -8,45 +8,26 @@ from bot.forges.gitlab.access import merge_request, project
 from bot.forges.gitlab.notes import GitLabNotes
 from bot.forges.links import Link
 from bot.forges.placement import PatchLines
-from bot.forges.polling import Watermark, changed, dump_marks, load_marks, older_page
-from bot.forges.types import CommentPage, Polled, PostedComment, PullRequest, PullState, ReviewThread
+from bot.forges.polling import older_page
+from bot.forges.types import CommentPage, PostedComment, PullRequest, PullState, ReviewThread
 from bot.redact import redact
 
 # A request is `locked` for the moment that it takes to merge it.
 _STATES: dict[str, PullState] = {"opened": "open", "locked": "open", "merged": "merged"}
-_WATCHED = ("updated_at", "sha", "state", "draft", "labels", "title", "target_branch")
 _REQUESTS_A_PAGE = 20
 
 
 class GitLabPulls(GitLabNotes):
-    async def pull_request(self, link: Link) -> PullRequest:
-        return await self._pull_request(link, await self.api.get(merge_request(link), link.label))
+    _RECENT_PULLS = "state=all&order_by=updated_at&sort=desc"
+    _OPEN_PULLS = "state=opened&sort=asc"
+    _NUMBER = "iid"
+    _ACTIVITY = ("updated_at", "user_notes_count")
 
-    async def poll_pulls(self, repo: str, cursor: str | None) -> Polled[PullRequest]:
-        [mark] = load_marks(cursor, 1)
-        entries = await self._changed(repo, mark, _WATCHED)
-        if not cursor:
-            entries = await self.api.all(f"{project(repo)}/merge_requests?state=opened&sort=asc", repo)
-        pulls = [await self._pull_request(self._link(repo, entry), entry) for entry in entries]
-        return Polled(tuple(pulls), dump_marks(mark))
+    def _pulls_path(self, repo: str) -> str:
+        return f"{project(repo)}/merge_requests"
 
-    async def poll_comments(self, repo: str, cursor: str | None) -> Polled[PostedComment]:
-        """There is no list of a project's notes, so each request that changed is read."""
-        requests, notes = load_marks(cursor, 2)
-        entries = await self._changed(repo, requests, ("updated_at", "user_notes_count"))
-        notes.newest = requests.newest if notes.newest is None else notes.newest
-        found = []
-        for link in [self._link(repo, entry) for entry in entries if entry.get("user_notes_count") != 0]:
-            for discussion in await self._discussions(link):
-                for note in discussion["notes"]:
-                    if notes.is_new(id_at(note, "id"), time_at(note, "created_at").timestamp()) and cursor:
-                        found.append(
-                            await self._comment(link, note, discussion["id"], discussion["notes"][0])
-                        )
-        notes.advance()
-        return Polled(
-            tuple(sorted(found, key=lambda comment: comment.created_at)), dump_marks(requests, notes)
-        )
+    async def _unlisted_comments(self, link: Link, entry: Json) -> list[PostedComment]:
+        return await self.comments(link) if entry.get("user_notes_count") != 0 else []
 
     async def threads(self, link: Link) -> list[ReviewThread]:
         request = await self.api.get(merge_request(link), link.label)
@@ -64,7 +45,7 @@ class GitLabPulls(GitLabNotes):
         comments = []
         for entry in entries:
             if entry.get("user_notes_count") != 0:
-                comments += await self._past_comments(self._link(repo, entry), text_at(entry, "sha"))
+                comments += await self._past_comments(self._link_to(repo, entry), text_at(entry, "sha"))
         return CommentPage(tuple(comments), following)
 
     async def _past_comments(self, link: Link, head: str) -> list[PostedComment]:
@@ -105,13 +86,6 @@ class GitLabPulls(GitLabNotes):
             # After a push, GitLab moves a note to the new diff unless its line changed.
             outdated=text_at(first, "position", "head_sha") not in ("", head),
         )
-
-    async def _changed(self, repo: str, mark: Watermark, fields: tuple[str, ...]) -> list[Json]:
-        path = f"{project(repo)}/merge_requests?state=all&order_by=updated_at&sort=desc"
-        return await changed(self.api, path, repo, mark, lambda entry: [entry.get(name) for name in fields])
-
-    def _link(self, repo: str, entry: Json) -> Link:
-        return self.pull_link(repo, int(id_at(entry, "iid") or 0))
 
     async def _pull_request(self, link: Link, entry: Json) -> PullRequest:
         return PullRequest(

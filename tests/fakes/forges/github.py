@@ -7,6 +7,7 @@ from datetime import timedelta
 from aiohttp import web
 
 from tests.fakes.forges import github_graphql
+from tests.fakes.forges import github_shapes as shapes
 from tests.fakes.forges.github_routes import route
 from tests.fakes.forges.github_shapes import SITE
 from tests.fakes.forges.server import Answer, Asked, FakeForge, found
@@ -24,6 +25,7 @@ def _app_key():
 class FakeGitHub(FakeForge):
     """Answers with or without /api/v3. Lower a limit to reach it with a small change."""
 
+    name = "github"
     pull_ref = "refs/pull/{}/head"
     app_id, app_slug = "4242", "precedent-app"
 
@@ -40,6 +42,10 @@ class FakeGitHub(FakeForge):
         """Of the token, and of the App."""
         self.resolution_reasons = True
         """Off, it is an Enterprise Server whose threads lack them."""
+        self.largest_page = 100
+        """Of review comments. A larger one times out."""
+        self.most_threads = 5000
+        """How many one query may ask for."""
         self.installed = set()
         self.app_tokens = {}
         """When each expires. Clear it to revoke them."""
@@ -64,6 +70,19 @@ class FakeGitHub(FakeForge):
     def start_review(self, repo, number, *, author=None):
         """Leave a review unsubmitted, by default as the token's owner."""
         self.pull(repo, number).pending.add(author or self.login)
+
+    def submit_review(self, repo, number, body, *, author="grace"):
+        """With no comment on the diff, so that it is in no list of comments."""
+        self.add_review(self.repos[repo], self.pull(repo, number), self.account(author), {"body": body})
+
+    def add_review(self, repo, pull, user, review):
+        number, page = len(self.reviews) + 1, self.page(repo.name, "pull", pull.number)
+        review |= {"id": number, "user": shapes.user(user), "submitted_at": shapes.stamp(self.now())}
+        self.reviews.append(
+            review | {"on": pull, "pull": page, "html_url": f"{page}#pullrequestreview-{number}"}
+        )
+        self._touch(pull)
+        return self.reviews[-1]
 
     def allows(self, user, repo, needs):
         name, _, level = needs.partition(":")

@@ -50,6 +50,9 @@ def answer(hub, user, payload):
     """Failures come with status 200, beside whatever data there is."""
     from graphql import graphql_sync
 
+    if payload["query"].count("pullRequest(") * 100 > hub.most_threads:
+        return {"data": None, "errors": [{"type": "RESOURCE_LIMITS_EXCEEDED", "message": "Limits exceeded"}]}
+
     def repository(_, owner, name):
         if not (repo := hub.visible(f"{owner}/{name}".lower(), user)):
             raise _Failure("NOT_FOUND", "Could not resolve to a Repository")

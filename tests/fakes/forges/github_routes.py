@@ -160,6 +160,8 @@ def _comments(asked, comments, on_diff):
 @route("GET", REPO + "/pulls/comments", READ)
 @route("GET", PULL + "/comments", READ)
 def review_comments(hub, asked):
+    if int(asked.query.get("per_page", 30)) > hub.largest_page:
+        raise Answer(502, "Server Error")
     return _comments(asked, asked.pull.comments if asked.pull else asked.repo.comments(), True)
 
 
@@ -192,8 +194,7 @@ def _review(review):
 
 @route("GET", PULL + "/reviews", READ)
 def reviews(hub, asked):
-    page = hub.page(asked.repo.name, "pull", asked.pull.number)
-    return _paged(asked, [review for review in hub.reviews if review["pull"] == page], _review)
+    return _paged(asked, [review for review in hub.reviews if review["on"] is asked.pull], _review)
 
 
 @route("GET", PULL + "/reviews/{review_id}/comments", READ)
@@ -244,12 +245,10 @@ def add_review(hub, asked):
     placed = [(_check_body(asked, c["body"]), _place(change, c)) for c in review["comments"]]
     if "event" not in review:
         pull.pending.add(asked.user.login)
-    number, page = len(hub.reviews) + 1, hub.page(asked.repo.name, "pull", pull.number)
+    added = hub.add_review(asked.repo, pull, asked.user, review)
     for body, place in placed:
-        hub._add_comment(pull, asked.user, body, review=number, **place)
-    review |= {"id": number, "user": shapes.user(asked.user), "submitted_at": shapes.stamp(hub.now())}
-    hub.reviews.append(review | {"pull": page, "html_url": f"{page}#pullrequestreview-{number}"})
-    return _review(hub.reviews[-1])
+        hub._add_comment(pull, asked.user, body, review=added["id"], **place)
+    return _review(added)
 
 
 def _comment(asked, on_diff):

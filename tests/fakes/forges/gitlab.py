@@ -14,6 +14,7 @@ _PAGES = {"pull": "merge_requests", "commit": "commit", "compare": "compare"}
 class FakeGitLab(FakeForge):
     """With `modern` off it is like 17.9: no size flags, no raw diff, and 30 diffs a page at most."""
 
+    name = "gitlab"
     pull_ref = "refs/merge-requests/{}/head"
 
     def __init__(self, token="gitlab-test-token", clock=None):
@@ -33,6 +34,10 @@ class FakeGitLab(FakeForge):
 
     def page(self, repo, kind, ref):
         return f"{self.url}/{repo}/-/{_PAGES[kind]}/{ref}"
+
+    def submit_review(self, repo, number, body, *, author="grace"):
+        """A review's summary is a note like any other."""
+        self.comment(repo, number, body, author=author)
 
     def run_pipeline(self, repo, number, *, source="merge_request_event", merged_results=False, head=True):
         """With `merged_results` it runs on a merge commit of GitLab's own, and not on the request's head."""

@@ -5,6 +5,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from datetime import timedelta
+from email.utils import formatdate
 from urllib.parse import unquote
 
 from aiohttp import web
@@ -134,6 +135,7 @@ class FakeForge(People):
                 return web.Response(**reply | {"status": reply["status"] or 500})
         response = await self._answer(request, record)
         record.status = response.status
+        response.headers["Date"] = formatdate(self.now().timestamp(), usegmt=True)
         if self.after_request:
             self.after_request(record)
         return response

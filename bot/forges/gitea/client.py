@@ -1,0 +1,7 @@
+"""Gitea as a `Forge`."""
+
+from bot.forges.gitea.posting import GiteaPosting
+
+
+class Client(GiteaPosting):
+    pass
