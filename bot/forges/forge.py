@@ -88,7 +88,8 @@ class Forge(ABC):
         """Those that no list of the whole repository has, from each pull request that has changed."""
         found = []
         mark.newest = activity.newest if mark.newest is None else mark.newest
-        for entry in latest.new_to(activity, lambda e: [latest.is_settled(e), *map(e.get, self._ACTIVITY)]):
+        changed = latest.new_to(activity, lambda e: [latest.is_settled(e), *map(e.get, self._ACTIVITY)])
+        for entry in (each for each in latest.entries if each in changed or not latest.is_settled(each)):
             for comment in await self._unlisted_comments(self._link_to(repo, entry), entry):
                 if mark.is_new(comment.id, comment.updated_at.timestamp(), comment.body):
                     found.append(comment)

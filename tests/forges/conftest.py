@@ -6,6 +6,7 @@ from bot.clock import Clock
 from bot.forges.client import Forges
 from bot.settings import Settings
 from tests.fakes.forges import FakeGitHub, FakeGitLab, github_description
+from tests.harness.gitea import gitea, gitea_site  # noqa: F401
 
 
 class RecordingClock(Clock):
@@ -40,6 +41,24 @@ class PostingForges(Forges):
         )
 
 
+class Follower:
+    """Each poll gives what is new since the last."""
+
+    def __init__(self, client, repo="acme/pay"):
+        self.client, self.repo, self.cursors = client, repo, (None, None)
+
+    async def news(self):
+        news = await self.client.poll(self.repo, *self.cursors)
+        self.cursors = news.pulls_cursor, news.comments_cursor
+        return news
+
+    async def pulls(self):
+        return (await self.news()).pulls
+
+    async def comments(self):
+        return (await self.news()).comments
+
+
 @pytest.fixture
 def clock():
     return RecordingClock()
@@ -63,6 +82,7 @@ async def gitlab(clock):
 
 @pytest.fixture(params=["github", "gitlab"])
 def forge(request, github, gitlab):
+    """The fakes, which can be made to fail. `test_contract.py` has what must also hold on the real Gitea."""
     return github if request.param == "github" else gitlab
 
 
@@ -73,13 +93,18 @@ def client(forge, forges):
 
 
 @pytest.fixture
-async def connect(github, gitlab, clock):
+def other_settings():
+    return {}
+
+
+@pytest.fixture
+async def connect(github, gitlab, clock, other_settings):
     made = []
 
     def connect(**changes):
         settings = {"github_api_url": github.url, "github_token": github.token}
         settings |= {"gitlab_url": gitlab.url, "gitlab_token": gitlab.token}
-        made.append(PostingForges(settings_of(**settings | changes), clock))
+        made.append(PostingForges(settings_of(**settings | other_settings | changes), clock))
         return made[-1]
 
     yield connect

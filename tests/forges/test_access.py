@@ -23,22 +23,6 @@ def as_app(github, connect):
     )
 
 
-@pytest.mark.parametrize("private", [True, False])
-async def test_a_repository_is_found_by_name_or_address(forge, forges, client, private):
-    head = forge.set_files("acme/old", FILES, private=private, branch="release/2")
-    forge.rename("acme/old", REPO)
-    repo = await forges.locate("Acme/Old")
-
-    assert (repo.name, repo.private, repo.default_branch, repo.head) == (REPO, private, "release/2", head)
-    assert forges[repo.forge] is client
-    assert await forges.locate(f"<{repo.url}.git>") == repo
-
-
-async def test_an_empty_repository_has_no_head(forge, client):
-    forge.repo(REPO)
-    assert (await client.repository(REPO)).head is None
-
-
 async def test_a_name_that_fits_no_forge_or_both_says_what_to_do(github, gitlab, forges):
     github.repo(REPO), gitlab.repo(REPO)
     for text, advice in [

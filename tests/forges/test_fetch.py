@@ -41,14 +41,6 @@ def many(count):
     return {f"src/file_{number:03}.py": f"x = {number}\n" for number in range(count)}
 
 
-async def test_a_pull_request_gives_its_lines_title_and_commit(forge, fetch):
-    change = await fetch(forge.set_pull("acme/pay", 412, **EDIT, title="Retry", body="Because."))
-
-    assert added(change) == [("pay/retry.py", 21, "value_20 = eval(text)")]
-    assert (change.repo, change.title, change.description) == ("acme/pay", "Retry", "Because.")
-    assert change.sha == forge.sha("acme/pay", 412)
-
-
 async def test_commits_and_comparisons_are_read(forge, fetch):
     commit = await fetch(forge.set_commit("acme/pay", **EDIT, title="Retry", body="Because."))
     comparison = await fetch(forge.set_compare("acme/pay", "main...fix/retry", **EDIT))
@@ -70,12 +62,6 @@ async def test_nested_groups_are_one_project(gitlab, fetch):
     assert (
         await fetch("https://gitlab.com/acme/money/pay/-/merge_requests/7/diffs")
     ).repo == "acme/money/pay"
-
-
-async def test_credentials_are_redacted_everywhere_in_a_change(forge, fetch):
-    token = "ghp_" + "a1B2" * 9
-    url = forge.set_pull("acme/pay", 1, after={"a.py": f"T = '{token}'\n"}, title=token, body=f"Use {token}")
-    assert token not in repr(await fetch(url))
 
 
 @pytest.mark.parametrize("max_diff_files", [300, 1])
@@ -128,25 +114,6 @@ async def test_a_push_during_the_fetch_never_pairs_a_diff_with_another_commit(fo
     change = await fetch(url)
 
     assert (added(change), change.sha) == ([("a.py", 1, "second = 2")], forge.sha("acme/pay", 1))
-
-
-async def test_a_renamed_repository_gives_its_current_name(forge, fetch):
-    url = forge.set_pull("acme/old", 1, **EDIT, private=True)
-    forge.rename("acme/old", "acme/new")
-    assert (await fetch(url)).repo == "acme/new"
-
-
-async def test_a_private_repository_asks_for_a_token(forge, connect, fetch):
-    url = forge.set_pull("acme/pay", 1, **EDIT, private=True)
-    with pytest.raises(Refused, match=r"if it is private, set GIT\w+_TOKEN"):
-        await fetch(url, connect(github_token=None, gitlab_token=""))
-    with pytest.raises(Refused, match="rejected the token"):
-        await fetch(url, connect(github_token="expired", gitlab_token="expired"))
-
-
-async def test_an_empty_change_is_refused(forge, fetch):
-    with pytest.raises(Refused, match="changes no files"):
-        await fetch(forge.set_pull("acme/pay", 1, before=many(1), after=many(1)))
 
 
 async def test_a_redirect_to_another_host_is_not_followed(forge, fetch):
@@ -297,11 +264,6 @@ async def test_a_minimal_reply_is_enough(github, connect, fetch):
     change = await fetch(url, connect(github_api_url=f"{github.url}/api/v3/"))
 
     assert (change.repo, change.title, change.sha, len(added(change))) == ("acme/pay", "", None, 1)
-
-
-async def test_paths_are_listed_from_the_forge_that_has_the_repository(forge, forges):
-    forge.set_paths("acme/pay", many(150))
-    assert await forges.list_paths("acme/pay") == list(many(150))
 
 
 async def test_paths_are_unknown_unless_certain(github, gitlab, forges):

@@ -23,27 +23,6 @@ def inline(forge):
     return [(c.side, c.start_line, c.line, c.body) for c in forge.comments(REPO, 7) if c.path]
 
 
-async def body_at(client, link, url):
-    return next(comment.body for comment in await client.own_comments(link) if comment.url == url)
-
-
-async def test_comments_sit_on_added_kept_and_removed_lines_and_on_ranges(forge, client, link):
-    comments = [
-        Comment("a.py", 5, "Added"),
-        Comment("a.py", 8, "Kept"),
-        Comment("a.py", 30, "Removed", side="old"),
-        Comment("a.py", 7, "Range", start_line=4),
-    ]
-    review = await client.submit_review(link, forge.sha(REPO, 7), MARKER, comments)
-
-    assert inline(forge) == [(c.side, c.start_line, c.line, c.body) for c in comments]
-    assert [(c.body, c.line, c.side) for c in review.comments] == [(c.body, c.line, c.side) for c in comments]
-    assert [(t.id, t.comments[0].id) for t in await client.threads(link)] == [
-        (comment.thread, comment.id) for comment in review.comments
-    ]
-    assert await body_at(client, link, review.url) == MARKER
-
-
 async def test_a_replacement_can_be_committed_only_on_exactly_its_lines(forge, gitlab, client, link):
     comments = [
         Comment("a.py", 6, "Both", start_line=5, replacement="five, six = 5, 6\n"),
@@ -62,14 +41,6 @@ async def test_a_replacement_can_be_committed_only_on_exactly_its_lines(forge, g
     ]
 
 
-async def test_only_what_is_outside_the_diff_moves_to_the_body(forge, client, link):
-    comments = [Comment("a.py", 20, "Far"), Comment("a.py", 5, "Near"), Comment("b.py", 1, "Elsewhere")]
-    review = await client.submit_review(link, None, MARKER, comments)
-
-    assert [comment and comment.body for comment in review.comments] == [None, "Near", None]
-    assert await body_at(client, link, review.url) == f"{MARKER}\n\n**a.py:20**\nFar\n\n**b.py:1**\nElsewhere"
-
-
 @pytest.mark.parametrize("force", [False, True])
 async def test_a_push_since_the_review_loses_no_finding(forge, github, client, link, force):
     sha = forge.sha(REPO, 7)
@@ -78,11 +49,6 @@ async def test_a_push_since_the_review_loses_no_finding(forge, github, client, l
 
     assert sum("Why five?" in comment.body for comment in await client.own_comments(link)) == 1
     assert bool(review.comments[0]) != (force and forge is github)
-
-
-async def test_a_very_long_review_is_cut_to_fit_and_keeps_its_marker(forges, link):
-    url = await forges.post_review(link, None, MARKER, [Comment("a.py", None, "x" * 1000)] * 100)
-    assert await forges.find_review(link, MARKER) == url
 
 
 @pytest.mark.parametrize("status", [502, None])
@@ -127,37 +93,6 @@ async def test_a_post_waits_for_a_diff_that_gitlab_is_still_making(gitlab, forge
     assert inline(gitlab) == [("new", None, 2, "Why 2?")]
 
 
-async def test_a_review_follows_a_renamed_repository_and_file(forge, forges):
-    link = forges.parse_link(forge.set_pull(REPO, 7, before={"a.py": OLD}, after={"b.py": NEW}))
-    forge.rename(REPO, "acme/payments")
-    await forges.post_review(link, None, "Fine.", [Comment("b.py", 5, "Gone", side="old")])
-    assert [(c.path, c.line) for c in forge.comments("acme/payments", 7) if c.path] == [("b.py", 5)]
-
-
-async def test_a_summary_is_edited_in_place_until_someone_deletes_it(forge, client, link):
-    summary = await client.add_comment(link, "First")
-    [note] = (await client.submit_review(link, None, "", [Comment("a.py", 5, "Open")])).comments
-    assert await client.edit_comment(link, summary.id, "Second")
-    assert await client.edit_comment(link, note.id, "Fixed")
-    assert [comment.body for comment in forge.comments(REPO, 7)] == ["Second", "Fixed"]
-
-    forge.pull(REPO, 7).comments.clear()
-    assert not await client.edit_comment(link, summary.id, "Third")
-
-
-async def test_a_reply_joins_its_thread(forge, client, link):
-    first = forge.comment(REPO, 7, "Why?", path="a.py", line=5)
-    forge.reply(first, "Good question.", author="ada")
-    [thread] = await client.threads(link)
-    await client.reply(link, thread.comments[1].thread, "Because.")
-    await client.reply(link, None, "To all.")
-
-    assert [(c.body, c.parent) for c in forge.comments(REPO, 7, by=forge.login)] == [
-        ("Because.", first),
-        ("To all.", None),
-    ]
-
-
 async def test_no_text_runs_a_quick_action(gitlab, forges):
     link = forges.parse_link(gitlab.open_pull(REPO, 7, {"a.py": NEW}))
     comment = Comment("a.py", 1, escape("/approve"), replacement='"""\n```\n/merge\n"""')
@@ -165,16 +100,6 @@ async def test_no_text_runs_a_quick_action(gitlab, forges):
     await forges["gitlab"].reply(link, review.comments[0].thread, "/lock")
 
     assert (len(gitlab.comments(REPO, 7)), gitlab.quick_actions) == (3, [])
-
-
-async def test_a_commit_status_can_be_set_again(forge, gitlab, client, link):
-    sha = forge.sha(REPO, 7)
-    for state in ("pending", "pending", "skipped"):
-        assert await client.set_status(link, sha, state, "🎉 " + "long " * 100)
-    assert (forge.status(REPO, sha)["state"], forge.status(REPO, sha)["target_url"]) == ("success", link.url)
-
-    await client.set_status(link, sha, "error", "Partial")
-    assert forge.status(REPO, sha)["state"] == ("failed" if forge is gitlab else "error")
 
 
 async def test_a_status_joins_the_merge_requests_own_pipeline_though_gitlab_is_busy(gitlab, forges):

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from bot.errors import Refused, Unavailable
+from bot.errors import Refused
 from bot.forges.limits import RateLimited
 from tests.fakes.forges.records import FakePull
+from tests.forges.conftest import Follower
 
 pytestmark = pytest.mark.slow
 
@@ -17,23 +18,10 @@ def link(forge, forges):
     return forges.parse_link(forge.open_pull(REPO, 1, FILES, title="Count"))
 
 
-def follow(poll):
-    """Each call gives what is new since the last."""
-    cursor = None
-
-    async def news():
-        nonlocal cursor
-        polled = await poll(REPO, cursor)
-        cursor = polled.cursor
-        return polled.items
-
-    return news
-
-
 async def test_the_first_poll_gives_what_is_open_with_its_facts(forge, client, link):
     forge.open_pull(REPO, 2, FILES, author="renovate[bot]", draft=True, labels=["no-review"], fork=True)
     forge.open_pull(REPO, 3, FILES, state="closed")
-    plain, odd = (await client.poll_pulls(REPO, None)).items
+    plain, odd = await Follower(client).pulls()
 
     assert (plain.link, plain.title, plain.sha, plain.base_branch) == (
         link,
@@ -48,72 +36,6 @@ async def test_the_first_poll_gives_what_is_open_with_its_facts(forge, client, l
     assert await client.pull_request(link) == plain
 
 
-@pytest.mark.parametrize("gap", [0, 3600])
-async def test_each_step_of_a_pull_requests_life_is_seen_once(forge, client, link, clock, gap):
-    news = follow(client.poll_pulls)
-    await news()
-    steps = [
-        (lambda: forge.push(REPO, 1, {"b.py": "x = 1\n"}), "open", False),
-        (lambda: forge.push(REPO, 1, {}, force=True), "open", False),
-        (lambda: forge.update_pull(REPO, 1, draft=True), "open", True),
-        (lambda: forge.update_pull(REPO, 1, draft=False), "open", False),
-        (lambda: forge.update_pull(REPO, 1, state="closed"), "closed", False),
-        (lambda: forge.merge(REPO, 1), "merged", False),
-    ]
-    for act, state, draft in steps:
-        clock.pass_time(gap)
-        act()
-        assert [(p.sha, p.state, p.draft) for p in await news()] == [(forge.sha(REPO, 1), state, draft)]
-        assert await news() == ()
-
-
-async def test_a_retarget_a_rebase_and_a_merge_from_the_base_are_seen_with_their_diffs(forge, client, link):
-    stacked = client.pull_link(REPO, 2)
-    forge.open_pull(REPO, 2, {"b.py": "x = 1\n"}, base=forge.pull(REPO, 1).branch)
-    forge.merge(REPO, 1)
-    news = follow(client.poll_pulls)
-    await news()
-
-    async def seen():
-        [pull] = await news()
-        return pull.base_branch, pull.sha, [file.path for file in (await client.fetch(stacked)).diff.files]
-
-    sha = forge.sha(REPO, 2)
-    forge.retarget(REPO, 2, "main")
-    assert await seen() == ("main", sha, ["a.py", "b.py"])
-    sha = forge.rebase(REPO, 2)
-    assert await seen() == ("main", sha, ["b.py"])
-    forge.commit_to(REPO, "main", {"c.py": "y = 1\n"})
-    sha = forge.merge_base_in(REPO, 2)
-    assert await seen() == ("main", sha, ["b.py"])
-
-
-async def test_an_idle_poll_costs_no_quota_and_leaves_the_cursor_alone(forge, github, client, link):
-    forge.comment(REPO, 1, "Hello")
-    polls = (client.poll_pulls, client.poll_comments)
-    cursors = [(await poll(REPO, None)).cursor for poll in polls]
-    forge.requests.clear()
-    used = github.quota_used
-
-    assert [(await poll(REPO, cursor)).cursor for poll, cursor in zip(polls, cursors, strict=True)] == cursors
-    assert ({request.status for request in forge.requests}, github.quota_used) == ({304}, used)
-
-
-async def test_all_that_happened_while_the_bot_was_down_is_caught_up(forge, client, connect, link, clock):
-    pulls, comments = (await client.poll_pulls(REPO, None)), (await client.poll_comments(REPO, None))
-    for number in range(2, 35):
-        clock.pass_time(600)
-        copy_pull(forge, number)
-        forge.comment(REPO, number, f"On {number}")
-    restarted = connect()[link.forge]
-
-    assert [int(p.link.ref) for p in (await restarted.poll_pulls(REPO, pulls.cursor)).items] == [
-        *range(2, 35)
-    ]
-    heard = (await restarted.poll_comments(REPO, comments.cursor)).items
-    assert [comment.body for comment in heard] == [f"On {number}" for number in range(2, 35)]
-
-
 def copy_pull(forge, number):
     """Many pull requests, without running git for each."""
     first = forge.pull(REPO, 1)
@@ -126,7 +48,7 @@ def copy_pull(forge, number):
 @pytest.mark.parametrize("gap", [0, 20, 3600])
 async def test_new_comments_are_heard_once_with_their_threads(forge, client, link, clock, gap):
     first = forge.comment(REPO, 1, "Before the watch", path="a.py", line=2)
-    news = follow(client.poll_comments)
+    news = Follower(client).comments
     assert await news() == ()
 
     clock.pass_time(gap)
@@ -145,66 +67,20 @@ async def test_new_comments_are_heard_once_with_their_threads(forge, client, lin
     assert await news() == ()
 
 
-async def test_a_comment_on_an_issue_is_not_heard(github, forges):
-    github.repo(REPO)
-    news = follow(forges["github"].poll_comments)
-    await news()
-    pages = [f"https://github.com/{REPO}/{kind}/5#issuecomment-1" for kind in ("issues", "pull")]
-    entries = [
-        {"id": n, "html_url": page, "updated_at": "2026-01-02T00:00:00Z"} for n, page in enumerate(pages)
-    ]
-    github.fail_next(200, body=json.dumps(entries))
-    assert [comment.url for comment in await news()] == pages[1:]
-
-
-async def test_a_failed_poll_loses_nothing(forge, client, link):
-    news = follow(client.poll_comments)
-    await news()
-    forge.comment(REPO, 1, "Hello")
-    forge.fail_next(502, path="/discussions" if link.forge == "gitlab" else "/pulls/comments", times=4)
-    with pytest.raises(Unavailable):
-        await news()
-    assert [comment.body for comment in await news()] == ["Hello"]
-
-
 async def test_a_spent_quota_is_left_alone_until_it_returns(github, forges, clock):
     github.open_pull(REPO, 1, FILES)
     github.quota = 0
     for _ in range(3):
         with pytest.raises(RateLimited) as limit:
-            await forges["github"].poll_pulls(REPO, None)
+            await forges["github"].poll(REPO, None, None)
     assert len(github.requests) == 1
 
     github.quota = 5000
     clock.pass_time((limit.value.until - clock.now()).total_seconds())
-    assert len((await forges["github"].poll_pulls(REPO, None)).items) == 1
+    assert len(await Follower(forges["github"]).pulls()) == 1
 
 
-@pytest.mark.parametrize("cursor", ["{", "[]", "7", '[{"x": 1}]'])
-async def test_a_damaged_cursor_is_refused(client, cursor):
-    for read in (client.poll_pulls, client.poll_comments, client.review_comments):
-        with pytest.raises(Refused, match="damaged"):
-            await read(REPO, cursor)
-
-
-async def test_threads_say_who_resolved_them_why_and_whether_their_lines_changed(forge, github, client, link):
-    _, dismissed, _ = (forge.comment(REPO, 1, "Hm", path="a.py", line=line) for line in (1, 2, 3))
-    forge.comment(REPO, 1, "No thread")
-    forge.resolve(dismissed, by="ada", reason="WONT_FIX")
-    forge.push(REPO, 1, {"a.py": "zero = 0\none = 1\ntwo = 2\nthree = 4\n"})
-    threads = await client.threads(link)
-
-    assert [(t.resolved, t.resolved_by and t.resolved_by.login, t.outdated) for t in threads] == [
-        (False, None, False),
-        (True, "ada", False),
-        (False, None, True),
-    ]
-    assert (threads[0].comments[0].line, threads[1].reason) == (2, "wont_fix" if forge is github else None)
-
-
-@pytest.mark.parametrize("has_reasons", [True, False])
-async def test_a_thread_is_resolved_if_the_token_may(forge, client, link, has_reasons):
-    forge.resolution_reasons = has_reasons
+async def test_a_thread_is_resolved_if_the_token_may(forge, client, link):
     comments = [forge.comment(REPO, 1, "Hm", path="a.py", line=1) for _ in range(52)]
     forge.resolve(comments[0], by="ada")
     theirs, *_, kept, fixed = await client.threads(link)
@@ -214,26 +90,6 @@ async def test_a_thread_is_resolved_if_the_token_may(forge, client, link, has_re
     forge.set_role(REPO, forge.login, "triage")
     assert not await client.resolve(link, kept.id)
     assert [c.resolved_by.login for c in comments if c.resolved_by] == ["ada", forge.login]
-
-
-async def test_past_review_comments_come_with_their_code_and_outcome(forge, client, link):
-    changed = forge.comment(REPO, 1, "Name it better", path="a.py", line=2)
-    forge.reply(changed, "Done", author="ada")
-    forge.comment(REPO, 1, "Ignored", path="a.py", line=1, author="lint[bot]")
-    forge.resolve(forge.comment(REPO, 1, "Resolved", path="a.py", line=3))
-    forge.comment(REPO, 1, "Not on the diff")
-    forge.push(REPO, 1, {"a.py": FILES["a.py"].replace("two", "pair")})
-    page = await client.review_comments(REPO, None)
-
-    assert [(c.body, c.author.is_bot, c.acted_on) for c in page.comments] == [
-        ("Resolved", False, True),
-        ("Ignored", True, False),
-        ("Done", False, True),
-        ("Name it better", False, True),
-    ]
-    *_, reply, first = page.comments
-    assert (first.link, first.path, reply.reply_to, page.cursor) == (link, "a.py", first.id, None)
-    assert "+two = 2" in first.hunk and first.url == f"{link.url}#{first.id}"
 
 
 async def test_the_history_resumes_after_a_restart_with_no_gap_or_repeat(forge, client, connect, link):
@@ -257,3 +113,93 @@ async def test_a_public_history_on_github_needs_no_token(github, connect):
     github.push(REPO, 1, {"a.py": "one = 1\n"})
     page = await connect(github_token=None)["github"].review_comments(REPO, None)
     assert [comment.acted_on for comment in page.comments] == [True, False]
+
+
+async def test_a_public_history_on_gitlab_asks_for_a_token_without_calling_it_private(gitlab, connect):
+    gitlab.open_pull(REPO, 1, FILES)
+    gitlab.comment(REPO, 1, "Hm", path="a.py", line=1)
+    with pytest.raises(Refused, match="even on a public project"):
+        await connect(gitlab_token=None)["gitlab"].review_comments(REPO, None)
+
+
+async def test_a_history_whose_pages_and_queries_time_out_is_still_read_to_its_end(github, forges):
+    github.description = None
+    github.open_pull(REPO, 1, FILES)
+    for number in range(2, 113):
+        copy_pull(github, number)
+        github.resolve(github.comment(REPO, number, f"On {number}", path="a.py", line=1))
+    github.largest_page = 20
+    first = await forges["github"].review_comments(REPO, None)
+    github.most_threads = 0
+    rest = await forges["github"].review_comments(REPO, first.cursor)
+
+    assert [c.body for c in first.comments + rest.comments] == [f"On {n}" for n in range(112, 1, -1)]
+    assert ({c.acted_on for c in first.comments}, rest.cursor) == ({True}, None)
+
+
+async def test_an_idle_poll_asks_for_each_list_once_and_costs_no_quota(forge, github, client, link, clock):
+    forge.comment(REPO, 1, "Hello")
+    clock.pass_time(5)
+    follower = Follower(client)
+    await follower.news()
+    forge.requests.clear()
+    used, cursors = github.quota_used, follower.cursors
+    await follower.news()
+
+    assert [request.status for request in forge.requests] == [304] * (3 if forge is github else 1)
+    assert (follower.cursors, github.quota_used) == (cursors, used)
+
+
+async def test_all_that_happened_while_the_bot_was_down_is_caught_up(forge, client, connect, link, clock):
+    before = await Follower(client).news()
+    for number in range(2, 35):
+        clock.pass_time(600)
+        copy_pull(forge, number)
+        forge.comment(REPO, number, f"On {number}")
+    news = await connect()[link.forge].poll(REPO, before.pulls_cursor, before.comments_cursor)
+
+    assert [int(pull.link.ref) for pull in news.pulls] == [*range(2, 35)]
+    assert [comment.body for comment in news.comments] == [f"On {number}" for number in range(2, 35)]
+
+
+async def test_a_comment_on_an_issue_is_not_heard(github, forges):
+    github.repo(REPO)
+    news = Follower(forges["github"]).comments
+    await news()
+    pages = [f"https://github.com/{REPO}/{kind}/5#issuecomment-1" for kind in ("issues", "pull")]
+    entries = [
+        {"id": n, "html_url": page, "updated_at": "2026-01-02T00:00:00Z"} for n, page in enumerate(pages)
+    ]
+    github.fail_next(200, body=json.dumps(entries), path="/issues/comments")
+    assert [comment.url for comment in await news()] == pages[1:]
+
+
+async def test_comments_that_cannot_be_read_hold_up_no_push_and_come_later(forge, client, link):
+    follower = Follower(client)
+    await follower.news()
+    forge.comment(REPO, 1, "Hello")
+    sha = forge.push(REPO, 1, {"b.py": "x = 1\n"})
+    forge.fail_next(502, path="/discussions" if link.forge == "gitlab" else "/pulls/comments", times=5)
+    news = await follower.news()
+    assert ([pull.sha for pull in news.pulls], news.comments) == ([sha], ())
+    assert "status 502" in news.fault and "TOKEN" not in news.fault
+
+    news = await follower.news()
+    assert (news.pulls, [comment.body for comment in news.comments], news.fault) == ((), ["Hello"], None)
+
+
+async def test_a_cursor_from_before_reviews_were_read_brings_no_old_one(github, forges):
+    github.open_pull(REPO, 1, FILES)
+    github.submit_review(REPO, 1, "@precedent forget M1")
+    follower = Follower(forges["github"])
+    news = await follower.news()
+    follower.cursors = news.pulls_cursor, json.dumps(json.loads(news.comments_cursor)[:2])
+    github.comment(REPO, 1, "New")
+    assert [comment.body for comment in await follower.comments()] == ["New"]
+
+
+@pytest.mark.parametrize("cursor", ["{", "[]", "7", '[{"x": 1}]'])
+async def test_a_damaged_cursor_is_refused(client, cursor):
+    for read in (client.poll(REPO, cursor, cursor), client.review_comments(REPO, cursor)):
+        with pytest.raises(Refused, match="damaged"):
+            await read

@@ -6,8 +6,8 @@
         gitea.open_pull("acme/pay", 1, {"a.py": "x = 2\\n"}, author="ada")
         gitea.comment("acme/pay", 1, "Why 2?", author="grace", path="a.py", line=1)
 
-The methods are those of the fake forges' `People`, so one test can run on all three. `gitea.env` points Precedent
-at it. `python -m tests.harness.gitea` keeps one running, for trying things by hand.
+The methods are those of the fake forges' `People`, so one test can run on all three. `gitea.env` points
+Precedent at it. `python -m tests.harness.gitea` keeps one running, for trying things by hand.
 """
 
 import os
@@ -24,9 +24,11 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 
 from tests.fakes.forges.git import HostedRepository
 from tests.fakes.forges.records import FakeAccount
+from tests.outside import need
 
 PASSWORD = "only-for-tests"
 """Everyone's."""
@@ -108,6 +110,20 @@ def gitea_server():
                     with suppress(psutil.NoSuchProcess):
                         process.kill()
             server.wait()
+
+
+@pytest.fixture(scope="session")
+def gitea_site():
+    need(shutil.which("gitea"), "gitea on the PATH (`.ci/run` installs it from conda-forge)")
+    with gitea_server() as site:
+        yield site
+
+
+@pytest.fixture
+def gitea(gitea_site):
+    """With no repository yet."""
+    gitea_site.clear()
+    return gitea_site
 
 
 def _is_up(http, server, folder):
@@ -217,7 +233,7 @@ class GiteaSite:
         return self._commit(repo, branch, tree, parent, message, by=by)
 
     def open_pull(self, repo, number, files, *, author="ada", title="A change", body="", **details):
-        """Gitea numbers them itself, from 1. `details` are `base`, `branch`, `message` and `update_pull`'s."""
+        """Gitea numbers them from 1. `details` are `base`, `branch`, `message` and `update_pull`'s."""
         base, branch = details.pop("base", "main"), details.pop("branch", f"change-{number}")
         if not self._fetch(repo, base)[0]:
             self.set_files(repo, {"README.md": ""})
@@ -287,6 +303,12 @@ class GiteaSite:
         form |= {"latest_commit_id": self.sha(repo, number)}
         self._submit(author, f"/{repo}/pulls/{number}/files/reviews/comments", form)
         return self.comments(repo, number, by=author)[-1]
+
+    def edit(self, comment, body):
+        self.api("PATCH", f"/repos/{comment.repo}/issues/comments/{comment.id}", {"body": body})
+
+    def delete(self, comment):
+        self.api("DELETE", f"/repos/{comment.repo}/issues/comments/{comment.id}")
 
     def resolve(self, comment, *, by="grace"):
         """With `by=None` the thread opens again."""

@@ -44,8 +44,7 @@ class GiteaPosting(GiteaPulls):
         found = next((t for t in await self._threads(link, reviews) if t.first.thread == thread), None)
         if not (thread and found):
             return await self.add_comment(link, body)
-        first = found.first
-        line = found.line_in(await self._lines(link)) if found.is_stale else first.line
+        first, line = found.first, found.line_in(await self._lines(link))
         if line and await self._clear_drafts(link, reviews):
             answer = Comment(first.path, line, f"{body}\n\n{answering(thread)}", first.side)
             [posted] = (await self._review(link, "", [answer])).comments

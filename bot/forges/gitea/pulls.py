@@ -27,8 +27,8 @@ class Thread:
     comments: list[PostedComment]
     code: str
     """The text of its line, when it began."""
-    is_stale: bool
-    """There has been a push since."""
+    sha: str
+    """The head at that time."""
     resolved_by: Account | None = None
 
     @property
@@ -51,7 +51,8 @@ class GiteaPulls(GiteaChanges):
 
     async def threads(self, link: Link) -> list[ReviewThread]:
         threads = await self._threads(link, await self._reviews(link))
-        lines = await self._lines(link) if any(thread.is_stale for thread in threads) else None
+        head = await self._diffed_commit(link) if threads else ""
+        lines = await self._lines(link) if any(thread.sha != head for thread in threads) else None
         return [
             ReviewThread(
                 id=thread.first.thread or "",
@@ -59,7 +60,7 @@ class GiteaPulls(GiteaChanges):
                 resolved=bool(thread.resolved_by),
                 resolved_by=thread.resolved_by,
                 reason=None,
-                outdated=bool(lines and thread.is_stale and not thread.line_in(lines)),
+                outdated=bool(lines and thread.sha != head and not thread.line_in(lines)),
             )
             for thread in threads
         ]
@@ -129,7 +130,7 @@ class GiteaPulls(GiteaChanges):
             if thread := homes.get(conversation) or continued:
                 thread.comments.append(replace(each, thread=thread.first.thread, reply_to=thread.first.id))
             else:
-                thread = threads[each.thread or ""] = Thread([each], code, bool(review.get("stale")))
+                thread = threads[each.thread or ""] = Thread([each], code, text_at(review, "commit_id"))
             if entry.get("resolver"):
                 thread.resolved_by = thread.resolved_by or account(entry["resolver"])
             homes[conversation] = thread

@@ -166,6 +166,10 @@ class People:
 
     def edit(self, comment, body):
         comment.body, comment.updated_at, comment.turn = body, self.now(), next(self._ids)
+        self._commented(comment.pull)
+
+    def delete(self, comment):
+        comment.pull.comments.remove(comment)
 
     def resolve(self, comment, *, by="grace", reason=None):
         """`reason` is GitHub's ADDRESSED, INVALID or WONT_FIX. With `by=None` the thread opens again."""
