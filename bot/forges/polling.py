@@ -27,13 +27,15 @@ class Watermark:
     newest: float | None = None
     seen: dict[str, tuple[float, str]] = field(default_factory=dict)
     """The time and state of each entry within the overlap."""
+    since: float = 0
+    """Nothing up to this time is new. An earlier release noted other states, so its `seen` cannot tell."""
 
     @property
     def floor(self) -> float:
         return (self.newest or 0) - _OVERLAP
 
     def is_new(self, key: str, when: float, state: object) -> bool:
-        if when < self.floor:
+        if when < self.floor or when <= self.since:
             return False
         earlier, digest = self.seen.get(key), hashlib.sha256(repr(state).encode()).hexdigest()[:12]
         self.seen[key] = (when, digest)
@@ -65,8 +67,10 @@ class Recent:
 def load_marks(cursor: str | None, count: int) -> list[Watermark]:
     """A cursor from an earlier release may have fewer. The rest start now."""
     try:
-        marks = [Watermark(**fields) for fields in json.loads(cursor or "[{}]")]
-    except (ValueError, TypeError):
+        marks = [
+            Watermark(**{"since": each.get("newest") or 0} | each) for each in json.loads(cursor or "[{}]")
+        ]
+    except (ValueError, TypeError, AttributeError):
         marks = []
     if not 0 < len(marks) <= count:
         raise _damaged()

@@ -188,13 +188,14 @@ async def test_comments_that_cannot_be_read_hold_up_no_push_and_come_later(forge
     assert (news.pulls, [comment.body for comment in news.comments], news.fault) == ((), ["Hello"], None)
 
 
-async def test_a_cursor_from_before_reviews_were_read_brings_no_old_one(github, forges):
-    github.open_pull(REPO, 1, FILES)
-    github.submit_review(REPO, 1, "@precedent forget M1")
-    follower = Follower(forges["github"])
-    news = await follower.news()
-    follower.cursors = news.pulls_cursor, json.dumps(json.loads(news.comments_cursor)[:2])
-    github.comment(REPO, 1, "New")
+async def test_a_cursor_from_the_last_release_brings_nothing_old_again(forge, client, link, clock):
+    forge.comment(REPO, 1, "@precedent forget M1")
+    forge.submit_review(REPO, 1, "@precedent forget M2")
+    old = {"etag": "", "newest": clock.now().timestamp(), "seen": {}}
+    follower = Follower(client)
+    follower.cursors = json.dumps([old]), json.dumps([old, old])
+    clock.pass_time(30)
+    forge.comment(REPO, 1, "New")
     assert [comment.body for comment in await follower.comments()] == ["New"]
 
 

@@ -48,7 +48,8 @@ class GitLabNotes(GitLabAccess):
             body=redacted(text_at(note, "body")),
             url=f"{link.url}#{name}",
             created_at=time_at(note, "created_at"),
-            updated_at=time_at(note, "updated_at"),
+            # Resolving a thread, or a push, moves its notes' time as an edit would.
+            updated_at=time_at(note, "created_at" if note.get("resolvable") else "updated_at"),
             thread=thread,
             reply_to=NOTE + id_at(first, "id") if first and first is not note else None,
             path=text_at(position, "new_path") or text_at(position, "old_path") or None,
