@@ -1,9 +1,12 @@
 """Bringing rules in: `learn`, `memory import`, `imports` and `proposals`."""
 
 import re
+import signal
 import textwrap
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -211,6 +214,16 @@ async def decline_proposals(terminal: Terminal, ids: ProposalIds) -> None:
             terminal.say(f"Declined {proposal_id}. It will not be proposed again.")
 
 
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """Work on a large file cannot be cancelled. It saves all or nothing, so a signal ends the process."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                stack.callback(signal.signal, number, signal.signal(number, signal.SIG_DFL))
+        yield
+
+
 async def import_files(
     terminal: Terminal,
     paths: Annotated[
@@ -230,7 +243,8 @@ async def import_files(
 ) -> None:
     if bool(paths) == starter:
         raise Refused("Name the files to import, or use --starter for the synthetic starter memories.")
-    files = read_paths(paths or [seeds() / "memories.jsonl"], clean_repo(repo), team_wide)
+    with _stoppable():
+        files = read_paths(paths or [seeds() / "memories.jsonl"], clean_repo(repo), team_wide)
     async with install.opened(terminal, include_private=True) as caller:
         asks = terminal.interactive and not yes
         for path, why in files.skipped.items():
@@ -238,7 +252,8 @@ async def import_files(
         for note in (note for file in files.files for note in file.notes):
             terminal.note(note)
         if dry_run or asks or any(file.key for file in files.files):
-            plan = await importing.plan(caller, files)
+            with _stoppable():
+                plan = await importing.plan(caller, files)
             changes = plan.preview()
             for line in changes:
                 terminal.tell(line)
@@ -246,7 +261,8 @@ async def import_files(
                 terminal.emit({"summary": plan.summary(), "changes": changes})
             if dry_run or (asks and plan.changes and not terminal.confirm(f"{plan.summary()}. Save?")):
                 return terminal.note(f"Nothing was saved: {plan.summary()}.")
-        imported = await importing.save(caller, files)
+        with _stoppable():
+            imported = await importing.save(caller, files)
         known = await caller.memories()
         for key in imported.ids:
             terminal.emit(memory_json(known[key]))
@@ -353,7 +369,8 @@ async def _read(terminal: Terminal, caller: Caller, source: str, repo: str | Non
     except OSError as error:
         raise Refused(f"{source[:200]} cannot be read ({error.strerror}). Check the path.") from None
     if source and is_folder:
-        return await sources.in_folder(caller.services, Path(source), repo)
+        with _stoppable():
+            return await sources.in_folder(caller.services, Path(source), repo)
     if is_file:
         raise Refused(f"{source} is a file. Give its folder, or use `precedent memory import`.")
     if "://" not in source and (source.startswith((".", "/", "~")) or not forges_for(source)):

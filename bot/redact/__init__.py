@@ -41,4 +41,4 @@ def redactions(text: str) -> list[str]:
 
 def has_secret(text: str) -> bool:
     """Whether the text still holds a known or a likely credential."""
-    return redactions(redact(text)) != redactions(text)
+    return bool(text) and redactions(redact(text)) != redactions(text)

@@ -32,6 +32,10 @@ _UNREADABLE = ("no such table", "Could not decode", "unsupported file format")
 Signal = Literal["memory", "job", "erased"]
 
 
+class LedgerDown(Unavailable):
+    """It may answer again shortly, as after a restart of PostgreSQL."""
+
+
 class Damaged(Unavailable):
     """A SQLite file does not hold a whole ledger."""
 
@@ -237,6 +241,6 @@ class Ledger:
                 if self.is_sqlite
                 else "Check PostgreSQL and PRECEDENT_DATABASE_URL"
             )
-            raise Unavailable(
+            raise LedgerDown(
                 f"The ledger failed ({cause}), so nothing changed. {remedy}, then try again."
             ) from error

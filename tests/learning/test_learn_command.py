@@ -1,4 +1,6 @@
 import json
+import signal
+import subprocess
 from datetime import timedelta
 
 import pytest
@@ -7,6 +9,7 @@ from bot.cli.terminal import Terminal
 from bot.learn import importing, learning, sources
 from bot.learn.imports.entries import Selection
 from bot.memory.records import Viewer
+from tests.harness.processes import COMMAND, environment
 from tests.repos.scratch import Scratch
 
 pytestmark = pytest.mark.slow
@@ -172,3 +175,14 @@ async def test_the_models_choice_of_rules_holds_when_it_is_learned_again(model, 
 
     assert "0 of 4 statements" in first.err and "0 new memories" in second.out
     assert await stored(cli) == {CARDS}
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+async def test_the_import_of_a_huge_file_stops_on_a_signal_and_saves_nothing(env, cli, number):
+    command = [*COMMAND, "memory", "import", "-", "--yes"]
+    with subprocess.Popen(command, env=environment(env), stdin=subprocess.PIPE) as process:
+        # A pipe holds little, so once all is written the command is at work. Its input never ends.
+        process.stdin.write(f"- {CARDS}\n".encode() * 50_000)
+        process.send_signal(number)
+        assert process.wait(60) == -number
+    assert await stored(cli) == set()
