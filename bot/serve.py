@@ -85,8 +85,7 @@ async def _slack(services: Services, session: aiohttp.ClientSession) -> "SlackSu
 
 
 def _pulls(services: Services) -> PullSurface | None:
-    has_token = any(services.forges[name].api.credentials.are_set for name in ("github", "gitlab"))
-    return PullSurface(services) if has_token else None
+    return PullSurface(services) if services.forges.have_credentials else None
 
 
 def _handlers(
@@ -105,6 +104,6 @@ def _handlers(
     if not handlers:
         raise Refused(
             "There is nothing to serve. For Slack, set SLACK_BOT_TOKEN and SLACK_APP_TOKEN as the README "
-            "shows. To watch pull requests, set GITHUB_TOKEN or GITLAB_TOKEN."
+            f"shows. To watch pull requests, set {services.forges.token_settings}."
         )
     return handlers

@@ -107,17 +107,7 @@ class Services:
         from bot.forges.client import Forges
         from bot.memory.audience import ScreenedForge
 
-        settings = self.settings
-        forges = Forges(
-            github_api_url=settings.github_api_url,
-            github_token=reveal(settings.github_token),
-            github_app_id=settings.github_app_id,
-            github_app_key=reveal(settings.github_app_key),
-            gitlab_url=settings.gitlab_url,
-            gitlab_token=reveal(settings.gitlab_token),
-            clock=self.clock,
-            screened=lambda forge: cast("Forge", ScreenedForge(self, forge)),
-        )
+        forges = Forges(self.settings, self.clock, lambda forge: cast("Forge", ScreenedForge(self, forge)))
         self._closing.push_async_callback(forges.aclose)
         return forges
 

@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from bot.errors import PrecedentError
 from bot.forges.markdown import has_marker
-from bot.forges.types import Account, Polled, PostedComment, PullRequest
+from bot.forges.types import Account, News, PostedComment
 from bot.review.findings import short_hash
 from bot.services import Services
 from bot.store import inbox, state
@@ -47,16 +47,16 @@ async def poll(services: Services, watch: WatchRow) -> None:
     """Writes nothing while nothing happens."""
     forge = services.forges[watch.forge]
     try:
-        pulls = await forge.poll_pulls(watch.repo, watch.pulls_cursor)
-        comments = await forge.poll_comments(watch.repo, watch.comments_cursor)
-        me = await forge.identity(watch.repo) if comments.items else None
+        news = await forge.poll(watch.repo, watch.pulls_cursor, watch.comments_cursor)
+        me = await forge.identity(watch.repo) if news.comments else None
     except PrecedentError as error:
         if str(error) != watch.error:
             _log.warning("could not poll %s: %s", watch.repo, error)
             await services.ledger.write(_note_failure, watch.repo, str(error))
         return
-    if (pulls.cursor, comments.cursor, None) != (watch.pulls_cursor, watch.comments_cursor, watch.error):
-        await services.ledger.write(_record, services, watch, pulls, comments, me)
+    stored = watch.pulls_cursor, watch.comments_cursor, watch.error
+    if (news.pulls_cursor, news.comments_cursor, news.fault) != stored:
+        await services.ledger.write(_record, services, watch, news, me)
 
 
 def _note_failure(db: Session, repo: str, error: str) -> None:
@@ -64,19 +64,16 @@ def _note_failure(db: Session, repo: str, error: str) -> None:
         row.error = error
 
 
-def _record(
-    db: Session, services: Services, polled: WatchRow,
-    pulls: Polled[PullRequest], comments: Polled[PostedComment], me: Account | None,
-) -> None:  # fmt: skip
+def _record(db: Session, services: Services, polled: WatchRow, news: News, me: Account | None) -> None:
     """The jobs and the cursors are saved together, so a crash loses nothing and repeats nothing."""
     row, now = db.get(WatchRow, polled.repo), services.clock.now()
     if not row or (row.pulls_cursor, row.comments_cursor) != (polled.pulls_cursor, polled.comments_cursor):
         return
-    row.pulls_cursor, row.comments_cursor, row.error = pulls.cursor, comments.cursor, None
-    for pull in pulls.items:
+    row.pulls_cursor, row.comments_cursor, row.error = news.pulls_cursor, news.comments_cursor, news.fault
+    for pull in news.pulls:
         tracking.observe(db, pull, now, settling_time(services))
     jobs = []
-    for comment in comments.items:
+    for comment in news.comments:
         # With a person's token, only the marker tells our comments from theirs.
         is_ours = me and comment.author.id == me.id and has_marker(comment.body)
         if not (is_ours or comment.author.is_bot or _is_late_edit(comment, row, now)):

@@ -75,7 +75,7 @@ async def add(
     if not forge.api.credentials.are_set:
         raise Refused(f"Watching {repo.name} needs a token. Set {forge.api.service.token_setting}.")
     # The place is marked now, so that what is opened before `serve` next polls counts as new.
-    pulls, comments = await forge.poll_pulls(repo.name, None), await forge.poll_comments(repo.name, None)
+    news = await forge.poll(repo.name, None, None)
     changes: dict[str, Any] = {"post": post, "status": status, "daily_tokens": daily_tokens}
     changes = {field: value for field, value in changes.items() if value is not None}
     if caller.channel:
@@ -86,13 +86,13 @@ async def add(
             row = WatchRow(
                 repo=repo.name, forge=repo.forge, post="accepted" if caller.channel else "all",
                 added_by=caller.actor.signature, created_at=caller.now,
-                pulls_cursor=pulls.cursor, comments_cursor=comments.cursor,
+                pulls_cursor=news.pulls_cursor, comments_cursor=news.comments_cursor,
             )  # fmt: skip
-            for pull in pulls.items:
+            for pull in news.pulls:
                 known = tracking.row_of(db, pull.link)
                 known.state, known.head = pull.state, None if pull.draft else pull.sha
         elif row.forge != repo.forge:
-            raise Refused(f"{repo.name} is watched on the other forge. Stop watching that one first.")
+            raise Refused(f"{repo.name} is watched on another forge. Stop watching that one first.")
         db.add(row.sqlmodel_update(changes))
         if caller.channel and not caller.viewer.conversation:
             policy.note_public_channel(db, caller.channel)
