@@ -41,7 +41,11 @@ async def _model(services: Services) -> str:
 
 async def _search(services: Services) -> str:
     await services.index.start()
-    await services.index.probe()
+    if (unrelated := await services.index.probe()) >= services.settings.answer_similarity:
+        raise Refused(
+            f"Its embedding model scores two unrelated sentences {unrelated:.2f}, so nearly anything would "
+            "match. Set PRECEDENT_ANSWER_SIMILARITY above that, and PRECEDENT_TWIN_SIMILARITY higher still."
+        )
     return "A sentence was stored and found again."
 
 

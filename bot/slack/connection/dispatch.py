@@ -13,6 +13,7 @@ from bot.slack.connection.gateway import SlackDown, SlackRefused
 from bot.slack.connection.interaction import Interaction, Workspace
 from bot.slack.connection.payloads import Request, metadata
 from bot.slack.markup import clip, escape
+from bot.store.ledger import LedgerDown
 
 _log = logging.getLogger(__name__)
 _RETRIES = 8
@@ -51,6 +52,8 @@ class Dispatcher:
         try:
             ctx = await self._admit(request)
         except PrecedentError as error:
+            if may_retry and isinstance(error, LedgerDown):
+                raise
             # A guest who replies or reacts in a thread has asked the bot for nothing.
             if not request.overheard:
                 await self._explain(request, _UNCHECKED if isinstance(error, SlackDown) else str(error))
@@ -58,7 +61,8 @@ class Dispatcher:
         try:
             await handler(ctx)
         except PrecedentError as error:
-            if may_retry and isinstance(error, SlackDown):
+            # Part of the work may be saved by now, and only another try can give its receipt.
+            if may_retry and isinstance(error, SlackDown | LedgerDown):
                 raise
             await self._explain(request, str(error))
 
