@@ -3,14 +3,12 @@
 import asyncio
 import hashlib
 import os
-import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from bot.caller import Caller
 from bot.diffs.languages import language_of
@@ -35,9 +33,9 @@ from bot.memory.records import Scope
 from bot.memory.words import count
 from bot.model.client import Model
 from bot.repos.clone import Clone
-from bot.repos.git import RepositoryUnavailable
 from bot.repos.mirrors import Remote
 from bot.repos.tree import Tree
+from bot.review import repositories
 from bot.services import Services
 
 # All of a repository's guidelines as one import.
@@ -210,9 +208,6 @@ def _read_inside(top: Path, name: str) -> bytes | None:
 # Finding a repository's guideline files: in a folder, or on a forge's default branch.
 
 
-_HOST = re.compile(r"(?:[\w+]+://)?(?:[^@/]+@)?([^:/]+)")
-
-
 @dataclass(frozen=True, slots=True)
 class Guidelines:
     files: ImportSet
@@ -254,18 +249,7 @@ async def locate(caller: Caller, name: str) -> tuple[Scope, str | None]:
 
 
 async def default_branch(caller: Caller, repo: str, forge: str | None) -> tuple[Tree, str]:
-    """Also which forge has it, so that the same name is never looked for elsewhere later."""
-    services = caller.services
-    caller.actor.require_repo(repo)
-    able = [forge] if forge else forges_for(repo)
-    failure = RepositoryUnavailable("that is not a repository's name", "Write it as owner/name.")
-    for name in [each for each in able if services.forges[each].api.is_set_up] or able[:1]:
-        try:
-            remote = Remote(*await services.forges[name].git_remote(repo))
-            return await services.mirrors.default_tree(remote), name
-        except RepositoryUnavailable as error:
-            failure = error
-    raise failure
+    return await repositories.default_branch(caller.services, caller.viewer, repo, forge)
 
 
 async def at_commit(caller: Caller, repo: str, forge: str, sha: str) -> Tree:
@@ -298,12 +282,13 @@ async def in_folder(services: Services, folder: Path, repo: str | None) -> Guide
             "This folder names no repository, so its rules will apply to all. Add --repo to tie them to one."
         )
         return replace(found, on_a_forge=False).noting(note)
-    forge = _forge_of(services, origin) if repo_of_remote(origin) == scope.repo else None
-    if forge or (named and any(services.forges[each].api.is_set_up for each in forges_for(named))):
+    forge = services.forges.of_remote(origin) if repo_of_remote(origin) == scope.repo else None
+    if forge or (named and services.forges.is_set_up_for(named)):
         return replace(found, forge=forge)
     return replace(found, on_a_forge=False).noting(
         f"No configured forge is known to hold {scope.repo}, so I will not read its review comments or "
-        "follow its files. Set GITHUB_TOKEN or GITLAB_TOKEN and add --repo, or learn it again after a change."
+        f"follow its files. Set {services.forges.token_settings} and add --repo, "
+        "or learn it again after a change."
     )
 
 
@@ -334,11 +319,3 @@ def _has_committed(clone: Clone, folder: Path) -> bool:
             if not prefix or any(path.startswith(prefix) for path in paths):
                 return True
     return False
-
-
-def _forge_of(services: Services, origin: str) -> str | None:
-    repo, host = repo_of_remote(origin) or "", _HOST.match(origin)
-    for name in forges_for(repo):
-        if host and urlsplit(services.forges[name].pull_link(repo, 1).url).hostname == host[1].lower():
-            return name
-    return None

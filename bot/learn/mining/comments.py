@@ -13,7 +13,6 @@ from sqlmodel import Session, col, select
 
 from bot.errors import Refused, Unavailable
 from bot.forges.forge import Forge
-from bot.forges.links import forges_for
 from bot.forges.types import CommentPage, PostedComment
 from bot.learn.guidelines.rule_words import states_a_rule
 from bot.memory.forgetting import Forgotten
@@ -209,8 +208,7 @@ class PastComments:
 
     async def _forge(self, name: str | None) -> Forge:
         forges = self.services.forges
-        able = [forges[each] for each in ([name] if name else forges_for(self.repo))]
-        able = [forge for forge in able if forge.api.is_set_up] or able[:1]
+        able = forges.candidates(self.repo, name)
         if not able:
             raise Refused(f"{self.repo} is not the name of a repository on a forge. Write it as owner/name.")
         for forge in able:

@@ -10,7 +10,6 @@ from sqlmodel import Session
 
 from bot.caller import Caller
 from bot.errors import PrecedentError, Refused
-from bot.forges.links import forges_for
 from bot.learn.imports.following import learned_repositories
 from bot.memory.records import Memory, Viewer
 from bot.memory.words import count, day, first_few
@@ -117,7 +116,7 @@ async def from_mirror(services: Services, viewer: Viewer, repo: str) -> Codebase
 
 async def is_on_a_forge(services: Services, repo: str) -> bool:
     """Unasked, a repository's name goes to a forge only if the team is known to use one."""
-    if any(services.forges[name].api.is_set_up for name in forges_for(repo)):
+    if services.forges.is_set_up_for(repo):
         return True
     return await services.ledger.read(lambda db: was_fetched(db, repo) or repo in trends.mirrored(db))
 
