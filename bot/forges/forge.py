@@ -56,6 +56,8 @@ class Forge(ABC):
         """
         [pulls_mark] = load_marks(pulls_cursor, 1)
         *lists, activity, comments_mark = marks = load_marks(comments_cursor, self._COMMENT_LISTS + 2)
+        # To see a pull request again does no harm.
+        pulls_mark.since = activity.since = 0
         is_first, path = activity.newest is None, self._pulls_path(repo)
         latest = await recent(self.api, f"{path}?{self._RECENT_PULLS}", repo, pulls_mark, activity)
         typed = {id_at(e, "id"): await self._listed_pull(repo, e) for e in latest.entries}
