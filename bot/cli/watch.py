@@ -50,6 +50,6 @@ async def show(terminal: Terminal) -> None:
         watches = await watching.visible(caller)
     for watch in watches:
         terminal.emit(asdict(watch))
-        terminal.say(watch.words(), fg="red" if watch.error else None)
+        terminal.say(watch.words(), fg="red" if watch.error or watch.faults else None)
     if not watches:
         terminal.say("No repository is watched. Start with `precedent watch add acme/pay`.")

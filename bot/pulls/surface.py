@@ -15,6 +15,8 @@ _log = logging.getLogger(__name__)
 _POLLS_AT_ONCE = 6
 _QUICK_RETRIES = 9
 _OUTAGE_PAUSE = timedelta(minutes=5)
+_MOST_TRIES = 2000
+"""About a week. What is refused for so long, while the rest of its repository answers, never will work."""
 
 
 class PullSurface:
@@ -45,30 +47,37 @@ class PullSurface:
             await services.clock.sleep(seconds - services.clock.now().timestamp() % seconds)
 
     async def run(self, job: Job) -> datetime | None:
-        """The forge will not tell of this change again, so an outage of any length only delays the job."""
-        try:
-            return await self._run(job)
-        except Refused as error:
-            _log.warning("nothing more can be done for %s: %s", job.payload["pull"], error)
+        """The forge will not tell of this change again, so an outage or a refused token only delays it."""
+        services = self._services
+        if (tracked := await tracking.load(services, job.payload["pull"])) is None:
             return None
-        except RateLimited as error:
-            return error.until
-        except Unavailable:
-            if job.failures < _QUICK_RETRIES:
-                raise
-            return self._services.clock.now() + _OUTAGE_PAUSE
+        again_at = None
+        try:
+            again_at = await _run(tracked, job)
+        except (Refused, Unavailable) as error:
+            _log.warning("work on %s is held up: %s", tracked.link.label, error)
+            if job.attempt < _MOST_TRIES or tracked.watch.error:
+                await tracked.note_fault(job.key, f"is held up: {error}")
+                if isinstance(error, RateLimited):
+                    return error.until
+                if isinstance(error, Unavailable) and job.failures < _QUICK_RETRIES:
+                    raise
+                pause = timedelta(seconds=services.settings.watch_seconds * (1 + job.attempt))
+                return services.clock.now() + min(pause, _OUTAGE_PAUSE)
+        await tracked.note_fault(job.key, None)
+        return again_at
 
     async def abandon(self, job: Job) -> None:
         if tracked := await tracking.load(self._services, job.payload["pull"]):
             await reviewing.give_up(tracked, job)
+            await tracked.note_fault(job.key, None)
 
-    async def _run(self, job: Job) -> datetime | None:
-        if (tracked := await tracking.load(self._services, job.payload["pull"])) is None:
-            return None
-        if "comment" in job.payload:
-            await hear(tracked, polling.COMMENT.validate_python(job.payload["comment"]), job.key)
-        elif job.payload.keys() & {"push", "requester"}:
-            return await reviewing.review(tracked, job)
-        else:
-            await syncing.sync(tracked)
-        return None
+
+async def _run(tracked: tracking.Tracked, job: Job) -> datetime | None:
+    if "comment" in job.payload:
+        await hear(tracked, polling.COMMENT.validate_python(job.payload["comment"]), job.key)
+    elif job.payload.keys() & {"push", "requester"}:
+        return await reviewing.review(tracked, job)
+    else:
+        await syncing.sync(tracked)
+    return None

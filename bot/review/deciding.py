@@ -17,6 +17,7 @@ from bot.memory.records import Memory, Scope
 from bot.memory.rows import live_row, to_memory, touch, wording
 from bot.memory.teaching import vouched_for_by
 from bot.review.findings import Finding
+from bot.review.outlets import queue_redraw
 from bot.review.records import latest_sightings, to_finding, visible_finding
 from bot.review.verdicts import REASON_WORDS, Verdict, default_paths, effect_of, verdict_of
 from bot.store.queries import among
@@ -116,6 +117,7 @@ def give(
     db.add_all([click, *(record(each.number) for each in findings if each.number != finding.number)])
     db.flush()
     learn_mute(db, click, draft, actor)
+    queue_redraw(db, [each.number for each in findings], now)
 
 
 def _made_exact(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
@@ -143,6 +145,7 @@ def undo(db: Session, finding_id: str, actor: Actor, now: datetime, *, whole_gro
         )
     for click in clicks:
         _take_back(db, click, actor, now)
+    queue_redraw(db, [each.number for each in group_of(db, row)], now)
 
 
 def teach(db: Session, finding_id: str, draft: Draft, actor: Actor, now: datetime) -> Memory:
@@ -237,6 +240,8 @@ def _twins(db: Session, finding: Finding, scope: Scope, twin: str | None) -> lis
 def _reject(
     db: Session, click: VerdictRow, finding: Finding, verdict: Verdict, draft: Draft, actor: Actor
 ) -> None:
+    if verdict.reach == "change" and not (verdict.reason or verdict.note):
+        return  # A bare dismissal, such as a resolved thread, says nothing about the finding or its rule.
     cited = _cited(db, finding)
     for row in cited:
         row.times_rejected += 1

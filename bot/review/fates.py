@@ -15,7 +15,7 @@ from sqlmodel import Session, col, func, select
 
 from bot.memory.actors import name_of
 from bot.review.findings import Finding, risk, worst_first
-from bot.review.records import load_review, to_finding
+from bot.review.records import latest_of, load_review, to_finding
 from bot.review.report import Review
 from bot.store.queries import among
 from bot.store.tables import FindingRow, MemoryRow, MoveRow, ReviewRow, VerdictRow
@@ -30,10 +30,20 @@ _NEXT: dict[tuple[State, str], State] = {
     ("open", "fixed"): "fixed",
     ("open", "left"): "left",
     ("open", "merged"): "ignored",
+    ("ignored", "fixed"): "fixed",  # The last push can be read after the merge.
+    ("ignored", "left"): "left",
     ("fixed", "returned"): "open",
     ("left", "returned"): "open",
 }
 """Any other event leaves the state as it is. A rejection overrides it, for as long as that stands."""
+
+_WORDS = {
+    "fixed": "Fixed in {}.",
+    "left": "No longer in this change, as of {}.",
+    "still_there": "The problem is still there in {}.",
+    "unsure": "I could not confirm a fix in {}, so this stays open.",
+    "unchanged": "Nothing has changed between this finding and {}, so it stays open.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,15 +57,28 @@ class Fate:
     was_shown: bool
     """False if every review muted it, doubted it or found it dismissed."""
     moves: Sequence[MoveRow]
-    rejection: VerdictRow | None
-    """Its own, or that of the same code elsewhere."""
-    is_accepted: bool
+    verdict: VerdictRow | None
+    """The last one that was given on it."""
+    holding: VerdictRow | None
+    """A rejection of the same code elsewhere."""
+
+    @property
+    def rejection(self) -> VerdictRow | None:
+        verdict = self.verdict or self.holding
+        return verdict if verdict and verdict.verdict == "reject" else None
+
+    @property
+    def holder(self) -> int | None:
+        """The finding whose rejection covered this one, when it was last reviewed."""
+        return held.cause if (held := self.last("held")) else None
 
     @property
     def state(self) -> State:
         in_code = self.in_code
         is_muted = self.finding.state == "muted" and in_code in ("open", "ignored")
-        return "dismissed" if self.rejection or is_muted else in_code
+        # People resolve a thread when they push its fix, too.
+        is_rejected = self.rejection and not (in_code == "fixed" and self.rejection.reach == "change")
+        return "dismissed" if is_rejected or is_muted else in_code
 
     @property
     def in_code(self) -> State:
@@ -68,25 +91,28 @@ class Fate:
     @property
     def closing(self) -> MoveRow | None:
         """The move that made it `fixed` or `left`."""
-        return self.last(self.in_code)
+        return self.last(state) if (state := self.in_code) in ("fixed", "left") else None
 
     @property
     def merged_at(self) -> datetime | None:
-        return move.at if (move := self.last("merged")) else None
+        return merged.at if (merged := self.last("merged")) else None
+
+    @property
+    def answer(self) -> MoveRow | None:
+        """The move that kept it open after the last time that someone called it fixed."""
+        asked = self.last("claimed", "returned")
+        later = (move for move in self.moves if asked and asked.event == "claimed" and move.id > asked.id)
+        return None if self.closing else next((move for move in later if move.event == "kept"), None)
 
     @property
     def words(self) -> str:
-        """How it was closed, in plain text. Empty while it is not."""
-        if (move := self.closing) is None:
+        """How it was closed, or why it was not when someone called it fixed. Otherwise empty."""
+        if (move := self.closing or self.answer) is None:
             return ""
         commit = move.sha[:7] if move.sha else f"R{move.review_id}"
-        if move.event == "fixed":
-            return f"Fixed in {commit}."
-        return (
-            f"Closed in {commit}: {move.reason}."
-            if move.reason
-            else f"No longer in this change, as of {commit}."
-        )
+        if move.event == "left" and move.reason:
+            return f"Closed in {commit}: {move.reason}."
+        return _WORDS[move.reason or move.event].format(commit)
 
     def last(self, *events: str) -> MoveRow | None:
         return next((move for move in reversed(self.moves) if move.event in events), None)
@@ -134,11 +160,10 @@ def _load(db: Session, chosen: Any) -> list[Fate]:
     holding = lasting_rejections(db, among(VerdictRow.finding, causes)) if causes else {}
 
     def fate(row: Any) -> Fate:
-        verdict = own.get(row.number) or holding.get(holders.get(row.number) or 0)
-        is_accepted = bool(verdict and verdict.verdict == "accept")
         return Fate(
             to_finding(row), row.first_review, row.review_id, row.repo, row.conversation,
-            bool(row.times_shown), moves[row.number], None if is_accepted else verdict, is_accepted,
+            bool(row.times_shown), moves[row.number], own.get(row.number),
+            holding.get(holders.get(row.number) or 0),
         )  # fmt: skip
 
     return [*map(fate, rows)]
@@ -170,23 +195,24 @@ def lasting_rejections(db: Session, chosen: Any, now: datetime | None = None) ->
     }
 
 
-def as_it_stands(review: Review, fates: Sequence[Fate]) -> Review:
-    """A subject's latest review, with each finding in the state that it has now."""
+def as_it_stands(review: Review, fates: Sequence[Fate], *, is_latest: bool) -> Review:
+    """With the verdicts that were given or taken back since it was saved.
 
-    def now(fate: Fate) -> Finding:
-        finding = fate.finding if fate.last_review == review.number else replace(fate.finding, first=False)
-        if fate.rejection:
-            return replace(
-                finding, state="dismissed", muted_by=None, dismissed_by=name_of(fate.rejection.person)
-            )
+    The latest review of a subject also drops what has been closed, and gains whatever else is open.
+    """
+    by_number = {fate.finding.number: fate for fate in fates}
+
+    def now(finding: Finding) -> Finding:
+        if rejection := by_number[finding.number].rejection:
+            return replace(finding, state="dismissed", muted_by=None, dismissed_by=name_of(rejection.person))
         return replace(finding, state="open", dismissed_by=None) if finding.state == "dismissed" else finding
 
-    findings = [
-        finding
-        for fate in fates
-        if fate.closing is None
-        and ((finding := now(fate)).state == "open" or fate.last_review == review.number)
-    ]
+    findings = [*map(now, review.findings)]
+    if is_latest:
+        own = {finding.number for finding in findings}
+        others = (now(replace(fate.finding, first=False)) for n, fate in by_number.items() if n not in own)
+        findings += (finding for finding in others if finding.state == "open")
+        findings = [finding for finding in findings if not by_number[finding.number].closing]
     severities = (finding.severity for finding in findings if finding.state == "open")
     return replace(review, findings=tuple(sorted(findings, key=worst_first)), risk=risk(severities))
 
@@ -195,7 +221,7 @@ def current(db: Session, number: int) -> tuple[Review, list[Fate]]:
     """`as_it_stands`, from the ledger."""
     review = load_review(db, number)
     fates = of_subject(db, review.subject)
-    return as_it_stands(review, fates), fates
+    return as_it_stands(review, fates, is_latest=latest_of(db, review) == number), fates
 
 
 def record_merge(db: Session, review: Review, now: datetime) -> None:

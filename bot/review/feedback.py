@@ -10,6 +10,7 @@ from bot.memory.actors import id_of
 from bot.memory.drafts import Draft
 from bot.memory.records import Memory, Scope, Viewer
 from bot.review import deciding, fates, records, saving
+from bot.review.fates import Fate
 from bot.review.findings import Finding, worst_first
 from bot.review.report import Review
 from bot.review.verdicts import Effect, Standing, Verdict, standing
@@ -26,12 +27,14 @@ class FindingView:
     group: list[Finding]
     verdicts: list[Standing]
     cited: list[Memory]
+    fates: dict[int, Fate]
+    """Of the group's findings, by number."""
 
     @property
     def places(self) -> list[Finding]:
-        """The group's findings that are still reported."""
-        present = {finding.number for finding in self.review.findings}
-        return sorted((finding for finding in self.group if finding.number in present), key=worst_first)
+        """The group's findings that are not closed, or all of them once every one is."""
+        left = [finding for finding in self.group if not self.fates[finding.number].closing]
+        return sorted(left or self.group, key=worst_first)
 
     @property
     def mutes(self) -> dict[str, Memory]:
@@ -47,9 +50,9 @@ async def view(
         row = records.visible_finding(db, finding_id, viewer)
         group, latest = deciding.group_of(db, row), review or records.load_review(db, row.review_id)
         cited = [known[key] for key in row.memory_ids if key in known and viewer.sees(known[key])]
-        return FindingView(
-            records.to_finding(row), latest, group, standing(db, [f.number for f in group]), cited
-        )
+        numbers = [finding.number for finding in group]
+        known_fates = {fate.finding.number: fate for fate in fates.of_findings(db, numbers)}
+        return FindingView(records.to_finding(row), latest, group, standing(db, numbers), cited, known_fates)
 
     return await services.ledger.read(load)
 
@@ -79,14 +82,14 @@ async def undo(caller: Caller, finding_id: str, *, whole_group: bool = False) ->
     )
 
 
-async def say_fixed(caller: Caller, review: Review) -> None:
-    """Have the next review ask about each open finding, even if the model has seen the same changes."""
+async def say_fixed(caller: Caller, review: Review, finding_id: str | None = None) -> None:
+    """Have the next review ask about a finding's group, or all, though the model saw the same changes."""
 
     def claim(db: Session) -> None:
-        unfixed = (
-            fate.finding.number for fate in fates.of_subject(db, review.subject) if fate.state == "open"
-        )
-        db.add_all(fates.move(number, "claimed", review, caller.now) for number in unfixed)
+        lead = finding_id and records.visible_finding(db, finding_id, caller.viewer).lead
+        unfixed = (fate.finding for fate in fates.of_subject(db, review.subject) if fate.state == "open")
+        meant = (each for each in unfixed if each.state != "doubtful" and lead in (None, each.lead))
+        db.add_all(fates.move(finding.number, "claimed", review, caller.now) for finding in meant)
 
     await caller.write("fixed", claim, "review")
 

@@ -106,7 +106,7 @@ def match_earlier(findings: Sequence[Finding], earlier: Sequence[Finding]) -> li
                 pools[key(old)].append(old)
         for index, new in enumerate(findings):
             pool = [] if matches[index] else pools[key(new)]
-            spot = next((i for i in reversed(range(len(pool))) if _continues(pool[i], new)), None)
+            spot = _likest(pool, new)
             if spot is not None:
                 matches[index] = old = pool.pop(spot)
                 taken.add(old.number)
@@ -123,6 +123,19 @@ def match_earlier(findings: Sequence[Finding], earlier: Sequence[Finding]) -> li
             matches[index] = moved
             left[moved.place].remove(moved)
     return matches
+
+
+def _likest(pool: Sequence[Finding], new: Finding) -> int | None:
+    """Two problems may share a line. Among equals, the last."""
+    fitting = (at for at in reversed(range(len(pool))) if _continues(pool[at], new))
+    if new.origin == "check":
+        return next(fitting, None)
+    return max(fitting, key=lambda at: _likeness(pool[at], new), default=None)
+
+
+def survives(old: Finding, new: Finding, was_fixed: bool) -> bool:
+    """For a finding on the code that replaced an earlier one's. After a fix, its words must show it too."""
+    return _continues(old, new) and (not was_fixed or _likeness(old, new) >= _ALIKE)
 
 
 def repeats(old: Finding, new: Finding) -> bool:

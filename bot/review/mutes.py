@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from bot.kinds import GUARDED_TOPICS, MUTABLE_KINDS
 from bot.memory.records import Memory
-from bot.review.findings import WAIVER, Finding
+from bot.review.findings import WAIVER, Finding, squeeze
 from bot.review.guard import guarded_topic
 from bot.review.work import Work
 
@@ -32,8 +32,11 @@ def _shows_a_secret(code: str) -> bool:
     return bool(_SECRET_NAME.search(values))
 
 
-def set_aside(work: Work, min_confidence: float) -> None:
-    """Mark what a memory or a waiver hides, and what the model doubts. Nothing is thrown away."""
+def set_aside(work: Work, min_confidence: float, carried: list[Finding] | None = None) -> None:
+    """Mark what a memory or a waiver hides, and what the model doubts. Nothing is thrown away.
+
+    `carried` holds the findings of earlier reviews that stay open, and is changed in place.
+    """
     candidates, citable = silencers(work), {key: m for key, m in work.memories.items() if m.guides}
 
     def judged(finding: Finding) -> Finding:
@@ -41,12 +44,13 @@ def set_aside(work: Work, min_confidence: float) -> None:
             return replace(finding, state="muted", muted_by=hider.id)
         if finding.waiver and not is_serious(finding):
             return replace(finding, state="muted", muted_by=WAIVER)
-        always_shown = finding.severity in ("high", "critical") or finding.memory_ids
+        # One that has a number was shown before, and a later doubt is no fix.
+        always_shown = finding.severity in ("high", "critical") or finding.memory_ids or finding.number
         doubted = finding.confidence is not None and finding.confidence < min_confidence
         return replace(finding, state="doubtful") if doubted and not always_shown else finding
 
-    for each in work.files:
-        each.findings = [judged(finding) for finding in each.findings]
+    for findings in (carried or [], *(each.findings for each in work.files)):
+        findings[:] = map(judged, findings)
 
 
 def silencers(work: Work) -> list[Memory]:
@@ -56,8 +60,8 @@ def silencers(work: Work) -> list[Memory]:
         for memory in work.memories.values()
         if memory.in_force
         and (
-            # One that is about some code only holds there by its verdict, as a dismissal.
-            (memory.type == "exception" and not memory.code)
+            # One that is about some code only holds there by its verdict, unless it came without one.
+            (memory.type == "exception" and not (memory.code and memory.finding))
             or (memory.type == "mute" and memory.scope.repo == work.review.request.repo)
         )
     ]
@@ -83,8 +87,12 @@ def _mutes(mute: Memory, finding: Finding, cited: Sequence[Memory]) -> bool:
 
 
 def _excuses(exception: Memory, finding: Finding, cited: Sequence[Memory]) -> bool:
+    if exception.code and squeeze(exception.code) != squeeze(finding.quote):
+        return False
     if exception.rule:
         applies = exception.rule == finding.rule or any(map(exception.overrides, cited))
+    elif exception.code:
+        applies = exception.kind == finding.kind
     else:
         # Taught from nothing, it must name the check's code. Taught from a model's finding, it has a kind.
         applies = (

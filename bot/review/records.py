@@ -154,6 +154,12 @@ def latest_in_thread(db: Session, channel: str | None, thread: str) -> int | Non
     return db.exec(query).one()
 
 
+def first_in_thread(db: Session, review: Review) -> int:
+    """Of its own subject."""
+    same = (ReviewRow.subject == review.subject, ReviewRow.thread == review.request.thread)
+    return db.exec(select(func.min(ReviewRow.id)).where(*same)).one() or review.number
+
+
 def has_diff(db: Session, number: int) -> bool:
     return db.exec(select(DiffRow.review_id).where(DiffRow.review_id == number)).first() is not None
 
@@ -173,10 +179,17 @@ def reopen(db: Session, number: int, allowance: int) -> None:
 
 
 def halt(db: Session, number: int, reason: str) -> None:
-    """Stop a review for good. One that has results keeps them."""
+    """Stop a review. One that has results keeps them."""
     row = db.get_one(ReviewRow, number)
-    row.status = "refused" if row.status == "queued" else row.status
-    row.error, row.resume_at = reason, None
+    if row.status in ("queued", "partial"):
+        row.status = "refused" if row.status == "queued" else row.status
+        row.error, row.resume_at = reason, None
+
+
+def requeue(db: Session, number: int) -> Review:
+    row = db.get_one(ReviewRow, number)
+    row.status, row.error = "queued", None
+    return to_review(row)
 
 
 def successor(db: Session, review: Review) -> int | None:
@@ -188,6 +201,14 @@ def successor(db: Session, review: Review) -> int | None:
         ReviewRow.status != "refused",
     )
     return db.exec(later).one()
+
+
+def latest_of(db: Session, review: Review) -> int:
+    """The last review of its subject that has results, or itself if there is none after it."""
+    later = select(func.max(ReviewRow.id)).where(
+        ReviewRow.subject == review.subject, col(ReviewRow.status).not_in(["queued", "refused"])
+    )
+    return max(db.exec(later).one() or 0, review.number)
 
 
 def was_fetched(db: Session, repo: str) -> bool:

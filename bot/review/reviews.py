@@ -18,7 +18,7 @@ from bot.repos.clone import Clone
 from bot.review import records
 from bot.review.formats.annotations import Reviewed
 from bot.review.outlets import Outlet
-from bot.review.pipeline import run_pipeline
+from bot.review.pipeline import follow_up, run_pipeline
 from bot.review.report import Review, ReviewRequest
 from bot.review.repositories import tree_of
 from bot.review.sources import Paste
@@ -115,14 +115,18 @@ async def run(
     *,
     clone: Clone | None = None,
     retry: bool = False,
+    again: bool = False,
 ) -> Review:
     """Do as much of a review as the model's limit allows. Safe to repeat.
 
     With `retry`, a forge's passing failure is raised and the review stays queued. Else it ends the review.
+    With `again`, one that has ended is run once more, for what an outage kept from it.
     """
     review = await services.ledger.read(records.load_review, number)
-    if review.status not in ("queued", "partial"):
+    if review.status not in ("queued", "partial") and not again:
         return review
+    if review.status == "refused":
+        review = await services.ledger.write(records.requeue, number)
     if services.model:
         services.model.prepare()
     progress = partial(outlet.progress, review) if outlet else _quietly
@@ -142,6 +146,16 @@ async def run(
         return review
 
 
+async def look_again(services: Services, review: Review) -> None:
+    """If its pull request has moved on unreviewed, close what was fixed since. It adds no finding."""
+    if not (review.link and review.having("open")):
+        return
+    forge = services.forges[review.link.forge]
+    if (await forge.pull_request(review.link)).sha != review.sha:
+        find_tree = partial(tree_of, services, Viewer(), None)
+        await follow_up(services, review, await forge.fetch(review.link), find_tree)
+
+
 async def halt(services: Services, number: int, reason: str) -> Review:
     await services.ledger.write(records.halt, number, reason)
     return await services.ledger.read(records.load_review, number)
@@ -154,6 +168,10 @@ async def get(caller: Caller, review_id: str) -> Review:
 async def in_thread(caller: Caller, thread: str | None) -> Review | None:
     number = await caller.services.ledger.read(records.latest_in_thread, caller.channel, thread or "")
     return await get(caller, str(number)) if number else None
+
+
+async def first_in_thread(services: Services, review: Review) -> int:
+    return await services.ledger.read(records.first_in_thread, review)
 
 
 async def move_to_thread(services: Services, number: int, thread: str | None, url: str | None) -> None:

@@ -5,34 +5,50 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlmodel import Session, col, func, insert, or_, select, update
+from sqlmodel import Session, col, delete, func, insert, or_, select, update
 
+from bot.memory.actors import name_of
 from bot.memory.forgetting import Forgotten
 from bot.memory.quoting import without_quotes
 from bot.memory.rows import forgotten_among
-from bot.review import coverage, dismissals
+from bot.review import coverage, fates
+from bot.review.dismissals import Rejections
 from bot.review.findings import WAIVER, Finding, risk
+from bot.review.followup import Followed
 from bot.review.identity import group_key, match_earlier
-from bot.review.records import FINDING_COLUMNS, latest_sightings, load_review, to_review
+from bot.review.records import FINDING_COLUMNS, load_review, to_review
 from bot.review.report import Report, Review, Status
 from bot.review.work import Work
+from bot.store.queries import among
 from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
 
 _BATCH = 1000
+_LASTING = ("number", "lead", "published", "restored", "raised_before", "accepted_before")
 
 
-def save(db: Session, work: Work) -> Review:
+def save(db: Session, work: Work, followed: Followed) -> Review:
     """Findings saved by an earlier attempt stay as they are: people may have acted on them."""
     review, report = work.review, coverage.report_of(work)
     row = db.get_one(ReviewRow, review.number)
-    reviews = select(ReviewRow.id).where(ReviewRow.subject == review.subject)
-    earlier = latest_sightings(db, col(FindingRow.review_id).in_(reviews))
-    saved = set(db.exec(select(FindingRow.number).where(FindingRow.review_id == review.number)))
+    db.add_all(followed.moves)
+    earlier = {fate.finding.number: fate for fate in fates.of_subject(db, review.subject)}
+    closed = [number for number, fate in earlier.items() if fate.closing]
+    own = col(FindingRow.review_id) == review.number
+    # An earlier attempt may have carried a finding that this one has seen fixed.
+    db.exec(delete(FindingRow).where(own, among(FindingRow.number, closed), ~col(FindingRow.first)))
+    saved = set(db.exec(select(FindingRow.number).where(own)))
     gone = forgotten_among(db, report.recalled)
     findings = _without_forgotten(db, work, gone)
 
-    pairs = zip(findings, match_earlier(findings, earlier), strict=True)
-    added = _identified(db, review, [(new, old) for new, old in pairs if not (old and old.number in saved)])
+    # The follow-up leaves out doubtful findings, and those of a review that ran at the same time.
+    others = [fate.finding for number, fate in earlier.items() if number not in followed.followed]
+    matches = iter(match_earlier([finding for finding in findings if not finding.number], others))
+    numbers = [f.number or (old.number if (old := next(matches)) else 0) for f in findings]
+    pairs = [(finding, earlier.get(number)) for finding, number in zip(findings, numbers, strict=True)]
+    pairs += [(_as_stored(each, earlier[each.number]), earlier[each.number]) for each in followed.carried]
+    added = _identified(
+        db, review, [(new, old) for new, old in pairs if not (old and old.finding.number in saved)]
+    )
     for start in range(0, len(added), _BATCH):
         rows = [_columns(finding, review) for finding in added[start : start + _BATCH]]
         db.connection().execute(insert(FindingRow), rows)
@@ -40,15 +56,28 @@ def save(db: Session, work: Work) -> Review:
 
     current = load_review(db, review.number) if saved else to_review(row, added)
     report = report.without(gone)
-    report.gone = _no_longer_reported(db, current, report)
+    ended = [fate for fate in earlier.values() if fate.closing and fate.closing.review_id == review.number]
+    report.gone = [fate.finding.number for fate in ended if fate.was_shown]
+    report.fixed = [fate.finding.number for fate in ended if fate.was_shown and fate.in_code == "fixed"]
+    report.unasked, report.can_continue = followed.unasked, report.can_continue or bool(followed.unasked)
     row.report, row.status, row.error = report.model_dump(), _status(report, current.findings), None
     row.model, row.resume_at = work.model, work.resume_at
     row.risk = risk(finding.severity for finding in current.having("open"))
     return to_review(row, current.findings)
 
 
+def _as_stored(carried: Finding, fate: fates.Fate) -> Finding:
+    """With the words that the ledger has now, since a memory that they quote may have just been forgotten."""
+    now = fate.finding
+    cited = tuple(key for key in carried.memory_ids if key in now.memory_ids)
+    return replace(
+        carried, message=now.message, suggestion=now.suggestion, lesson=now.lesson, memory_ids=cited,
+        replacement=carried.replacement and now.replacement,
+    )  # fmt: skip
+
+
 def _status(report: Report, findings: Sequence[Finding]) -> Status:
-    if any(file.unread for file in report.files):
+    if report.unasked or any(file.unread for file in report.files):
         return "partial"
     return "complete" if findings or any(file.read_by for file in report.files) else "nothing_to_review"
 
@@ -82,30 +111,35 @@ def _without_forgotten(db: Session, work: Work, gone: set[str]) -> list[Finding]
 
 
 def _identified(
-    db: Session, review: Review, pairs: Sequence[tuple[Finding, Finding | None]]
+    db: Session, review: Review, pairs: Sequence[tuple[Finding, fates.Fate | None]]
 ) -> list[Finding]:
+    """Each with its number, its group, and the rejection that holds on it."""
     number = db.exec(select(func.max(FindingRow.number))).one() or 0
-    rejected = dismissals.of_subject(db, review) if any(old for _, old in pairs) else {}
-    settled = dismissals.Settled(db, review)
-    history = {topic: _history(db, review, topic) for topic in {finding.topic for finding, _ in pairs}}
+    rejections = Rejections(db, review, [finding for finding, _ in pairs])
+    history = {topic: _history(db, review, topic) for topic in {f.topic for f, old in pairs if not old}}
     leads: dict[str, int] = {}
     result = []
-    for finding, old in pairs:
-        if finding.state != "muted" and (person := settled.by(finding)):
-            finding = replace(finding, state="dismissed", dismissed_by=person)
-        raised, accepted = history[finding.topic]
-        if old is None:
-            number += 1
-            finding = replace(finding, number=number, lead=leads.setdefault(group_key(finding), number))
+    for finding, fate in pairs:
+        own = fate and fate.verdict
+        held = None if own or finding.state == "muted" else rejections.of(finding)
+        if rejection := own if own and own.verdict == "reject" else held:
+            finding = replace(
+                finding, state="dismissed", muted_by=None, dismissed_by=name_of(rejection.person)
+            )
+        if fate is None:
+            number, (raised, accepted) = number + 1, history[finding.topic]
+            lead = leads.setdefault(group_key(finding), number)
+            finding = replace(
+                finding, number=number, lead=lead, raised_before=raised, accepted_before=accepted
+            )
         else:
-            finding = replace(finding, number=old.number, lead=old.lead, first=False, published=old.published)
-            if old.number in rejected:
-                finding = replace(
-                    finding, state="dismissed", muted_by=None, dismissed_by=rejected[old.number]
-                )
-            elif old.restored and finding.state != "dismissed":
-                finding = replace(finding, state="open", muted_by=None, restored=True)
-        result.append(replace(finding, raised_before=raised, accepted_before=accepted) if raised else finding)
+            old = fate.finding
+            finding = replace(finding, first=False, **{name: getattr(old, name) for name in _LASTING})
+            if old.restored and not rejection:
+                finding = replace(finding, state="open", muted_by=None)
+        if (cause := held.finding if held else None) != (fate.holder if fate else None):
+            db.add(fates.move(finding.number, "held", review, review.created_at, cause=cause))
+        result.append(finding)
     return result
 
 
@@ -140,17 +174,6 @@ def _columns(finding: Finding, review: Review) -> dict[str, Any]:
         "conversation": review.request.conversation,
     }
     return {name: getattr(finding, name) for name in (*FINDING_COLUMNS, "topic")} | place
-
-
-def _no_longer_reported(db: Session, review: Review, report: Report) -> list[int]:
-    if review.previous is None:
-        return []
-    present = {finding.number for finding in review.findings}
-    unread = {file.path for file in report.files if file.unread}
-    before = load_review(db, review.previous).having("open")
-    return [
-        finding.number for finding in before if finding.number not in present and finding.path not in unread
-    ]
 
 
 def _count_use(

@@ -1,7 +1,7 @@
 """A verdict, what it left in memory, and reading both back from the ledger."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, cast
 
@@ -30,7 +30,7 @@ REASON_WORDS: dict[Reason, str] = {
 }
 
 
-STILL_RAISED = "This finding is serious, so no exception hides it: other changes will still raise it."
+STILL_RAISED = "This finding is serious, so no exception hides it: other code like it will still raise it."
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +52,8 @@ class Effect:
     created: Memory | None = None
     confirmed: tuple[Memory, ...] = ()
     mute: Memory | None = None
+    verdict: int | None = field(default=None, compare=False)
+    """The id of the verdict's row. A new verdict gets a new one, so an Undo can name the one beside it."""
 
     @property
     def memories(self) -> list[Memory]:
@@ -65,8 +67,10 @@ class Standing:
     person: str
     verdict: Verdict
     effect: Effect
-    id: int
-    """A new verdict gets a new one, so an Undo can name the verdict that it was shown."""
+
+    @property
+    def id(self) -> int | None:
+        return self.effect.verdict
 
 
 def standing(db: Session, numbers: Sequence[int]) -> list[Standing]:
@@ -74,14 +78,9 @@ def standing(db: Session, numbers: Sequence[int]) -> list[Standing]:
         among(VerdictRow.finding, numbers), VerdictRow.finding == VerdictRow.click
     )
     return [
-        Standing(click.person, verdict_of(click), effect_of(db, click), click.id)
+        Standing(click.person, verdict_of(click), effect_of(db, click))
         for click in db.exec(query.order_by(col(VerdictRow.id)))
     ]
-
-
-def last_verdicts(db: Session, numbers: Sequence[int]) -> dict[int, str]:
-    query = select(VerdictRow.finding, VerdictRow.verdict).where(among(VerdictRow.finding, numbers))
-    return dict(db.exec(query.order_by(col(VerdictRow.id))).all())
 
 
 def verdict_of(click: VerdictRow) -> Verdict:
@@ -95,7 +94,9 @@ def effect_of(db: Session, click: VerdictRow) -> Effect:
         row = live_row(db, str(key)) if key else None
         return to_memory(row) if row else None
 
-    return Effect(load(click.created), tuple(filter(None, map(load, click.confirmed))), load(click.mute))
+    return Effect(
+        load(click.created), tuple(filter(None, map(load, click.confirmed))), load(click.mute), click.id
+    )
 
 
 def default_paths(findings: Sequence[Finding]) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""A finished review, as one audience may see it."""
+"""A finished review, as one audience may see it now."""
 
 from dataclasses import dataclass, replace
 
@@ -6,14 +6,11 @@ from sqlmodel import Session
 
 from bot.memory.actors import not_allowed
 from bot.memory.records import Memory, Viewer
-from bot.review import records
-from bot.review.findings import Finding
+from bot.review import fates, records
+from bot.review.fates import Fate
 from bot.review.outlets import Outlet
 from bot.review.report import Review
 from bot.services import Services
-from bot.store.queries import among
-from bot.store.tables import FindingRow
-from bot.watch import tracking
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,24 +18,26 @@ class ReviewView:
     review: Review
     viewer: Viewer
     memories: dict[str, Memory]
-    gone: list[Finding]
+    fates: list[Fate]
+    """Of all that the reviews of its subject have found."""
     successor: int | None
-    posts_by_hand: bool = True
-    """False where a watch posts every finding, or none."""
+
+    @property
+    def closed(self) -> list[Fate]:
+        """By this review."""
+        shown = (fate for fate in self.fates if fate.was_shown)
+        return [fate for fate in shown if fate.closing and fate.closing.review_id == self.review.number]
 
 
 async def view(services: Services, number: int, outlet: Outlet) -> ReviewView:
-    review = await services.ledger.read(records.load_review, number)
-    viewer, gone = await outlet.audience(review), among(FindingRow.number, review.report.gone)
+    def load(db: Session) -> tuple[Review, list[Fate], int | None]:
+        review, known = fates.current(db, number)
+        return review, known, records.successor(db, review)
+
+    review, known, successor = await services.ledger.read(load)
+    viewer = await outlet.audience(review)
     if not viewer.may_use(review.request.repo):
         # The link led to a renamed repository, or an admin has narrowed the channel since.
-        review = replace(
-            review, status="refused", error=not_allowed(review.request.repo), title=None, findings=()
-        )
-    memories = await services.catalog.visible(viewer)
-
-    def load(db: Session) -> ReviewView:
-        earlier, successor = records.latest_sightings(db, gone), records.successor(db, review)
-        return ReviewView(review, viewer, memories, earlier, successor, tracking.posts_by_hand(db, review))
-
-    return await services.ledger.read(load)
+        error, known = not_allowed(review.request.repo), []
+        review = replace(review, status="refused", error=error, title=None, findings=())
+    return ReviewView(review, viewer, await services.catalog.visible(viewer), known, successor)

@@ -46,9 +46,13 @@ class PullRow(SQLModel, table=True):
     first_on_base: int | None = None
     """Reviews with a lower number were of another base branch."""
     unreviewed: str | None = None
-    """Why no review is on its way for that head: draft, bot, label or outsider."""
-    fault: str | None = None
-    """Why its last job could not be finished."""
+    """Why no review is on its way for that head: closed, draft, bot, label or outsider."""
+    faults: dict[str, str] = Field(
+        default_factory=dict, sa_type=JSON, sa_column_kwargs={"server_default": "{}"}
+    )
+    """For each piece of work on it that is held up, why."""
+    sync_at: datetime | None = Field(default=None, sa_type=Moment)
+    """When to look at it again, though nothing may have happened."""
     pushes: int = 0
     """Counts the reviews queued, so that a waiting one can tell that it is superseded."""
     review_id: int | None = None
@@ -58,8 +62,6 @@ class PullRow(SQLModel, table=True):
     status_hash: str = ""
     threads: list[str] = Field(default_factory=list, sa_type=JSON)
     """Those that the bot has written in, other than a finding's."""
-    gone: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
-    """By number, each finding whose code has changed: `fixed`, or `replaced` by a like finding."""
     verdicts: dict[str, int] = Field(default_factory=dict, sa_type=JSON)
     """By a finding's number, the last verdict that was passed on to the other surfaces."""
 

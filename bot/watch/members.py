@@ -8,9 +8,8 @@ from bot.forges.types import Account
 from bot.memory import config
 from bot.memory.actors import Actor, Right
 from bot.memory.records import Viewer
-from bot.review import records
+from bot.review import fates
 from bot.review.report import Review
-from bot.watch import outcomes
 from bot.watch.tracking import Tracked
 
 
@@ -20,15 +19,15 @@ def signature(tracked: Tracked, account: Account) -> str:
 
 async def latest_review(tracked: Tracked) -> Review | None:
     number = tracked.pull.review_id
-    return await tracked.services.ledger.read(records.load_review, number) if number else None
+    return (await tracked.services.ledger.read(fates.current, number))[0] if number else None
 
 
 async def with_finding(tracked: Tracked, review: Review, finding_id: str | None) -> Review:
     """People still reply under a finding that the latest review no longer has."""
     if finding_id is None or any(finding.id == finding_id for finding in review.findings):
         return review
-    raised = await tracked.services.ledger.read(outcomes.raised, review.subject)
-    return replace(review, findings=(*review.findings, *(old for old in raised if old.id == finding_id)))
+    earlier = await tracked.services.ledger.read(fates.of_findings, [int(finding_id[1:])])
+    return replace(review, findings=(*review.findings, *(fate.finding for fate in earlier)))
 
 
 async def admit(tracked: Tracked, account: Account, review: Review | None, job: str | None) -> Caller | None:

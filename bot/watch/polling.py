@@ -37,6 +37,7 @@ async def start_round(services: Services) -> list[WatchRow]:
             return False
         state.put(db, "polling", {"period": period})
         tracking.share_verdicts(db, now)
+        tracking.queue_due_syncs(db, now)
         return True
 
     is_ours = bool(watches) and await services.ledger.write(claim)

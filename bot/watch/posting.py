@@ -10,10 +10,9 @@ from bot.forges.links import Link
 from bot.forges.markdown import marker
 from bot.forges.types import PostedComment
 from bot.memory.words import count
-from bot.review import reviews
+from bot.review import fates, records, reviews
 from bot.review.findings import Finding, short_hash
 from bot.review.report import Review
-from bot.review.verdicts import last_verdicts
 from bot.services import Services
 from bot.store.pull_tables import PullCommentRow
 from bot.store.queries import among
@@ -56,7 +55,21 @@ class Poster:
         pull: str | None,
         intro: str = "",
     ) -> str:
-        """Post these as one review, and return its address. `pull` is the key to follow them under."""
+        """Post these, and return the first post's address. `pull` is the key to follow them under."""
+        first, shown = _MOST_INLINE + _MOST_LISTED, "accepted" if intro else "open"
+        url = await self._review(review, groups[:first], audience, pull, intro, _MOST_INLINE, shown)
+        # A comment holds only so much.
+        for start in range(first, len(groups), _MOST_LISTED):
+            await self._review(review, groups[start : start + _MOST_LISTED], audience, pull, "", 0, shown)
+        await self._services.ledger.write(
+            lambda db: db.get_one(ReviewRow, review.number).sqlmodel_update({"published_url": url})
+        )
+        return url
+
+    async def _review(
+        self, review: Review, groups: Sequence[_Group], audience: Audience,
+        pull: str | None, intro: str, most_inline: int, shown: str,
+    ) -> str:  # fmt: skip
         name = f"review:{sorted(group[0].lead for group in groups)}"
         there = await self._comments_on(group[0].lead for group in groups)
         # The body goes last, so with it everything is there.
@@ -64,7 +77,7 @@ class Poster:
         url = next((comment.url for comment in (body, *there.values()) if comment), self._link.url)
         if not body and (fresh := [group for group in groups if group[0].lead not in there]):
             # GitLab takes comments one by one, so an earlier try may have used some of the room.
-            room = max(_MOST_INLINE - sum(bool(comment.path) for comment in there.values()), 0)
+            room = max(most_inline - sum(bool(comment.path) for comment in there.values()), 0)
             comments = [wording.inline(g, review, audience, self._mark(g)) for g in fresh[:room]]
             text = "\n\n".join(filter(None, [intro, self._listing(fresh[room:], review, audience)]))
             signed = text and f"{text}\n\n{self.marker(name)}"
@@ -75,13 +88,12 @@ class Poster:
             url = posted.url
 
         def record(db: Session) -> None:
-            db.get_one(ReviewRow, review.number).published_url = url
             numbers = [finding.number for group in groups for finding in group]
             db.exec(update(FindingRow).where(among(FindingRow.number, numbers)).values(published=True))
             if pull is None:
                 return
             for lead in (group[0].lead for group in groups):
-                db.merge(_row(lead, pull, there.get(lead), url, "accepted" if intro else "open"))
+                db.merge(_row(lead, pull, there.get(lead), url, shown))
 
         await self._services.ledger.write(record)
         return url
@@ -101,9 +113,7 @@ class Poster:
         return self.marker(f"F{group[0].lead}")
 
     def _listing(self, groups: Sequence[_Group], review: Review, audience: Audience) -> str:
-        lines = [wording.listed(g, review, audience, self._mark(g)) for g in groups[:_MOST_LISTED]]
-        if rest := len(groups[_MOST_LISTED:]):
-            lines.append(f"- And {rest:,} more, no worse than these. `precedent review` shows them all.")
+        lines = [wording.listed(group, review, audience, self._mark(group)) for group in groups]
         return "\n".join([f"{count(len(groups), 'more finding')}:\n", *lines]) if groups else ""
 
 
@@ -129,12 +139,17 @@ async def publish(caller: Caller, review_id: str) -> str:
         raise Refused(f"Posting is off for {watch.repo}. An admin can change that with `/review watch`.")
     if watch and watch.post == "all" and is_followed:
         return review.published_url or link.url
-    verdicts = await services.ledger.read(last_verdicts, [finding.number for finding in review.findings])
+    latest = await services.ledger.read(records.latest_of, review)
+    await reviews.look_again(services, (await services.ledger.read(fates.current, latest))[0])
+    review, known = await services.ledger.read(fates.current, latest)
+    accepted = {fate.finding.number for fate in known if fate.verdict and fate.state == "open"}
 
     def is_waiting(finding: Finding) -> bool:
-        return verdicts.get(finding.number) == "accept" and not finding.published
+        return finding.number in accepted and not finding.published
 
     groups = [waiting for group in review.groups() if (waiting := list(filter(is_waiting, group)))]
+    if not groups and any(fate.verdict and fate.closing and not fate.finding.published for fate in known):
+        raise Refused("What was accepted has since been fixed, or has left the change. Nothing was posted.")
     if not groups and review.published_url:
         return review.published_url
     if not groups:

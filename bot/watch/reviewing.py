@@ -15,8 +15,9 @@ from bot.services import Services
 from bot.store import inbox
 from bot.store.inbox import Job
 from bot.store.pull_tables import PullRow
+from bot.store.retention import JOB_DAYS
 from bot.store.tables import JobRow, ReviewRow
-from bot.watch import outcomes, tracking, watching
+from bot.watch import tracking, watching
 from bot.watch.polling import settling_time
 from bot.watch.tracking import Tracked
 
@@ -27,29 +28,52 @@ _CAP_SPENT = "Today's token cap for this repository is spent. Ask me for a revie
 
 async def ask(caller: Caller, tracked: Tracked) -> None:
     """A member's own request. No skip and no cap applies, and it does not wait behind pushes."""
-    key = tracked.pull.key
+    key, state = tracked.pull.key, (await _observe(tracked)).state
+    if state != "open":
+        raise Refused(
+            f"This pull request is {state}, so a review would have nothing to change here. "
+            "Review its link in Slack or with `precedent review` to read the findings."
+        )
     payload = {"pull": key, "requester": caller.actor.signature}
     job = Job(f"asked:{caller.job}", "pull", f"{key}:review", payload)
     await caller.write("ask", lambda db: inbox.add(db, [job], caller.now), "review")
 
 
 async def review(tracked: Tracked, job: Job) -> datetime | None:
-    """Returns when to go on, if the model's limit cut it short."""
-    services, ledger = tracked.services, tracked.services.ledger
-    is_superseded = job.payload.get("push", tracked.pull.pushes) != tracked.pull.pushes
+    """Returns when to go on, if the model's limit or an outage cut it short."""
+    services, ledger, pull = tracked.services, tracked.services.ledger, tracked.pull
+    is_superseded = job.payload.get("push", pull.pushes) != pull.pushes
     if (number := await ledger.read(_opened_by, job)) is None:
         if is_superseded or not ("requester" in job.payload or await _is_due(tracked, job)):
             return None
         number = await ledger.write(inbox.once, job.key, "open", lambda db: _open(db, tracked, job))
-    elif is_superseded:
+    elif is_superseded or (pull.review_id or 0) > number or pull.state != "open":
         await ledger.write(records.halt, number, "A newer push has taken this review's place.")
         return None
     if job.failures >= _RETRIES:
         # While the whole forge is down this raises, so an outage is never taken for the review's failure.
         await tracked.forge.pull_request(tracked.link)
-    done = await reviews.run(services, number, retry=job.failures < _RETRIES)
+    again = _setback(services, await ledger.read(records.load_review, number)) is not None
+    done = await reviews.run(services, number, retry=job.failures < _RETRIES, again=again)
     await ledger.write(_finish, tracked, done, job)
-    return done.resume_at
+    await tracked.note_fault("review", setback := _setback(services, done))
+    is_recent = services.clock.now() - done.created_at < timedelta(days=JOB_DAYS)
+    is_retried = setback and (is_recent or tracked.watch.error)
+    return done.resume_at or (tracking.next_try(services, done.created_at) if is_retried else None)
+
+
+def _setback(services: Services, review: Review) -> str | None:
+    """What kept a review from being all that it could be, if that may pass."""
+    report = review.report
+    if review.status == "refused":
+        return f"could not be reviewed: {review.error}"
+    if report.model_failed:
+        reason = next((file.skipped for file in report.files if file.unread), None)
+        return f"was not fully reviewed: {reason or 'the model failed'}"
+    is_fresh = services.clock.now() - review.created_at < timedelta(days=1)
+    if report.diff_alone and services.mirrors.enabled and is_fresh:
+        return f"was reviewed without the repository: {report.diff_alone}"
+    return None
 
 
 async def give_up(tracked: Tracked, job: Job) -> None:
@@ -73,7 +97,6 @@ def adopt(db: Session, review: Review, now: datetime) -> None:
     row = tracking.row_of(db, review.link)
     if review.number >= (row.review_id or 0):
         row.review_id, row.subject = review.number, review.subject
-        row.gone = outcomes.gone_after(db, review, row.gone)
         tracking.queue_sync(db, row.key, now)
 
 
@@ -81,23 +104,36 @@ def _opened_by(db: Session, job: Job) -> int | None:
     return db.get_one(JobRow, job.key).steps.get("open")
 
 
+async def _observe(tracked: Tracked) -> PullRequest:
+    """The pull request as it is now, which may be news."""
+    services, pull = tracked.services, await tracked.forge.pull_request(tracked.link)
+    await services.ledger.write(tracking.observe, pull, services.clock.now(), settling_time(services))
+    return pull
+
+
 async def _is_due(tracked: Tracked, job: Job) -> bool:
     """Looks again, since much can change while a push settles."""
-    services, pull = tracked.services, await tracked.forge.pull_request(tracked.link)
+    services, key, pull = tracked.services, tracked.pull.key, await _observe(tracked)
 
-    def still_wanted(db: Session) -> bool:
-        row = db.get_one(PullRow, tracked.pull.key)
-        if row.pushes != job.payload["push"]:
+    def is_wanted(db: Session) -> bool:
+        row = db.get_one(PullRow, key)
+        if row.pushes != job.payload["push"] or row.head is None:
             return False
-        if tracking.is_skipped(pull) or pull.sha != row.head:
-            row.head = None
-            tracking.observe(db, pull, services.clock.now(), settling_time(services))
-            return False
-        last = db.get(ReviewRow, row.review_id or 0)
-        is_read = last and last.sha == pull.sha and last.status != "refused"
-        return not is_read or bool(last and last.status == "partial" and job.payload["again"])
+        last = records.to_review(db.get_one(ReviewRow, row.review_id)) if row.review_id else None
+        if not (last and tracking.is_current(row, last)) or last.status == "queued":
+            return True
+        is_unfinished = last.status == "partial" and (job.payload["again"] or last.report.can_continue)
+        return bool(is_unfinished or _setback(services, last))
 
-    return await services.ledger.write(still_wanted) and await _is_members(tracked, pull)
+    def hold_back(db: Session) -> None:
+        db.get_one(PullRow, key).unreviewed = "outsider"
+        tracking.queue_sync(db, key, services.clock.now())
+
+    if not await services.ledger.read(is_wanted):
+        return False
+    if not (is_members := await _is_members(tracked, pull)):
+        await services.ledger.write(hold_back)
+    return is_members
 
 
 async def _is_members(tracked: Tracked, pull: PullRequest) -> bool:
@@ -141,5 +177,7 @@ def _finish(db: Session, tracked: Tracked, review: Review, job: Job) -> None:
         # A cap too small for any request must not bring the same review back every day.
         if review.tokens or not job.payload.get("again"):
             tracking.queue_push(db, tracked.pull, now, _midnight(now) + timedelta(days=1), again=True)
+    row = db.get_one(ReviewRow, review.number)
+    row.sha = row.sha or tracked.pull.sha or tracked.pull.head  # The commit that could not be fetched.
     adopt(db, review, now)
     tracking.queue_delivery(db, review, tracked.pull.key, now)

@@ -11,14 +11,19 @@ from sqlmodel import Session, col, func, select
 from bot.forges.forge import Forge
 from bot.forges.links import Link
 from bot.forges.types import PullRequest
+from bot.review.fates import lasting_rejections
+from bot.review.findings import short_hash
+from bot.review.outlets import queue_redraw
 from bot.review.report import Review
 from bot.services import Services
 from bot.store import inbox
 from bot.store.inbox import Job
 from bot.store.pull_tables import PullCommentRow, PullRow, WatchRow
-from bot.store.tables import FindingRow, JobRow, ReviewRow, VerdictRow
+from bot.store.queries import among
+from bot.store.tables import FindingRow, JobRow, MoveRow, ReviewRow, VerdictRow
 
 SKIP_LABEL = "no-review"
+_LONGEST_WAIT = timedelta(minutes=15)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,17 @@ class Tracked:
         )
         comment.sqlmodel_update(values)
 
+    async def note_fault(self, work: str, fault: str | None) -> None:
+        """Have the watch show why some work on this pull request is held up, or that it no longer is."""
+
+        def note(db: Session) -> dict[str, str]:
+            row = db.get_one(PullRow, self.pull.key)
+            row.faults = {key: text for key, text in (row.faults | {work: fault}).items() if text}
+            return row.faults
+
+        if self.pull.faults.get(work) != fault:
+            self.pull.faults = await self.services.ledger.write(note)
+
 
 def key_of(link: Link) -> str:
     return f"{link.forge}:{link.label}"
@@ -64,8 +80,9 @@ def watch_of(db: Session, link: Link | None) -> WatchRow | None:
     return watch if watch and link and watch.forge == link.forge else None
 
 
-def posts_by_hand(db: Session, review: Review) -> bool:
-    if not (review.link and (watch := watch_of(db, review.link))):
+async def posts_by_hand(services: Services, review: Review) -> bool:
+    """False where a watch posts every finding, or none."""
+    if not (review.link and (watch := await services.ledger.read(watch_of, review.link))):
         return True
     return watch.post == "accepted" or (
         watch.post == "all" and review.subject != subject_of(watch, review.link)
@@ -91,23 +108,44 @@ async def load(services: Services, key: str) -> Tracked | None:
     return await services.ledger.read(read)
 
 
-def is_skipped(pull: PullRequest) -> bool:
+def why_skipped(pull: PullRequest) -> str | None:
     labelled = SKIP_LABEL in (label.lower() for label in pull.labels)
-    return pull.state != "open" or pull.draft or pull.author.is_bot or labelled
+    reasons = {
+        "closed": pull.state != "open",
+        "label": labelled,
+        "bot": pull.author.is_bot,
+        "draft": pull.draft,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 def observe(db: Session, pull: PullRequest, now: datetime, settling: timedelta) -> None:
     """Queue what this state of a pull request calls for."""
     if pull.state != "open" and db.get(PullRow, key_of(pull.link)) is None:
         return
-    row = row_of(db, pull.link)
-    was, row.state = row.state, pull.state
-    if not is_skipped(pull) and pull.sha != row.head:
-        row.head, row.pushes = pull.sha, row.pushes + 1
+    row, watch = row_of(db, pull.link), watch_of(db, pull.link)
+    if row.base not in (None, pull.base_branch):
+        row.head, row.first_on_base = None, (db.exec(select(func.max(ReviewRow.id))).one() or 0) + 1
+    was, row.state, row.sha, row.base = row.state, pull.state, pull.sha, pull.base_branch
+    if reason := why_skipped(pull):
+        row.head, row.unreviewed = None, reason
+    elif pull.sha != row.head:
+        row.head, row.unreviewed, row.pushes = pull.sha, None, row.pushes + 1
         queue_push(db, row, now, now + settling)
-    elif row.review_id and (pull.state == "open" or pull.state != was):
-        # Whoever touched it may have resolved a thread, which no list shows.
+    # Whoever touched it may also have resolved a thread, which no list shows.
+    if (row.review_id or (watch and watch.status != "off")) and (pull.state == "open" or pull.state != was):
         queue_sync(db, row.key, now)
+
+
+def is_current(pull: PullRow, review: Review) -> bool:
+    """Whether this review is of the pull request's head, against its present base."""
+    return review.sha == (pull.sha or pull.head) and review.number >= (pull.first_on_base or 0)
+
+
+def next_try(services: Services, since: datetime) -> datetime:
+    """Soon at first, and less often the longer that something has waited."""
+    now, soonest = services.clock.now(), timedelta(seconds=services.settings.watch_seconds)
+    return now + max(min((now - since) / 4, _LONGEST_WAIT), soonest)
 
 
 def queue_push(db: Session, row: PullRow, now: datetime, due_at: datetime, *, again: bool = False) -> None:
@@ -125,7 +163,8 @@ def queue_delivery(db: Session, review: Review, key: str, now: datetime) -> None
     """Only a process with Slack takes a job of this kind."""
     if review.request.channel:
         payload = {"review": review.number, "deliver": True}
-        inbox.add(db, [Job(f"review:{review.number}:deliver:{review.tokens}", "review", key, payload)], now)
+        news = short_hash(review.status, review.tokens, review.report.diff_alone, len(review.findings))
+        inbox.add(db, [Job(f"review:{review.number}:deliver:{news}", "review", key, payload)], now)
 
 
 def is_delivery_next(db: Session, job: Job) -> bool:
@@ -137,7 +176,10 @@ def is_delivery_next(db: Session, job: Job) -> bool:
 
 
 def unshared_verdicts(db: Session) -> dict[str, dict[str, int]]:
-    """For each open pull request whose verdicts have changed, the last one on each of its findings."""
+    """For each open pull request whose verdicts have changed, the last one on each of its findings.
+
+    A rejection of the same code elsewhere is given as a negative number.
+    """
     is_live = (col(PullRow.state) == "open", col(PullRow.repo).in_(select(WatchRow.repo)))
     known = dict(db.exec(select(PullRow.key, PullRow.verdicts).where(*is_live)).all())
     latest = (
@@ -149,16 +191,35 @@ def unshared_verdicts(db: Session) -> dict[str, dict[str, int]]:
     current: dict[str, dict[str, int]] = {key: {} for key in known}
     for key, finding, verdict in db.exec(latest) if known else ():
         current[key][str(finding)] = verdict
+    held = select(PullRow.key, MoveRow.finding, MoveRow.cause).where(
+        *is_live,
+        ReviewRow.subject == PullRow.subject,
+        MoveRow.review_id == ReviewRow.id,
+        MoveRow.event == "held",
+    )
+    causes = {(key, finding): cause for key, finding, cause in db.exec(held.order_by(col(MoveRow.id)))}
+    lasting = (
+        lasting_rejections(db, among(VerdictRow.finding, filter(None, causes.values()))) if causes else {}
+    )
+    for (key, finding), cause in causes.items():
+        if cause in lasting:
+            current[key].setdefault(str(finding), -lasting[cause].id)
     return {key: verdicts for key, verdicts in current.items() if verdicts != known[key]}
 
 
 def share_verdicts(db: Session, now: datetime) -> None:
-    """Have the pull request and its Slack thread show each new verdict, wherever it was given."""
+    """Have each pull request show its new verdicts, wherever they were given."""
     for key, verdicts in unshared_verdicts(db).items():
         row = db.get_one(PullRow, key)
-        changed = sorted({int(number) for number, _ in verdicts.items() ^ row.verdicts.items()})
+        # Giving or undoing a verdict redraws Slack at once, but forgetting what one left does not.
+        lifted = [int(number) for number, was in row.verdicts.items() if was < 0 and number not in verdicts]
         row.verdicts = verdicts
         queue_sync(db, key, now)
-        if db.get_one(ReviewRow, row.review_id).channel:
-            payload = {"review": row.review_id, "deliver": True, "findings": changed}
-            inbox.add(db, [Job(f"verdicts:{secrets.token_hex(8)}", "review", key, payload)], now)
+        queue_redraw(db, lifted, now)
+
+
+def queue_due_syncs(db: Session, now: datetime) -> None:
+    due = select(PullRow).where(col(PullRow.sync_at) <= now, PullRow.state == "open")
+    for row in db.exec(due).all():
+        row.sync_at = None
+        queue_sync(db, row.key, now)

@@ -1,5 +1,6 @@
 """Choosing the repositories whose pull requests are reviewed unasked, and the channels whose links are."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,12 @@ from sqlmodel import Session, col, select
 
 from bot.caller import Caller
 from bot.errors import NotAllowed, Refused
+from bot.forges.links import Link
 from bot.kinds import SEVERITIES
 from bot.memory import policy
 from bot.services import Services
 from bot.store import state
-from bot.store.pull_tables import WatchRow
+from bot.store.pull_tables import PullRow, WatchRow
 from bot.watch import tracking
 
 _POSTING = {
@@ -32,23 +34,23 @@ class Watch:
     status: str
     daily_tokens: int
     error: str | None
+    faults: list[str]
+    """What holds up the work on its open pull requests. That work is tried again."""
 
     def words(self) -> str:
         status = {"off": "", "on": " · sets a commit status"}.get(
             self.status, f" · sets a commit status that fails at {self.status}"
         )
-        return (
-            f"{self.repo} · reviews pull requests and {_POSTING[self.post]}{status}"
-            f" · up to {self.daily_tokens:,} tokens a day"
-        ) + (f" · the last poll failed: {self.error}" if self.error else "")
+        trouble = [f"the last poll failed: {self.error}"] if self.error else []
+        if self.faults:
+            more = f" (and {len(self.faults) - 1} more)" if self.faults[1:] else ""
+            trouble.append(f"will try again: {self.faults[0]}{more}")
+        settings = f"reviews pull requests and {_POSTING[self.post]}{status}"
+        return " · ".join([self.repo, settings, f"up to {self.daily_tokens:,} tokens a day", *trouble])
 
 
 def daily_cap(services: Services, row: WatchRow) -> int:
     return services.settings.watch_tokens if row.daily_tokens is None else row.daily_tokens
-
-
-def _to_watch(services: Services, row: WatchRow) -> Watch:
-    return Watch(row.repo, row.forge, row.post, row.channel, row.status, daily_cap(services, row), row.error)
 
 
 def _require_admin(caller: Caller) -> None:
@@ -91,9 +93,14 @@ async def add(
             for pull in news.pulls:
                 known = tracking.row_of(db, pull.link)
                 known.state, known.head = pull.state, None if pull.draft else pull.sha
+                known.sha, known.base = pull.sha, pull.base_branch
+                known.unreviewed = tracking.why_skipped(pull)
         elif row.forge != repo.forge:
             raise Refused(f"{repo.name} is watched on another forge. Stop watching that one first.")
         db.add(row.sqlmodel_update(changes))
+        if row.status != "off" or post:
+            for key in db.exec(select(PullRow.key).where(PullRow.repo == row.repo, PullRow.state == "open")):
+                tracking.queue_sync(db, key, caller.now)
         if caller.channel and not caller.viewer.conversation:
             policy.note_public_channel(db, caller.channel)
 
@@ -121,7 +128,18 @@ async def rows(services: Services) -> list[WatchRow]:
 
 
 async def every(services: Services) -> list[Watch]:
-    return [_to_watch(services, row) for row in await rows(services)]
+    def held_up(db: Session) -> dict[str, list[str]]:
+        faults: dict[str, list[str]] = defaultdict(list)
+        query = select(PullRow.repo, PullRow.link, PullRow.faults).where(PullRow.state == "open")
+        for repo, link, texts in db.exec(query.order_by(col(PullRow.key))):
+            faults[repo] += [f"{Link(**link).label} {text}" for text in dict.fromkeys(texts.values())]
+        return faults
+
+    faults = await services.ledger.read(held_up)
+    return [
+        Watch(w.repo, w.forge, w.post, w.channel, w.status, daily_cap(services, w), w.error, faults[w.repo])
+        for w in await rows(services)
+    ]
 
 
 async def visible(caller: Caller) -> list[Watch]:

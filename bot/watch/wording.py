@@ -1,19 +1,21 @@
-"""The Markdown of a finding, a summary and a commit status. No I/O."""
+"""The Markdown of a finding, of what became of it, and of a summary. No I/O."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from bot.forges.markdown import escape
-from bot.forges.types import Comment, StatusState
-from bot.kinds import SEVERITIES, rank
+from bot.forges.types import Comment
 from bot.memory.records import Memory
 from bot.memory.words import count, first_few, tag
+from bot.review.fates import Fate, State
 from bot.review.findings import Finding
 from bot.review.report import Review, memory_words, outcome_words, skipped_by_reason
 from bot.watch.audience import Audience
 
 _SKIP_REASONS = 5
 _CITATIONS = 3
+_MOST_LISTED = 25
+_MOST_PLACES = 10
 
 
 def line(text: str, limit: int = 600) -> str:
@@ -62,47 +64,101 @@ def inline(group: Sequence[Finding], review: Review, audience: Audience, marker:
     return Comment(first.path, last, "\n\n".join([*parts, marker]), first.side, start, fix)
 
 
-def listed(group: Sequence[Finding], review: Review, audience: Audience, marker: str) -> str:
+def listed(group: Sequence[Finding], review: Review, audience: Audience, marker: str = "") -> str:
     """For a finding that gets no comment of its own."""
     first = group[0]
     shown = audience.finding(first, review)
     places = line(first.where) + (f" and {count(len(group) - 1, 'other place')}" if group[1:] else "")
     cited = f" ({', '.join(shown.memory_ids)})" if shown.memory_ids else ""
-    problem = line(shown.message, 200) or _withheld(first)
-    return f"- **{first.severity.capitalize()}** · {places} · {first.id}: {problem}{cited} {marker}"
+    problem = line(shown.message) or _withheld(first)
+    return f"- **{first.severity.capitalize()}** · {places} · {first.id}: {problem}{cited} {marker}".rstrip()
 
 
-def summary(review: Review, gone: Mapping[str, str], urls: Mapping[int, str]) -> str:
-    """`urls` has the address of each posted group, by its lead."""
-    if review.status == "refused":
-        return f"**Precedent** could not review the latest push. {line(review.error or '')}"
-    lines = [f"**Precedent** · {outcome_words(review)}", memory_words(review)]
-    unread = {file.skipped for file in review.report.files if file.unread}
-    lines += [
-        f"{'**Not fully read**' if reason in unread else 'Skipped'}: "
-        f"{first_few([line(path, 100) for path in paths])} ({line(reason.rstrip('.'), 200)})"
-        for reason, paths in list(skipped_by_reason(review).items())[:_SKIP_REASONS]
+def fate_text(fate: Fate) -> str:
+    move = fate.closing
+    if not (move and move.quote):
+        return line(fate.words)
+    verb = "added to" if move.quote[0] == "+" else "removed from"
+    place = f"{verb} {line(move.path or 'the code', 200)}"
+    return f"{line(fate.words)} The model points to this line, {place}:\n\n> {line(move.quote[1:])}"
+
+
+def summary(
+    review: Review, fates: Sequence[Fate], urls: Mapping[int, str], blocking: Sequence[Finding],
+    doubtful: Sequence[str],
+) -> str:  # fmt: skip
+    """What needs attention, then what was settled. `urls` has each posted group's address, by its lead."""
+    failed = review.status == "refused"
+    blocks, posted = {finding.lead for finding in blocking}, [g for g in review.groups() if g[0].lead in urls]
+    rows = [_row(group, urls[group[0].lead], group[0].lead in blocks) for group in posted]
+    states = Counter(fate.state for fate in fates if fate.was_shown or fate.rejection)
+    names: dict[State, str] = {"fixed": "fixed", "dismissed": "dismissed", "left": "no longer in this change"}
+    parts = [
+        f"**Precedent** could not review the latest push. {line(review.error or '')}"
+        if failed
+        else f"**Precedent** · {_headline(review, len(blocking))}",
+        _list(rows),
+        *([] if failed else _warnings(review)),
+        " · ".join(f"{states[state]:,} {name}" for state, name in names.items() if states[state]),
+        _folded(f"{count(len(doubtful), 'doubtful finding')}, not counted", _list(doubtful)),
+        "" if failed else _folded("Files read, memory used and risk score", _counts(review)),
     ]
-    lines += [line(review.error)] if review.error else []
-    posted = [f"[{group[0].id}]({urls[group[0].lead]})" for group in review.groups() if group[0].lead in urls]
-    settled = Counter(gone.values())["fixed"], len(review.having("dismissed"))
-    counts = [f"Open: {first_few(posted)}"] if posted else []
-    counts += [f"{n:,} {word}" for n, word in zip(settled, ("fixed", "dismissed"), strict=True) if n]
-    return "\n\n".join(filter(None, [*lines, " · ".join(counts)]))
+    return "\n\n".join(filter(None, parts))
 
 
-def status(review: Review, fails_at: str) -> tuple[StatusState, str]:
-    """Only code that a model has read in full can pass."""
-    if review.status == "refused":
-        return "error", "Failed: this commit was not reviewed"
-    found, files = review.having("open"), review.report.files
-    limit = next((rank(severity) for severity in SEVERITIES if severity == fails_at), len(SEVERITIES))
-    grave = sum(rank(finding.severity) >= limit for finding in found)
-    findings = f"{count(grave, 'finding')} at {fails_at} or above" if grave else count(len(found), "finding")
-    if unread := sum(file.unread for file in files):
-        words = f"Partial: {unread} of {count(len(files), 'file')} not fully read, {findings}"
-    elif review.model is None and review.status != "nothing_to_review":
-        words = f"Partial: pattern checks only, logic not read, {findings}"
-    else:
-        return "failure" if grave else "success", f"Complete: {findings}"
-    return "failure" if grave else "error", words
+def _headline(review: Review, blocking: int) -> str:
+    found, is_partial = len(review.having("open")), any(file.unread for file in review.report.files)
+    commit = f"commit {(review.sha or '')[:7]}"
+    if found:
+        words = f"{count(found, 'finding')} to look at in {commit}"
+        return words + (
+            f", and **{blocking:,} {'blocks' if blocking == 1 else 'block'} the merge**" * bool(blocking)
+        )
+    if review.status == "nothing_to_review":
+        return f"nothing to review in {commit}"
+    if is_partial or not review.model:
+        return f"{commit} was only partly checked"
+    return f"nothing to fix in {commit}"
+
+
+def _row(group: Sequence[Finding], url: str, blocks: bool) -> str:
+    first, places = group[0], first_few([line(finding.where, 120) for finding in group], _MOST_PLACES)
+    mark = " · **blocks the merge**" if blocks else ""
+    return f"- **{first.severity.capitalize()}** · [{first.id}]({url}) · {first.kind} · {places}{mark}"
+
+
+def _list(rows: Sequence[str]) -> str:
+    rest = len(rows[_MOST_LISTED:])
+    return "\n".join(
+        [*rows[:_MOST_LISTED], *([f"- And {rest:,} more, no worse than these."] if rest else [])]
+    )
+
+
+def _warnings(review: Review) -> list[str]:
+    """Why the findings may not be all that there is."""
+    report, lines = review.report, _skips(review, unread=True)
+    if not review.model and review.status != "nothing_to_review":
+        lines.append("**No model is set**, so only pattern checks ran. They do not find logic errors.")
+    if report.diff_alone:
+        lines.append(f"Reviewed the diff alone, without the repository: {line(report.diff_alone)}.")
+    if report.unasked:
+        lines.append(f"The model could not be asked about fixes for {count(report.unasked, 'finding')} yet.")
+    return [*lines, line(review.error or "")]
+
+
+def _counts(review: Review) -> str:
+    return "\n\n".join([outcome_words(review), memory_words(review), *_skips(review, unread=False)])
+
+
+def _skips(review: Review, *, unread: bool) -> list[str]:
+    not_read = {file.skipped for file in review.report.files if file.unread}
+    return [
+        f"{'**Not fully read**' if unread else 'Skipped'}: "
+        f"{first_few([line(path, 100) for path in paths])} ({line(reason.rstrip('.'), 200)})"
+        for reason, paths in skipped_by_reason(review).items()
+        if (reason in not_read) == unread
+    ][:_SKIP_REASONS]
+
+
+def _folded(title: str, body: str) -> str:
+    return body and f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"

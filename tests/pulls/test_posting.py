@@ -53,9 +53,8 @@ async def test_a_finding_is_not_called_fixed_unless_its_problem_left_the_code(mo
     await site.push(
         {"a.py": "tmp = 1\nb = 2\nc = 3\nd = 5\n", "app/sums.py": "def total(f):\n    return eval(f)\n"}
     )
-    evaluating, naming, _ = site.inline()
-    assert (site.replies(naming), naming.resolved_by) == ([], None)
-    assert "still there" in site.replies(evaluating)[0]
+    assert [(site.replies(each), each.resolved_by) for each in site.inline()] == [([], None)] * 2
+    assert "2 findings" in site.summary()
     assert "Fixed" not in site.written()
 
 

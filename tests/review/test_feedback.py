@@ -191,7 +191,10 @@ async def test_a_dismissed_finding_stays_dismissed_but_hides_no_new_serious_one(
         ("F1", "dismissed", "Grace"),
     ]
     other = forge.set_pull("acme/pay", 2, before={}, after={"a.py": "import os\ntmp = load(key)\n"})
-    assert (await office.review(other)).having("dismissed") == []
+    assert [(f.severity, f.state) for f in (await office.review(other)).findings] == [
+        ("high", "open"),
+        ("low", "dismissed"),
+    ]
 
 
 async def test_dismissing_a_minor_bug_hides_no_critical_one_on_its_line(model, forge, office):

@@ -79,13 +79,13 @@ async def test_rejecting_a_guessed_secret_settles_that_value_in_that_repository(
     assert [f.state for f in (*later, await state("a.py", known))] == ["dismissed", "open", "open", "open"]
 
 
-async def test_a_rejection_in_the_terminal_holds_on_that_code_until_it_is_forgotten(office):
+async def test_a_rejection_holds_on_that_code_in_that_repository_until_it_is_forgotten(office):
     async def state(path="a.py", **where):
         return (await office.review(added(path, "import os", "eval(code)"), **where)).findings[0].state
 
     effect = await office.reject((await office.review(added("a.py", "eval(code)"))).findings[0])
-    elsewhere = [await state("b.py"), await state(repo="acme/web"), await state(channel="C1")]
-    assert (await state(), elsewhere) == ("dismissed", ["open"] * 3)
+    elsewhere = [await state("b.py"), await state(repo="acme/web"), await state(use_memory=False)]
+    assert [await state(), await state(channel="C1"), *elsewhere] == ["dismissed"] * 2 + ["open"] * 3
     await office.change(forgetting.forget, effect.created.id)
     assert await state() == "open"
 

@@ -99,7 +99,7 @@ async def test_a_retried_job_undoes_neither_a_result_nor_a_later_verdict(slack, 
                 [request.model_dump_json()],
             )
     await settled(slack)
-    assert "1 finding" in parent.text
+    assert "Dismissed: `app/users.py:2` by ada" in parent.text
     assert "Rejected by ada" in finding.text
 
 

@@ -122,11 +122,12 @@ async def test_a_pull_request_is_followed_across_pushes_and_published_once(slack
     as_seen = parent.snapshot()
     await slack.click(as_seen, "Review again")
     await slack.click(as_seen, "Review again")
-    again = await slack.message("Since R1: 1 new, 2 still open, 1 no longer reported", thread=parent)
+    again = await slack.message("Since R1: 1 new, 2 still open, 1 fixed", thread=parent)
     assert "Dismissed: `b.py:2` by grace" in again.text
     await slack.message("d.py:1", thread=parent)
     await slack.message("Reviewed again as R2", thread=False)
-    assert "c.py:3" in prints.text
+    await slack.message("Fixed in", thread=parent)
+    assert "c.py:3" in prints.text and forge.sha("acme/pay", 7)[:7] in parent.text
     assert len(slack.thread(parent)) == 5
 
     await slack.command(f"/review {url}")

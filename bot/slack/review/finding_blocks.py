@@ -3,7 +3,9 @@
 from bot.forges.client import Forges
 from bot.memory.actors import id_of, name_of
 from bot.memory.check_drafts import can_become_check
+from bot.memory.shown import shown
 from bot.memory.words import citation, count, first_few, scope_words, type_words
+from bot.review.fates import Fate
 from bot.review.feedback import FindingView
 from bot.review.findings import Finding
 from bot.review.mutes import is_serious
@@ -20,10 +22,14 @@ _VERDICTS = 3
 def finding_message(view: FindingView, forges: Forges) -> Message:
     (first, *others), review, verdicts, cited = view.places, view.review, view.verdicts, view.cited
 
+    fate = view.fates[first.number]
+    if fate.closing:
+        return _closed(view, fate)
+
     def url_of(finding: Finding) -> str | None:
         return (
             forges.line_url(review.link, review.sha, finding.path, finding.line)
-            if review.link and finding.side == "new"
+            if review.link and finding.side == "new" and finding.path
             else None
         )
 
@@ -44,6 +50,12 @@ def finding_message(view: FindingView, forges: Forges) -> Message:
     blocks.append(
         context(plain(" · ".join(filter(None, [first.id, source, *first.remarks, first.history_words]))))
     )
+    if fate.words or (fate.holding and not fate.verdict):
+        held = (
+            fate.holding
+            and f"Dismissed: {name_of(fate.holding.person)} rejected F{fate.holder}, on the same code."
+        )
+        blocks.append(context(plain(held or fate.words)))
     # Once it is decided, only what would change the outcome is offered.
     last = verdicts[-1] if verdicts else None
     accepted = last and last.verdict.verdict == "accept" and last.effect.memories
@@ -62,11 +74,30 @@ def finding_message(view: FindingView, forges: Forges) -> Message:
     return Message(f"{first.severity.capitalize()}, {first.where}: {first.message}", blocks)
 
 
+def _closed(view: FindingView, fate: Fate) -> Message:
+    """There is nothing left to decide, but a verdict that was given can still be undone."""
+    finding, move = fate.finding, fate.closing
+    where = f"{finding.severity.capitalize()} · {escape(finding.where, 200)} · {finding.kind} · {finding.id}"
+    lines = [f"*{escape(fate.words)}* {where}", escape(finding.message, 1200)]
+    if move and move.quote:
+        lines += [
+            f"The model points to {escape(move.path or 'this line', 200)}:",
+            code_block(move.quote, 400),
+        ]
+    verdicts = [block for standing in view.verdicts[-_VERDICTS:] for block in _decision(standing, finding)]
+    return Message(f"{fate.words} {finding.where}: {finding.message}", [section("\n".join(lines)), *verdicts])
+
+
 def _decision(standing: Standing, finding: Finding) -> list[Block]:
     verdict, effect, surface = standing.verdict, standing.effect, f"finding:{finding.id}"
     reason = f" ({REASON_WORDS[verdict.reason]})" if verdict.reason not in (None, "other") else ""
-    words = f"{verdict.verdict.capitalize()}ed by {name_of(standing.person)}{reason}."
-    undo = button("Undo", "undo", f"{finding.id}|{id_of(standing.person)}")
+    verb = (
+        "Dismissed on this change"
+        if (verdict.verdict, verdict.reach) == ("reject", "change")
+        else f"{verdict.verdict.capitalize()}ed"
+    )
+    words = f"{verb} by {name_of(standing.person)}{reason}."
+    undo = button("Undo", "undo", f"{finding.id}|{id_of(standing.person)}|{shown(verdict=effect.verdict)}")
     if effect.confirmed:
         words += f" Confirmed {', '.join(memory.id for memory in effect.confirmed)}."
     memory = effect.created

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from bot.caller import Job
 from bot.diffs.read import looks_like_code, read_diff
@@ -57,18 +58,23 @@ async def review_text(
     for each in links:
         async with _explained(ctx, each.label):
             await _start(ctx, each, wanted, each.label)
+    # One new diff in the thread of a pasted one is that review's next round.
+    is_one = not links and len(files) + is_code == 1
+    earlier = await reviews.in_thread(ctx.caller, wanted.thread) if is_one and wanted.thread else None
+    if earlier := (earlier if earlier and not earlier.link else None):
+        wanted = replace(wanted, repo=clean_repo(options.get("repo")) or earlier.request.repo)
     addresses = [] if is_code or files else re.findall(r"\w+://\S+", unwrap(prose))
     for address in addresses[:_MOST_LINKS]:
         async with _explained(ctx, "A link"):
             forges.parse_link(address)
     if is_code or not (files or links or addresses):
         async with _explained(ctx, "The paste" if files or links else None):
-            await _start(ctx, await read_paste(text, "Pasted diff"), wanted, "paste")
+            await _start(ctx, await read_paste(text, "Pasted diff"), wanted, "paste", earlier)
     for stub in files:
         async with _explained(ctx, stub.name or "A file"):
             file = await described(ctx.workspace.gateway, stub)
             content = await download(ctx.workspace.gateway, file)
-            await _start(ctx, await read_paste(content, file.name), wanted, file.id)
+            await _start(ctx, await read_paste(content, file.name), wanted, file.id, earlier)
 
 
 @asynccontextmanager
@@ -89,8 +95,10 @@ async def _wanted(ctx: Interaction, options: Mapping[str, str]) -> ReviewRequest
     return ReviewRequest(ctx.actor.signature, voice, repo, "no-memory" not in options, thread=thread)
 
 
-async def _start(ctx: Interaction, source: Paste | Link, wanted: ReviewRequest, step: str) -> None:
-    review = await _announce(ctx, await reviews.open_review(ctx.caller, source, wanted, step))
+async def _start(
+    ctx: Interaction, source: Paste | Link, wanted: ReviewRequest, step: str, earlier: Review | None = None
+) -> None:
+    review = await _announce(ctx, await reviews.open_review(ctx.caller, source, wanted, step, earlier))
     own_thread = await ctx.workspace.posts.timestamp(f"summary:{review.number}") == review.request.thread
     if review.previous and wanted.thread is None and not own_thread:
         where = link((await reviews.get(ctx.caller, review.id)).url, "its earlier thread")

@@ -34,7 +34,18 @@ def working(review: Review, progress: str) -> Message:
     )
 
 
-def finished(view: ReviewView, unshown: int, now: datetime) -> Message:
+def followed(view: ReviewView, latest: Review) -> Message:
+    """The message that a thread hangs from is all that its channel sees, so it gives the latest review."""
+    where = link(latest.url, latest.id)
+    blocks = [
+        section(f"{_title(latest)} · {outcome_words(latest)}\n{memory_words(latest)}"),
+        context(f"Reviewed again as {where}. {view.review.id} had: {outcome_words(view.review)}"),
+        _credit(view.review),
+    ]
+    return Message(f"{latest.label}: {outcome_words(latest)}", blocks)
+
+
+def finished(view: ReviewView, unshown: int, now: datetime, *, posts_by_hand: bool = False) -> Message:
     review = view.review
     if review.status == "queued":
         return working(review, "reviewing")
@@ -63,7 +74,7 @@ def finished(view: ReviewView, unshown: int, now: datetime) -> Message:
         else None,
         again,
         button("Post to PR", "publish", review.id)
-        if review.can_publish and view.posts_by_hand and again
+        if review.can_publish and posts_by_hand and again
         else None,
     )
     repos = sorted(
@@ -90,9 +101,13 @@ def _coverage(review: Review, now: datetime) -> list[str]:
 
 
 def _changes(review: Review, view: ReviewView) -> list[str]:
+    def closed(how: str) -> list[str]:
+        return [f"{code(f.finding.where, 70)} ({f.finding.kind})" for f in view.closed if f.in_code == how]
+
     kinds = {
         "Still open": [code(f.where, 70) for f in review.having("open") if not f.first],
-        "No longer reported": [f"{code(f.where, 70)} ({f.kind})" for f in view.gone],
+        "Fixed": closed("fixed"),
+        "No longer in this change": closed("left"),
         "Dismissed": [
             f"{code(f.where, 70)} by {escape(f.dismissed_by or '', 40)}" for f in review.having("dismissed")
         ],

@@ -19,6 +19,7 @@ from bot.slack.connection.interaction import Workspace
 from bot.slack.connection.posts import THREAD_GONE
 from bot.slack.review import summary
 from bot.slack.review.finding_blocks import finding_message
+from bot.watch import tracking
 
 _log = logging.getLogger(__name__)
 _Group = list[Finding]
@@ -101,6 +102,8 @@ class Threads:
                     is_there = await posts.update(key, await self.finding(view.finding.id, viewer))
                 if not is_there and view.verdicts:
                     await self.show(review.number, lead=lead)
+            await self.show(review.number)
+            await self._redraw_parent(review)
 
     async def show(self, number: int, *, more: int | None = None, lead: int | None = None) -> None:
         """Redraw the summary and post the findings that are due.
@@ -138,9 +141,9 @@ class Threads:
         layout = await self._layout(number)
         due = layout.unshown[:MORE_SHOWN] if more == len(layout.unshown) else layout.due()
         due += [group for group in layout.unshown if group[0].lead == lead and group not in due]
-        message = summary.finished(
-            layout.view, len(layout.unshown) - len(due), self.workspace.services.clock.now()
-        )
+        services, unshown = self.workspace.services, len(layout.unshown) - len(due)
+        by_hand = await tracking.posts_by_hand(services, layout.view.review)
+        message = summary.finished(layout.view, unshown, services.clock.now(), posts_by_hand=by_hand)
         review = await self._put_summary(layout.view.review, message)
         if review.request.thread != layout.view.review.request.thread:
             return await self._show(number, None, lead)
@@ -153,25 +156,38 @@ class Threads:
         return None
 
     async def _carry_over(self, review: Review) -> None:
-        """Point still-open findings at their new lines, and retire the earlier summary's buttons."""
-        services, posts, layout = (
-            self.workspace.services,
-            self.workspace.posts,
-            await self._layout(review.number),
-        )
-        for first, *_ in [group for group in layout.shown if not group[0].first][:MORE_SHOWN]:
-            message = await self.finding(first.id, layout.view.viewer, layout.view.review)
-            await posts.update(_finding_key(layout.view.review, first.lead), message)
+        """Mark what was closed, point open findings at their new lines, and retire earlier summaries."""
+        services, posts = self.workspace.services, self.workspace.posts
+        view = await review_views.view(services, review.number, self)
+        moved = [f.finding for f in view.fates if any(move.review_id == review.number for move in f.moves)]
+        still = [group[0] for group in view.review.groups() if not group[0].first]
+        keys = {_finding_key(view.review, finding.lead): finding for finding in (*still[:MORE_SHOWN], *moved)}
+        for key in await outlets.posted(services, list(keys)):
+            await posts.update(key, await self.finding(keys[key].id, view.viewer))
         earlier = await review_views.view(services, review.previous or 0, self)
-        if earlier.successor:
+        if earlier.successor and not await self._is_parent(earlier.review):
             await posts.update(
                 _summary_key(earlier.review), summary.finished(earlier, 0, services.clock.now())
             )
+        await self._redraw_parent(view.review)
+
+    async def _is_parent(self, review: Review) -> bool:
+        return await self.workspace.posts.timestamp(_summary_key(review)) == review.request.thread
+
+    async def _redraw_parent(self, review: Review) -> None:
+        services = self.workspace.services
+        number = await reviews.first_in_thread(services, review)
+        if number == review.number:
+            return
+        first = await review_views.view(services, number, self)
+        latest = (await review_views.view(services, first.successor or number, self)).review
+        if latest.status not in ("queued", "refused") and await self._is_parent(first.review):
+            await self.workspace.posts.update(_summary_key(first.review), summary.followed(first, latest))
 
     async def _put_summary(self, review: Review, message: Message) -> Review:
         """If the parent was deleted, this posts another and the review moves to its thread."""
         channel, posts, key = review.request.channel or "", self.workspace.posts, _summary_key(review)
-        own_thread = await posts.timestamp(key) == review.request.thread
+        own_thread = await self._is_parent(review)
         ts, thread = await posts.put(key, channel, None if own_thread else review.request.thread, message)
         if thread != review.request.thread or not review.url:
             url = await self.workspace.gateway.permalink(channel, ts)

@@ -5,6 +5,7 @@ from bot.kinds import MUTABLE_KINDS, Reason
 from bot.memory import memories
 from bot.memory.drafts import clean_note, clean_paths
 from bot.memory.globs import split_globs
+from bot.memory.shown import Changed
 from bot.memory.words import gone_words
 from bot.review import feedback
 from bot.review.verdicts import REASON_WORDS, Verdict, default_paths
@@ -30,7 +31,8 @@ async def _decide(ctx: Interaction, verdict: Verdict | None) -> None:
     """None takes the person's verdict back."""
     finding_id, before = ctx.request.part(0), (await _clicked(ctx)).mutes
     if verdict is None:
-        await feedback.undo(ctx.caller, finding_id, whole_group=True)
+        # An earlier release's button names no verdict, but any later verdict has redrawn its message.
+        await feedback.undo(ctx.caller.seeing(ctx.request.part(2)), finding_id, whole_group=True)
     else:
         await feedback.decide(ctx.caller, finding_id, verdict, whole_group=True)
     await repaint_finding(ctx, finding_id)
@@ -58,7 +60,11 @@ async def undo(ctx: Interaction) -> None:
         raise NotAllowed(
             "Only the person who gave a verdict can undo it. Give your own, or edit what was remembered."
         )
-    await _decide(ctx, None)
+    try:
+        await _decide(ctx, None)
+    except Changed:
+        await repaint_finding(ctx, ctx.request.part(0))
+        raise
 
 
 @routes.opens("reject")
