@@ -16,10 +16,10 @@ from bot.memory.records import Viewer
 from bot.memory.words import count, table
 from bot.review.records import to_review
 from bot.review.report import Review
-from bot.store.pull_tables import OutcomeRow
 from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
 from bot.upkeep import worth
 from bot.upkeep.worth import Worth
+from bot.watch.outcomes import at_merges
 
 # The share of findings that were acted on before their pull request was merged.
 
@@ -91,11 +91,11 @@ class Outcomes:
 
 
 def collect_outcomes(db: Session, viewer: Viewer, repo: str | None, since: datetime | None) -> Outcomes:
-    figures, query = Outcomes(), select(OutcomeRow)
+    figures = Outcomes()
     forgotten = {
         f"M{n}" for n in db.exec(select(MemoryRow.id).where(col(MemoryRow.forgotten_by).is_not(None)))
     }
-    for row in db.exec(query.where(OutcomeRow.at >= since) if since else query):
+    for row in at_merges(db, since):
         if viewer.reaches(row.repo, row.conversation) and repo in (None, row.repo):
             cited = (figures.by_memory[key] for key in row.memory_ids if key not in forgotten)
             for tally in (figures.total, figures.by_week[week_of(row.at)], figures.by_kind[row.kind], *cited):

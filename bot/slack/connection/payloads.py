@@ -211,7 +211,8 @@ def from_shortcut(body: _Body, bot_user: str, find_links: Callable[[str], Sequen
 def _entered(control: _Body) -> str:
     chosen = control.get("selected_option") or {}
     picked = " ".join(control.get("selected_users") or ()) or control.get("selected_date")
-    return _text(picked or chosen.get("value") or control.get("value") or "")
+    files = " ".join(file.get("id") or "" for file in control.get("files") or ())
+    return _text(picked or files or chosen.get("value") or control.get("value") or "")
 
 
 def from_action(body: _Body) -> Request:
