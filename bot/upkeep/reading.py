@@ -1,7 +1,7 @@
 """Having the model read chosen code against one rule at a time, within a budget that is stated first."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,9 +9,11 @@ from bot.caller import Caller
 from bot.diffs.types import FileDiff
 from bot.errors import Refused
 from bot.kinds import Use
+from bot.memory import cues
 from bot.memory.records import RULES, Memory
 from bot.memory.rows import missing, number_in
 from bot.memory.words import type_words
+from bot.model.errors import ModelError
 from bot.model.tokens import estimate_tokens
 from bot.review.breaches import Breaches, find_breaches
 from bot.services import Services
@@ -99,6 +101,17 @@ class Reader:
             if progress and len(read) < len(passages):
                 progress(f"Read {len(read)} of {len(passages)}…")
         return read
+
+    async def with_cues(self, rule: Memory, paths: Collection[str]) -> Memory:
+        """For a rule that is only on offer, or whose cues are still on their way. These are not stored."""
+        if rule.cues or not self.services.model or self.budget - self.spent < 2 * SMALLEST_BUDGET:
+            return rule
+        try:
+            written, tokens = await cues.ask_for_cues(self.services.model, [rule], paths)
+        except ModelError as error:
+            written, tokens = {}, error.tokens
+        self.spent += tokens
+        return replace(rule, cues=tuple(written.get(rule.id, ())))
 
     def _waves(self, passages: Sequence[Passage]) -> Iterator[tuple[Sequence[Passage], int]]:
         """Those that run together share what is left, so that the budget holds whatever they spend."""

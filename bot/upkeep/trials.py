@@ -4,19 +4,16 @@ import asyncio
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 
 from bot.caller import Caller
 from bot.diffs.read import read_diff
 from bot.diffs.types import FileDiff, Hunk
 from bot.errors import Refused
-from bot.memory import cues
 from bot.memory.drafts import Draft, clean
 from bot.memory.records import Memory
 from bot.memory.search.ranking import rank_hunks
 from bot.memory.words import count, first_few
-from bot.model.errors import ModelError
 from bot.redact import redact
 from bot.repos.clone import Clone
 from bot.repos.new_side import new_texts
@@ -199,12 +196,9 @@ async def _read(
     reader: Reader, rule: Memory, code: Codebase, changes: Sequence[PastChange], progress: Progress | None
 ) -> None:
     chosen = await asyncio.to_thread(_choose, rule, changes, reader.budget)
-    model = reader.services.model
-    if model and not rule.cues and any(_is_part(rule, each, chosen.get(each.sha, ())) for each in changes):
-        with suppress(ModelError):
-            written, reader.spent = await cues.ask_for_cues(model, [rule], code.paths)
-            rule = replace(rule, cues=tuple(written.get(rule.id, ())))
-            chosen = await asyncio.to_thread(_choose, rule, changes, reader.budget - reader.spent)
+    if not rule.cues and any(_is_part(rule, each, chosen.get(each.sha, ())) for each in changes):
+        rule = await reader.with_cues(rule, code.paths)
+        chosen = await asyncio.to_thread(_choose, rule, changes, reader.budget - reader.spent)
     by_sha = {change.sha: change for change in changes}
     answers = await reader.read(
         [_passage(rule, by_sha[sha], hunks) for sha, hunks in chosen.items()], progress

@@ -8,7 +8,7 @@ from bot.checks.types import Check
 from bot.errors import Refused, Unavailable
 from bot.memory import memories
 from bot.upkeep import misses
-from tests.harness.changes import added, filler, prompt_of
+from tests.harness.changes import added, prompt_of
 from tests.harness.office import REPO, inside
 from tests.upkeep.test_trials import MONEY, SLEEP, breaking
 
@@ -83,9 +83,9 @@ async def test_a_rule_that_nothing_checked_never_looks_kept(office):
 async def test_a_breach_found_now_brings_the_rule_to_the_next_review(model, opening):
     office = await opening(PRECEDENT_RULE_TOKENS="100")
     office.services.search_by_words()
-    rule = await office.teach(MONEY)
-    for line in filler(30, "levy"):
-        await office.teach(f"An invoice must never be left as {line}.")
+    rule = await office.teach(MONEY, cues=("float",))
+    for line in range(30):
+        await office.teach(f"Tax rule {line} holds.", cues=("levy", "invoice"))
     review = await office.review(FLOATING)
     outcome, detail, remedies = await why(office, review, rule)
     assert (outcome, "others ranked higher" in detail, remedies) == ("not_checked", True, ["Check it now"])

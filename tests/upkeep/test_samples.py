@@ -24,7 +24,7 @@ def ledger(broken, kept):
 def reading(model):
     model.reply = breaking("float(")
     model.on(
-        "cues",
+        "rules",
         lambda request: {
             "rules": [
                 {"id": r["id"], "cues": ["price", "float"]} for r in json.loads(prompt_of(request))["rules"]
@@ -80,10 +80,10 @@ async def test_a_rule_that_was_not_read_never_looks_kept(reading, cli, tmp_path)
     await stock(cli, MONEY, "A title that changes a price starts with its ticket.")
     await cli("teach", "Images are pinned.", "--language", "dockerfile")
     reading.on("about_changes", {"about_changes": ["M2"]})
-    reading.fail_next(None, times=2)
-    reading.fail_next(401)
+    reading.reply = lambda _: "I would rather not."
     failed = await cli("audit", "code", "--read")
     assert ("Kept" not in failed.out, "0 places for 0 of 3 rules" in failed.out) == (True, True)
+    reading.reply = breaking("float(")
     samples = {each["id"]: each["sample"] for each in (await cli("audit", "code", "--read", "--json")).lines}
     assert [samples[key]["places"] for key in ("M1", "M2", "M3")] == [2, 0, 0]
     assert "about changes" in samples["M2"]["unread"]

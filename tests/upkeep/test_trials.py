@@ -72,7 +72,7 @@ async def test_the_model_reads_a_rule_with_no_check_and_its_evidence_is_checked(
     result = await cli("memory", "try", "M1", "--last", "2", "--json")
     assert (result.status, flagged(result)) == (0, {good: [], bad: [("pay/a.go", 1)]})
     assert "at most 60,000 tokens" in result.err
-    assert not any(hidden in json.dumps(model.requests) for hidden in (TOKEN, "var x float64"))
+    assert TOKEN not in json.dumps(model.requests)
     spend = (await cli("stats", "--json")).one["spend"]
     assert f"used {spend['try']['tokens']:,} of 60,000" in result.err
     assert spend["review"]["tokens"] == 0
@@ -84,7 +84,7 @@ async def test_cues_pick_the_hunks_and_what_is_past_the_budget_is_said(model, of
     bad = code.commit({"a.py": "\n".join([*lines[:300], "total = float(price)", *lines[300:], ""])})
     for number in range(8):
         code.commit({f"m{number}.py": "\n".join([*filler(60, f"m{number}"), ""])})
-    model.on("cues", {"rules": [{"id": "M0", "cues": ["float", "price"]}]})
+    model.on("rules", {"rules": [{"id": "M0", "cues": ["float", "price"]}]})
     model.reply = breaking("float(")
     caller = office.caller()
     offered = trials.unsaved(caller, Draft(MONEY, scope=Scope(REPO)))

@@ -20,8 +20,6 @@ _LARGEST_FILE = 200_000
 _LONGEST_LINE = 240
 _CORE_LINES, _LINES_AROUND = 6, 9
 _MOST_IN_A_FILE = 2
-_WEAKEST = 0.25
-"""As a share of the best match. A place that shares one common word with a rule says nothing of it."""
 _PROSE = ("markdown", "text", "csv", "diff")
 
 
@@ -92,12 +90,17 @@ def _shortlist(
 def _best(rule: Memory, files: Sequence[FileDiff], most: int) -> list[Place]:
     ranked = rank_hunks(rule, (cut_up(file, _CORE_LINES) for file in files))
     whole = {file.path: file.hunks[0].lines for file in files}
+    sought = [name.lower() for name in _sought(rule)]
     places: list[Place] = []
     taken: Counter[str] = Counter()
     for score, core in ranked:
         path, first = core.path or "", (core.hunks[0].lines[0].number or 1) - 1
-        if len(places) == most or score <= ranked[0][0] * _WEAKEST:
+        if len(places) == most or score <= 0:
             break
+        # A place that shares only a common word with a rule says nothing of it.
+        text = "\n".join([path, *(line.text for line in core.lines())]).lower()
+        if rule.cues and not any(name in text for name in sought):
+            continue
         around = whole[path][max(first - _LINES_AROUND, 0) : first + _CORE_LINES + _LINES_AROUND]
         place = Place(path, core.language, around)
         overlaps = any(each.path == path and set(each.span) & set(place.span) for each in places)

@@ -29,6 +29,7 @@ from bot.upkeep.reading import PER_REQUEST, SMALLEST_BUDGET, Passage, Progress, 
 _FEWEST_PLACES, _MOST_PLACES = 6, 12
 _PLACE_TOKENS = 300
 _EXAMPLES = 3
+_CUED_HERE = 5
 _EXISTING_CODE = """
 This is no change, but excerpts of the code as it stands, with every line marked as added. Report each line \
 that breaks the rule. An excerpt may start or end in mid-function: report nothing for lack of what may lie \
@@ -103,6 +104,11 @@ async def take(
     rules = sorted((known[rule.id] for rule in rules if rule.id in known), key=lambda rule: rule.confirmed_at)
     rows = await _rows(reader, code, rules, hasher)
     wanted = [rule for rule in rules if rule.id in rows and not rows[rule.id].is_about_changes]
+    if await services.ledger.read(cues.waiting):
+        # Another process is writing them, or has failed to.
+        wanted = [await reader.with_cues(rule, code.paths) for rule in wanted[:_CUED_HERE]] + wanted[
+            _CUED_HERE:
+        ]
     exceptions = [
         m for m in known.values() if m.guides and m.type == "exception" and m.scope.repo in (None, code.repo)
     ]
