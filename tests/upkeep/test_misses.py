@@ -83,7 +83,7 @@ async def test_a_rule_that_nothing_checked_never_looks_kept(office):
 async def test_a_breach_found_now_brings_the_rule_to_the_next_review(model, opening):
     office = await opening(PRECEDENT_RULE_TOKENS="100")
     office.services.search_by_words()
-    rule = await office.teach(MONEY, cues=("float",))
+    rule = await office.teach("Keep every digit exact.", cues=("float",))
     for line in range(30):
         await office.teach(f"Tax rule {line} holds.", cues=("levy", "invoice"))
     review = await office.review(FLOATING)
@@ -98,7 +98,7 @@ async def test_a_breach_found_now_brings_the_rule_to_the_next_review(model, open
     assert [finding.where for finding in checked.findings] == ["pay/tax.py:2"]
     assert "code like it brings M1" in checked.words
     await office.review(added("pay/fee.py", "def levy(invoice):", "    return ieee_double(invoice.net)"))
-    assert MONEY in prompt_of(model.requests[-1])
+    assert rule.text in prompt_of(model.requests[-1])
 
 
 async def test_the_answer_shows_nothing_private(office):

@@ -106,9 +106,7 @@ async def take(
     wanted = [rule for rule in rules if rule.id in rows and not rows[rule.id].is_about_changes]
     if await services.ledger.read(cues.waiting):
         # Another process is writing them, or has failed to.
-        wanted = [await reader.with_cues(rule, code.paths) for rule in wanted[:_CUED_HERE]] + wanted[
-            _CUED_HERE:
-        ]
+        wanted[:_CUED_HERE] = [await reader.with_cues(rule, code.paths) for rule in wanted[:_CUED_HERE]]
     exceptions = [
         m for m in known.values() if m.guides and m.type == "exception" and m.scope.repo in (None, code.repo)
     ]
