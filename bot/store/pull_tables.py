@@ -81,18 +81,3 @@ class PullCommentRow(SQLModel, table=True):
     updates: int = 0
     resolved_by: str | None = None
     """Who dismissed it by resolving the thread."""
-
-
-class OutcomeRow(SQLModel, table=True):
-    """What had become of a finding when its pull request was merged."""
-
-    __tablename__ = "outcome"
-
-    finding: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    outcome: str
-    """fixed, dismissed or ignored"""
-    repo: str | None = None
-    conversation: str | None = None
-    kind: str
-    memory_ids: list[str] = Field(default_factory=list, sa_type=JSON)
-    at: datetime = Field(sa_type=Moment)

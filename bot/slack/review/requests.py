@@ -148,8 +148,14 @@ async def review_form(ctx: Interaction) -> Block:
 
 
 def form_checks(forges: Forges) -> dict[str, FieldCheck]:
+    def link_or_else(fields: Mapping[str, str]) -> None:
+        if fields.get("link", "").strip():
+            forges.parse_link(fields["link"])
+        elif not (fields.get("paste", "").strip() or fields.get("file")):
+            raise Refused("Give a link here, or a paste or a file below.")
+
     return {
-        "link": lambda fields: fields.get("link", "").strip() and forges.parse_link(fields["link"]),
+        "link": link_or_else,
         "paste": lambda fields: fields.get("paste", "").strip() and read_diff(fields["paste"]),
         "repo": lambda fields: clean_repo(fields.get("repo")),
     }
@@ -159,8 +165,6 @@ def form_checks(forges: Forges) -> dict[str, FieldCheck]:
 async def review_from_form(ctx: Interaction) -> None:
     fields, files = ctx.request.fields, ctx.request.files
     address, paste = fields.get("link", "").strip(), fields.get("paste", "")
-    if not (address or paste.strip() or files):
-        raise Refused("The form was empty. Run `/review` again and give a link, a paste or a file.")
     wanted = await _wanted(ctx, fields)
     if paste.strip():
         await _start(ctx, await read_paste(paste, "Pasted diff"), wanted, "paste")

@@ -33,6 +33,7 @@ def upgrade() -> None:
     op.add_column("pull", sa.Column("sync_at", sa.DateTime()))
     op.bulk_insert(moves, list(_earlier_moves()))
     op.execute("UPDATE pull_comment SET shown = 'left' WHERE shown = 'replaced'")
+    op.drop_table("outcome")
     with op.batch_alter_table("pull") as pull:
         pull.drop_column("gone")
 
