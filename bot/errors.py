@@ -19,3 +19,7 @@ class Conflict(Refused):
 
 class Unavailable(PrecedentError):
     """A service or the disk failed. The same request may work later."""
+
+
+class LedgerDown(Unavailable):
+    """The database may answer again shortly, as after a restart of PostgreSQL."""

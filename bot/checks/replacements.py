@@ -54,7 +54,7 @@ def _replaced_rows(file: FileDiff, fragment: Fragment, rows: range) -> range | N
 
 
 def _both_texts(fragment: Fragment, rows: range, new: Sequence[str], grammar: str) -> tuple[str, str]:
-    """The fix gets the openings and closings of the old hunk, since its own would excuse anything."""
+    """Completes the fix as the old hunk was completed. Completing it afresh would hide its errors."""
     mended = fragment.mended
     lines, code = mended.source.split("\n"), fragment.code.split("\n")
     start, stop = rows.start + mended.first_row, rows.stop + mended.first_row

@@ -4,7 +4,6 @@ import re
 import signal
 import textwrap
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -29,7 +28,7 @@ from bot.learn.importing import Imported
 from bot.learn.imports.changes import Plan
 from bot.learn.imports.entries import Selection
 from bot.learn.mining import mining
-from bot.learn.mining.comments import Report
+from bot.learn.mining.comments import Report, throttled
 from bot.learn.previews import Candidate, FileGroup, file_groups
 from bot.learn.proposals import Proposal
 from bot.learn.sources import Guidelines, read_paths
@@ -352,15 +351,10 @@ async def learn(
 
 
 def _progress(terminal: Terminal) -> Report:
-    due = 0.0
-
     async def report(text: str) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + 3
-            terminal.note(text)
+        terminal.note(text)
 
-    return report
+    return throttled(report, 3)
 
 
 async def _read(terminal: Terminal, caller: Caller, source: str, repo: str | None) -> Guidelines:

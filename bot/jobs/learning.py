@@ -1,6 +1,5 @@
 """The job that learns a repository for a conversation: a preview of its rules, then proposals."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +8,7 @@ from typing import Protocol
 from bot.errors import NotAllowed, PrecedentError, Refused
 from bot.learn import previews
 from bot.learn.mining import mining
-from bot.learn.mining.comments import Report
+from bot.learn.mining.comments import Report, throttled
 from bot.learn.mining.mining import Mined
 from bot.learn.previews import LearnRequest, Preview
 from bot.memory import config
@@ -39,11 +38,8 @@ class LearnJobs:
 
     async def run(self, job: Job) -> datetime | None:
         wanted = LearnRequest.model_validate(job.payload)
-        repo, private, second = (
-            wanted.scope.repo or "",
-            bool(wanted.scope.conversation),
-            f"{job.key}:comments",
-        )
+        repo, private = wanted.scope.repo or "", bool(wanted.scope.conversation)
+        comments_key = f"{job.key}:comments"
         caller = await config.admit(
             self.services, wanted.person, wanted.is_admin, wanted.channel, private, job.key
         )
@@ -59,7 +55,7 @@ class LearnJobs:
         if not wanted.comments:
             return None
         if private:
-            await self.outlet.say(second, wanted, _PRIVATE)
+            await self.outlet.say(comments_key, wanted, _PRIVATE)
             return None
         try:
             mined = await mining.mine(
@@ -68,12 +64,12 @@ class LearnJobs:
                 forge=preview.found.forge if preview else wanted.forge,
                 wanted=wanted.comments,
                 offered=[entry.draft.text for entry in preview.plan.add] if preview else [],
-                report=self._report(second, wanted),
+                report=self._report(comments_key, wanted),
             )
         except NotAllowed as error:
             mined = Mined(notes=[str(error)])
         mined.resume_at = mined.resume_at if job.attempt < _MOST_RUNS else None
-        await self.outlet.proposals(second, wanted, mined)
+        await self.outlet.proposals(comments_key, wanted, mined)
         return mined.resume_at
 
     async def abandon(self, job: Job) -> None:
@@ -82,13 +78,8 @@ class LearnJobs:
         await self.outlet.say(f"{job.key}:failed", wanted, text)
 
     def _report(self, key: str, wanted: LearnRequest) -> Report:
-        due = 0.0
-
         async def report(text: str) -> None:
-            nonlocal due
-            if time.monotonic() >= due:
-                due = time.monotonic() + _REPORT_SECONDS
-                with suppress(PrecedentError):
-                    await self.outlet.say(key, wanted, f"Learning {wanted.scope.repo}. {text}")
+            with suppress(PrecedentError):
+                await self.outlet.say(key, wanted, f"Learning {wanted.scope.repo}. {text}")
 
-        return report
+        return throttled(report, _REPORT_SECONDS)

@@ -22,6 +22,7 @@ from bot.memory.actors import ALL_RIGHTS, Actor, id_of
 from bot.memory.drafts import clean_repo
 from bot.memory.records import Scope, Viewer
 from bot.memory.words import first_few
+from bot.review.repositories import default_branch
 from bot.services import Services
 
 _log = logging.getLogger(__name__)
@@ -94,7 +95,7 @@ async def _sync(services: Services, scope: Scope, how: Following) -> None:
         f"the default branch <{id_of(how.person) or 'follow'}>", Viewer(scope.conversation), ALL_RIGHTS
     )
     caller = Caller(services, actor)
-    tree, _ = await sources.default_branch(caller, scope.repo or "", how.forge)
+    tree, _ = await default_branch(services, caller.viewer, scope.repo or "", how.forge)
     if tree.sha == how.sha:
         return
     found = await judged(caller, await sources.in_tree(tree, scope), syncing=True)

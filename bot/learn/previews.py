@@ -19,6 +19,7 @@ from bot.learn.mining.comments import Report
 from bot.learn.sources import Guidelines, with_reasons
 from bot.memory.records import Scope
 from bot.memory.words import path_words
+from bot.review.repositories import default_branch
 from bot.store import state
 
 # A plan as groups of rules to choose from, the same in the terminal and in Slack.
@@ -206,7 +207,7 @@ async def prepare(caller: Caller, preview_id: str, wanted: LearnRequest, report:
     if stored := await caller.services.ledger.read(_load, preview_id):
         return None if stored.imported or stored.cancelled else await show(caller, preview_id)
     await report("Reading its default branch.")
-    tree, forge = await sources.default_branch(caller, wanted.scope.repo or "", wanted.forge)
+    tree, forge = await default_branch(caller.services, caller.viewer, wanted.scope.repo or "", wanted.forge)
     read = await sources.in_tree(tree, wanted.scope, forge)
     found = await learning.judged(caller, read, report)
     before, after = (

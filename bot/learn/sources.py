@@ -88,7 +88,7 @@ def with_reasons(files: ImportSet, reasons: Mapping[str, str | None]) -> ImportS
 
 
 def _keys(scope: Scope, top: str, path: str) -> tuple[str, str]:
-    """The key that `memory import` gives the file in a clone, and the one that it gave without a remote."""
+    """The keys that `memory import` gives the file: in a clone with a remote, and in one without."""
     folder, slash, name = path.rpartition("/")
     return file_key(scope, top + folder + slash, name), file_key(scope, folder + slash, name)
 
@@ -248,10 +248,6 @@ async def locate(caller: Caller, name: str) -> tuple[Scope, str | None]:
     return scope, forge
 
 
-async def default_branch(caller: Caller, repo: str, forge: str | None) -> tuple[Tree, str]:
-    return await repositories.default_branch(caller.services, caller.viewer, repo, forge)
-
-
 async def at_commit(caller: Caller, repo: str, forge: str, sha: str) -> Tree:
     caller.actor.require_repo(repo)
     remote = Remote(*await caller.services.forges[forge].git_remote(repo))
@@ -260,7 +256,7 @@ async def at_commit(caller: Caller, repo: str, forge: str, sha: str) -> Tree:
 
 async def on_forge(caller: Caller, name: str) -> Guidelines:
     scope, forge = await locate(caller, name)
-    tree, forge = await default_branch(caller, scope.repo or "", forge)
+    tree, forge = await repositories.default_branch(caller.services, caller.viewer, scope.repo or "", forge)
     return await in_tree(tree, scope, forge)
 
 

@@ -26,7 +26,7 @@ _FREE_REQUESTS = 30
 
 @dataclass(frozen=True)
 class Slot:
-    """Leave to send one request now."""
+    """Permission to send one request now."""
 
     tokens: int
     expires: int
@@ -100,7 +100,7 @@ class Budget(BaseModel):
         return not self.learned.answered and any(tokens for tokens, _ in self.spent.values())
 
     def join(self, waiter_id: str, tokens: int, priority: Priority, *, first: bool) -> _Waiter:
-        """Stand behind all that is more urgent, and last or `first` among equals."""
+        """Queues behind all that is more urgent, and behind its equals too unless it is `first`."""
         waiter = next((waiter for waiter in self.line if waiter.id == waiter_id), None)
         if waiter is None:
             waiter = _Waiter(id=waiter_id, tokens=tokens, expires=0, priority=priority)

@@ -165,14 +165,14 @@ class Exchange:
             used = usage.prompt_tokens + usage.completion_tokens
             counted = usage.prompt_tokens + self.max_output if self.paced else 0
             if limits.tokens_per_minute and limits.remaining_tokens is not None:
-                # Less gone than this request asked for: the server gives back unused output.
+                # If the server counts less than was reserved, it gives back the unused output.
                 counted = min(counted, max(used, limits.tokens_per_minute - limits.remaining_tokens))
             self.spent += used
             if self.on_spend:
                 with suppress(Unavailable):
                     await self.on_spend(usage.prompt_tokens, usage.completion_tokens)
             self.hosted = self.hosted or bool(limits.tokens_per_minute)
-            # Only an answer shows that what was left out was the trouble.
+            # Dropped parameters are remembered only now that the request has worked without them.
             limits = replace(limits, refused=self._refused)
         try:
             await self.pacer.settle(self._model, slot, counted, limits)

@@ -1,4 +1,4 @@
-"""What stands in for a value, and how sure it says we are.
+"""The marker that replaces a value, and whether it shows a known or only a likely credential.
 
 - `[REDACTED:github-token]`: a known format.
 - `[REDACTED:password-3fa]`: a guess, with the value's fingerprint. Older reviews store it without one.

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from bot.diffs.types import FileDiff
 from bot.repos.git import Git, inherited
-from bot.repos.new_side import new_texts
+from bot.repos.new_side import new_texts, old_side
 from bot.repos.tree import Tree
 
 _NAME = ".gitattributes"
@@ -33,9 +33,10 @@ def generated_before(files: Sequence[FileDiff], tree: Tree) -> set[str]:
     for file, after in zip(edits, new_texts(edits, tree), strict=True):
         if file.change in ("added", "copied"):
             continue
-        if after is None and not (file.change == "deleted" and file.hunks):
+        is_known = after is not None or (file.change == "deleted" and file.hunks)
+        if not (before := old_side(file, (after or "").split("\n")) if is_known else None):
             return set()
-        texts[file.old_path or file.path or ""] = _before(file, after or "")
+        texts[file.old_path or file.path or ""] = before[0]
     return _marked(texts, paths)
 
 
@@ -50,15 +51,6 @@ def _governing(paths: Collection[str]) -> set[str]:
 
 def _is_inside(path: str) -> bool:
     return {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
-
-
-def _before(file: FileDiff, after: str) -> str:
-    added = {line.number for line in file.added()}
-    lines = [text for number, text in enumerate(after.split("\n"), 1) if number not in added]
-    for line in file.lines():
-        if line.mark == "-":
-            lines.insert((line.old or 1) - 1, line.text)
-    return "\n".join(lines)
 
 
 def _marked(texts: Mapping[str, str], paths: Collection[str]) -> set[str]:

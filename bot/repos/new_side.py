@@ -1,4 +1,4 @@
-"""Whether a tree holds the new side of a diff."""
+"""Whether a tree holds the new side of a diff, and the old side that follows from it."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -17,6 +17,23 @@ def new_texts(files: Sequence[FileDiff], tree: Tree) -> list[str | None]:
         _checked(file, texts[path]) if path and path in texts else None
         for file, path in zip(files, wanted, strict=True)
     ]
+
+
+def old_side(file: FileDiff, new_lines: Sequence[str]) -> tuple[str, list[range]] | None:
+    """The text before the change, and the lines of it that each hunk covers."""
+    lines: list[str] = []
+    spans, done = [], 0
+    for hunk in file.hunks:
+        numbers = [line.number for line in hunk.lines if line.number]
+        if not numbers and file.change != "deleted":
+            return None  # With no context lines, nothing says where the removed ones were.
+        if numbers:
+            lines += new_lines[done : numbers[0] - 1]
+            done = numbers[-1]
+        start = len(lines) + 1
+        lines += [line.text for line in hunk.lines if line.mark != "+"]
+        spans.append(range(start, len(lines) + 1))
+    return "\n".join([*lines, *new_lines[done:]]), spans
 
 
 def holds(tree: Tree, files: Sequence[FileDiff]) -> bool:

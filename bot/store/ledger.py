@@ -18,7 +18,7 @@ from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, ProgrammingError
 from sqlmodel import Session
 
-from bot.errors import Refused, Unavailable
+from bot.errors import LedgerDown, Refused, Unavailable
 from bot.store import schema, state
 
 _P = ParamSpec("_P")
@@ -30,10 +30,6 @@ _UNREADABLE = ("no such table", "Could not decode", "unsupported file format")
 
 
 Signal = Literal["memory", "job", "erased"]
-
-
-class LedgerDown(Unavailable):
-    """It may answer again shortly, as after a restart of PostgreSQL."""
 
 
 class Damaged(Unavailable):

@@ -112,22 +112,53 @@ def test_the_action_reviews_a_pull_request_by_the_rules_of_its_base(repo, shell,
     assert not (tmp_path / "home").exists()
 
 
+def test_the_action_waits_for_the_rate_limit_and_lets_its_python_find_its_library(shell, tmp_path):
+    action = yaml.safe_load((ROOT / "action.yml").read_text())
+    step, python = action["runs"]["steps"][-1], tmp_path / "tool/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH" "$@"\n')
+    python.chmod(0o755)
+
+    def run(wait):
+        env = dict.fromkeys(step["env"], "") | {"PYTHON": str(python), "BASE": "main", "WAIT": wait}
+        return shell("bash", "-eo", "pipefail", "-c", step["run"], **env)[1].split()
+
+    default = run(action["inputs"]["wait"]["default"])
+    assert "--wait" in default and "--wait" not in run("false")
+    assert os.path.normpath(default[0].split(":")[0]) == str(tmp_path / "tool/lib")
+
+
 @pytest.mark.slow
-def test_the_gitlab_job_in_the_manual_writes_a_code_quality_report(repo, shell, pull, tmp_path):
+@pytest.mark.parametrize("pipeline", ["merge request", "branch", "default branch"])
+def test_the_gitlab_job_in_the_manual_reports_in_whichever_pipeline_runs(
+    repo, shell, pull, tmp_path, pipeline
+):
     blocks = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/ci-and-agents.md").read_text())
     job = yaml.safe_load(next(block for block in blocks if "codequality" in block))["precedent"]
+    # With rules of its own it could start a pipeline without the team's tests, and be the merge's only gate.
+    assert not {"rules", "only", "except"} & set(job)
     published(tmp_path / "source")
+    repo.git("branch", "trunk", pull[0])
+    repo.git("remote", "set-url", "origin", repo.folder)
     variables = {
         "PRECEDENT_SOURCE": str(tmp_path / "source"),
         "PRECEDENT_REF": "main",
-        "CI_MERGE_REQUEST_DIFF_BASE_SHA": pull[0],
-        "CI_MERGE_REQUEST_PROJECT_PATH": "acme/pay",
+        "CI_DEFAULT_BRANCH": "trunk",
+        "CI_PROJECT_PATH": "acme/pay",
         "TMPDIR": str(tmp_path),
-    }
+    } | {
+        "merge request": {
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": pull[0],
+            "CI_MERGE_REQUEST_PROJECT_PATH": "acme/pay",
+        },
+        "branch": {"CI_COMMIT_BRANCH": "feature"},
+        "default branch": {"CI_COMMIT_BRANCH": "trunk"},
+    }[pipeline]
     status, log = shell("bash", "-ec", "\n".join(job["script"]), **variables)
     assert status == 0, log
     report = json.loads((repo.folder / job["artifacts"]["reports"]["codequality"]).read_text())
-    assert {issue["check_name"] for issue in report} == {"M7", "precedent/unread"}
+    wanted = set() if pipeline == "default branch" else {"M7", "precedent/unread"}
+    assert {issue["check_name"] for issue in report} == wanted
 
 
 def test_every_way_to_install_with_uv_leaves_out_the_same_packages():
@@ -135,3 +166,8 @@ def test_every_way_to_install_with_uv_leaves_out_the_same_packages():
     assert (
         listed == tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["uv"]["exclude-dependencies"]
     )
+
+
+def test_compose_caps_hindsights_connections_as_the_embedded_server_does():
+    service = yaml.safe_load((ROOT / "compose.yml").read_text())["services"]["hindsight"]
+    assert int(service["environment"]["HINDSIGHT_API_DB_POOL_MAX_SIZE"]) <= 20

@@ -10,10 +10,13 @@ from mcp import Client, StdioServerParameters
 
 from bot.errors import NotAllowed
 from bot.learn import proposals
+from bot.mcp.server import Tools
 from bot.memory import memories
 from bot.memory.drafts import Draft
 from bot.memory.records import Viewer
 from bot.review import agents
+from tests.fakes.clock import SimulatedClock
+from tests.fakes.groq import FREE
 from tests.harness.changes import added, evaluating, prompt_of
 from tests.harness.office import inside
 from tests.harness.processes import COMMAND, environment
@@ -125,3 +128,20 @@ def test_the_server_stops_when_it_is_told_to_though_its_input_is_open(env):
         assert json.loads(server.stdout.readline())["id"] == 1
         server.terminate()
         assert server.wait(60) == -signal.SIGTERM
+
+
+@pytest.mark.slow
+async def test_on_a_small_plan_a_review_returns_what_it_has_before_the_client_gives_up(model, opening, repo):
+    model.plan, model.clock = FREE, SimulatedClock()
+    office = await opening(model.clock, PRECEDENT_TOKENS_PER_MINUTE="")
+    tools = Tools(agents.agent(office.services, "ada"), repo.folder, None, from_file=False)
+    steps = [f"total_{number} = subtotal_{number} + shipping_cost" for number in range(200)]
+    diff = evaluating() + "".join(added(f"app/part_{number}.py", *steps) for number in range(3))
+
+    reply = await tools.review(diff)
+    assert (reply.status, model.clock.elapsed < 45) == ("partial", True)
+    assert reply.findings and "Call `review` again in" in reply.summary
+    for _ in range(5):
+        model.clock.advance(62)
+        reply = await tools.review(diff)
+    assert reply.status == "complete"

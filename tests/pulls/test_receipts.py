@@ -7,10 +7,10 @@ from unittest.mock import patch
 import aiohttp
 import pytest
 
+from bot.errors import LedgerDown
 from bot.jobs.worker import startable
 from bot.slack.surface import SlackSurface
 from bot.store import inbox
-from bot.store.ledger import LedgerDown
 from tests.pulls.site import PRINT
 
 pytestmark = pytest.mark.slow

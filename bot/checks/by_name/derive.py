@@ -170,7 +170,7 @@ def _targets(mention: Mention, statement: Statement, language: str | None) -> li
     if statement.module:
         return []
     if re.search(r"""["'].*[\s{].*["']""", mention.arguments or ""):
-        # A call with a sentence in it is an example of something that its name does not tell.
+        # A call with a sentence as its argument is an example of wording, and no ban on the function.
         return []
     if mention.arguments is not None or name.endswith(("!", ANY)):
         return [NamePattern("call", name, _telling_argument(mention, statement.instead))]

@@ -86,7 +86,7 @@ _REPLACEMENTS = (
     rf"{_OTHER} (?:replaces|supersedes) {_LIST}",
     rf"(?:instead of|rather than) (?:{_USE} )?{_LIST}",
     rf"(?P<banned>{_NAME}) (?:-+>|=>|→) (?P<instead>{_NAME})",
-    # Whatever is said of a name, offering another straight after it bans it.
+    # A name counts as banned if a replacement is offered straight after it.
     r"(?P<banned><\d+>) (?:is|are) (?:not )?\w+, (?:so )?(?:use|prefer) (?P<instead><\d+>)",
     rf"(?P<banned><\d+>) {_REMARK}, (?:so )?{_LEAD}\w+ (?P<instead><\d+>) instead$",
 )

@@ -11,6 +11,7 @@ from bot.learn.guidelines.relevance import AGENT, PROCESS, SETUP
 from bot.learn.guidelines.rule_words import DESCRIPTION
 from bot.model.client import Model
 from bot.model.errors import CutOff, ModelError, RequestFailed, TooLarge
+from bot.model.schema import strict_object
 from bot.model.tokens import estimate_tokens
 from bot.redact import redact
 
@@ -29,12 +30,7 @@ changelog entry.
 - process: what leaves no trace in a pull request, such as filing issues, forking, releasing and etiquette.
 Answer in JSON, with ids only."""
 _REASONS = {"setup": SETUP, "descriptions": DESCRIPTION, "agent": AGENT, "process": PROCESS, "rules": None}
-_SCHEMA = {
-    "type": "object",
-    "properties": {name: {"type": "array", "items": {"type": "integer"}} for name in _REASONS},
-    "required": list(_REASONS),
-    "additionalProperties": False,
-}
+_SCHEMA = strict_object(**{name: {"type": "array", "items": {"type": "integer"}} for name in _REASONS})
 _MOST_AT_ONCE = 60
 _SHOWN = 400
 _OUTPUT = 1500

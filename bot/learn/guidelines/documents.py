@@ -17,7 +17,7 @@ from bot.learn.guidelines.rst import looks_like_rst, rst_to_markdown
 from bot.memory.globs import plain_globs
 from bot.text import decode, without_colour, without_controls
 
-# The review instructions in a `.coderabbit.yaml`. Its other settings are not rules.
+# CodeRabbit's settings: only its review instructions are rules.
 
 
 def is_coderabbit(name: str) -> bool:
@@ -93,6 +93,8 @@ def _statements(node: yaml.Node | None, paths: tuple[str, ...]) -> Iterator[Guid
             line = first + (statement.line if each.style == "|" else 1)
             yield replace(statement, line=line, paths=paths)
 
+
+# Files of prose, and their links.
 
 PROSE_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".txt")
 _FILE = r"[^\s`<>()\[\]\"']+\.(?:mdc?|mdx|markdown|rst|txt)"

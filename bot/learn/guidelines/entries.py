@@ -49,7 +49,7 @@ def _confining(word: str) -> str | None:
 
 
 def as_used(named: Sequence[str], present: Collection[str]) -> list[str]:
-    """Which of a repository's languages are meant. One that it lacks still keeps its rules off the rest."""
+    """The named languages that the repository has, or else their relatives, or else all that were named."""
     kin = [other for name in named for other in relatives(name) if other in present]
     return [name for name in named if name in present] or kin or [n for n in named if n not in _ALSO_WORDS]
 

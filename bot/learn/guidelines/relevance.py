@@ -80,7 +80,7 @@ def for_review(statements: list[Guideline], path: str) -> list[Guideline]:
     kept = Counter(each.titles for each in judged if not each.left_out)
 
     def is_aside(rule: Guideline) -> bool:
-        """In a section that mostly explains, an order is a step of the explanation unless it is firm."""
+        """Where few of a section's statements are rules, a mild one is probably a step of a how-to."""
         explains = sizes[rule.titles] > 3 and kept[rule.titles] * 3 <= sizes[rule.titles]
         stands_out = is_firm(rule.text) or _is_among_rules(rule) or _asks_of_a_change(_opening(rule))
         return not rule.left_out and explains and not stands_out

@@ -110,14 +110,14 @@ class Comparison:
             )
             for file in self._files.files
         ]
-        strays = self._strays()
+        absent_files = self._absent_files()
         for file, hashed in files:
             keys = [key for key in (file.key, *file.former_keys) if key]
-            keys += self._adopt(strays, {text_hash for _, text_hash in hashed})
+            keys += self._adopt(absent_files, {text_hash for _, text_hash in hashed})
             unknown, gone = self._compare_file(file, hashed, keys)
             statements += unknown
             vanished += gone
-        for key in strays:
+        for key in absent_files:
             if (state := self._states.get(key)) and state.learned:
                 vanished += [] if state.declined else self._by_key[key]
                 self._plan.states[key] = None
@@ -133,24 +133,24 @@ class Comparison:
         self._plan.before = {memory.number: self._rows[memory.number] for memory in changed}
         return self._plan
 
-    def _strays(self) -> dict[str, set[str]]:
-        """The repository's stored files that are not here under that key, with the wordings that they had."""
+    def _absent_files(self) -> dict[str, set[str]]:
+        """The files that were imported earlier and are not in this import, with their rules' hashes."""
         if not self._files.repository:
             return {}
         here = {key for file in self._files.files for key in (file.key, *file.former_keys)}
-        strays = {}
+        absent_files = {}
         for key in sorted({*self._by_key, *self._states} - here - self._files.unreadable):
             if key.startswith(place_of(self._files.repository) + self._files.location):
                 state = self._states.get(key, FileState())
                 hashes = {stored.text_hash for stored in self._by_key[key] if stored.text_hash}
-                strays[key] = hashes | state.declined_rules | state.passed_over
-        return strays
+                absent_files[key] = hashes | state.declined_rules | state.passed_over
+        return absent_files
 
-    def _adopt(self, strays: dict[str, set[str]], hashes: set[str]) -> list[str]:
-        """A file with most of a stray's wordings is that file, renamed or imported from elsewhere."""
-        adopted = [key for key, had in strays.items() if len(had & hashes) * 2 > len(had)]
+    def _adopt(self, absent_files: dict[str, set[str]], hashes: set[str]) -> list[str]:
+        """A file with most of the rules of one that is gone is that file, renamed or imported elsewhere."""
+        adopted = [key for key, had in absent_files.items() if len(had & hashes) * 2 > len(had)]
         for key in adopted:
-            del strays[key]
+            del absent_files[key]
         return adopted
 
     def _compare_file(
@@ -193,7 +193,7 @@ class Comparison:
         return entry.left_out or (_PASSED_OVER if self._syncing and text_hash in before.passed_over else None)
 
     def _keep(self, stored: _Stored, entry: Entry, key: str | None, *, frozen: bool = False) -> None:
-        """A rule that is still in a file stays, whatever a reader now makes of it, and follows its scope."""
+        """A stored rule that is still in its file stays, even if it would not be offered today."""
         memory, scope = stored.memory, entry.draft.scope
         moved = (memory.scope.paths, memory.scope.language) != (scope.paths, scope.language)
         blocked = memory.check and scope.language not in (None, memory.check.language)
@@ -217,11 +217,13 @@ class Comparison:
         self, statements: list[_Statement], vanished: list[_Stored]
     ) -> tuple[list[_Statement], list[_Stored]]:
         """A rule that moved to another file of the same repository is still the same memory."""
-        homeless = {(each.text_hash, each.memory.scope.repo): each for each in vanished}
+        left_their_file = {(each.text_hash, each.memory.scope.repo): each for each in vanished}
         unknown, moved = [], set()
         for each in statements:
             wanted = each.key and each.entry.left_out != DECLINED
-            if wanted and (stored := homeless.pop((each.text_hash, each.entry.draft.scope.repo), None)):
+            if wanted and (
+                stored := left_their_file.pop((each.text_hash, each.entry.draft.scope.repo), None)
+            ):
                 self._keep(stored, each.entry, each.key)
                 moved.add(stored.memory.id)
             else:
@@ -295,7 +297,7 @@ class Comparison:
         return [each for each in statements if id(each) not in used]
 
     def _release(self, memory: Memory) -> None:
-        """From now on it ages, and is compared with its file's rules, like a rule that was taught."""
+        """Cuts its tie to the file, so that from now on it is treated as a rule that a person taught."""
         self._plan.relink.append((memory, None, memory.source))
         self._plan.notes.append(
             f"{memory.id} has left its file, but stays, since someone reworded or pinned it or gave it a "

@@ -57,7 +57,7 @@ def change(db: Session, rows: Sequence[Values]) -> None:
 
 
 def _touched(db: Session, rows: Sequence[Values]) -> list[Values]:
-    """As `touch` does, so that every process's catalog reloads them."""
+    """Raises their revision, so that every process's catalog reloads them."""
     revision = (db.exec(select(func.max(MemoryRow.revision))).one() or 0) + 1
     signal(db, "memory")
     return [row | {"revision": revision} for row in rows]
@@ -71,7 +71,7 @@ def log(db: Session, events: Sequence[Values]) -> None:
 
 
 def take_back_all(db: Session, rows: Sequence[Values], person: str, now: datetime) -> None:
-    """As `take_back` does for each, which is needed only where a finding cites the memory."""
+    """Erases them in bulk. One that a finding cites needs the slower `take_back`, which cleans that too."""
     if not rows:
         return
     cited = {memory_id for ids in db.exec(select(FindingRow.memory_ids)) for memory_id in ids}
@@ -86,6 +86,8 @@ def take_back_all(db: Session, rows: Sequence[Values], person: str, now: datetim
         db.exec(delete(HistoryRow).where(col(HistoryRow.memory_id).in_(chunk)))
     signal(db, "erased")
 
+
+# Receipts.
 
 MOVED = "moved with its file"
 _KEPT = 50
@@ -212,7 +214,7 @@ def _revert(db: Session, receipt: Receipt, rows: dict[int, Values]) -> int:
 def _revive(db: Session, copies: Sequence[Values], person: str, now: datetime) -> int:
     gone = Forgotten(db)
     wanted = [row for row in copies if not gone.bars_import(row["text"], row.get("conversation"))]
-    graves = load(db, [row["id"] for row in wanted])
+    erased = load(db, [row["id"] for row in wanted])
     blank = MemoryRow(type="", text="", author="", created_at=now, confirmed_at=now).model_dump()
     rows: list[Values] = [
         blank | row | {name: datetime.fromisoformat(row[name]) for name in _MOMENTS if name in row}
@@ -220,7 +222,7 @@ def _revive(db: Session, copies: Sequence[Values], person: str, now: datetime) -
     ]
     for row in rows:
         del row["indexed_version"]
-    change(db, [row | {"version": graves[row["id"]]["version"] + 1} for row in rows])
+    change(db, [row | {"version": erased[row["id"]]["version"] + 1} for row in rows])
     log(db, [{"memory_id": row["id"], "action": "imported", "person": person, "at": now} for row in rows])
     return len(rows)
 

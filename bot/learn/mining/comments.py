@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -164,12 +165,24 @@ def repositories(db: Session) -> list[str]:
 
 Report = Callable[[str], Awaitable[None]]
 
-_KNOCK_SECONDS = 5
+_REACH_SECONDS = 5
 _MOST_PAGES = 100
 
 
 async def unreported(_: str) -> None:
     """For work that nobody is watching."""
+
+
+def throttled(report: Report, seconds: float) -> Report:
+    due = 0.0
+
+    async def sometimes(text: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + seconds
+            await report(text)
+
+    return sometimes
 
 
 @dataclass(slots=True)
@@ -212,7 +225,7 @@ class PastComments:
         if not able:
             raise Refused(f"{self.repo} is not the name of a repository on a forge. Write it as owner/name.")
         for forge in able:
-            await _knock(forge)
+            await _require_reachable(forge)
         return able[0] if len(able) == 1 else forges[(await forges.locate(self.repo)).forge]
 
 
@@ -220,10 +233,10 @@ def _start_over(comments: CommentHistory) -> None:
     comments.unfinished = None
 
 
-async def _knock(forge: Forge) -> None:
-    """One try, so that working offline does not wait through the retries. Being turned away is an answer."""
+async def _require_reachable(forge: Forge) -> None:
+    """One try, so that working offline does not wait through the retries. A refusal shows that it is up."""
     try:
         with suppress(Refused):
-            await asyncio.wait_for(forge.check_token(), _KNOCK_SECONDS)
+            await asyncio.wait_for(forge.check_token(), _REACH_SECONDS)
     except TimeoutError:
         raise Unavailable(f"{forge.api.service.name} did not answer. Try again later.") from None

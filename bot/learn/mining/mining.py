@@ -167,19 +167,19 @@ class _Mining:
         services = self.caller.services
         if numbers := {remark.proposal for remark in point.remarks if remark.proposal}:
             return await self._add_evidence(point, numbers)
-        if all(remark.passed_over for remark in point.remarks) or await self._is_held(point.remarks[0].text):
+        if all(remark.passed_over for remark in point.remarks) or await self._is_known(point.remarks[0].text):
             return None
         worded = verbatim(point)
         if services.model and not self.model_failed:
             try:
                 if not (worded := await by_model(services.model, point, self.comments.repo)):
-                    return await self._mark(point, passed_over=True)
+                    return await self._annotate(point, passed_over=True)
             except MustWait:
                 raise
             except ModelError as error:
                 self.model_failed = True
                 self.mined.notes.append(f"Proposals quote a comment, since the model failed. {error}")
-        if not worded or (worded.text != point.remarks[0].text and await self._is_held(worded.text)):
+        if not worded or (worded.text != point.remarks[0].text and await self._is_known(worded.text)):
             return None
         first, scope = worded.point.remarks[0], Scope(self.comments.repo, language=worded.language)
         draft = Draft(worded.text, scope=scope, source="review comments", source_url=first.url)
@@ -188,8 +188,8 @@ class _Mining:
         if proposal:
             self.new += 1
             self._show(proposal)
-            await self._mark(worded.point, proposal=proposal.number)
-        return await self._mark(point, passed_over=True)
+            await self._annotate(worded.point, proposal=proposal.number)
+        return await self._annotate(point, passed_over=True)
 
     async def _add_evidence(self, point: Point, numbers: set[int]) -> None:
         """A point that was proposed is not worded again, and one that was decided stays so."""
@@ -197,7 +197,7 @@ class _Mining:
         proposal = next((each for each in waiting if each.number in numbers), None)
         number = (proposal.number if proposal else None) or min(numbers)
         fresh = tuple(each for each in point.remarks if not (each.proposal or each.passed_over))
-        await self._mark(Point(tuple(each for each in fresh if not each.is_question)), proposal=number)
+        await self._annotate(Point(tuple(each for each in fresh if not each.is_question)), proposal=number)
         if proposal:
             own = Point(tuple(each for each in self.comments.history.remarks if each.proposal == number))
             if fresh and not self.comments.dry_run:
@@ -209,22 +209,22 @@ class _Mining:
         if not proposal.id or all(proposal.id != each.id for each in self.mined.proposals):
             self.mined.proposals.append(proposal)
 
-    async def _is_held(self, text: str) -> bool:
+    async def _is_known(self, text: str) -> bool:
         if (self.offered.closeness(text) >= _SAME_WORDS).any():
             return True
         viewer = Viewer(repos=self.caller.viewer.repos)
         return bool(await self.caller.services.twins.near(text, Scope(self.comments.repo), viewer))
 
-    async def _mark(self, point: Point, **fields: object) -> None:
+    async def _annotate(self, point: Point, **fields: object) -> None:
         ids = {remark.id for remark in point.remarks}
 
-        def mark(history: CommentHistory) -> None:
+        def annotate(history: CommentHistory) -> None:
             history.remarks = [
                 each.model_copy(update=fields) if each.id in ids else each for each in history.remarks
             ]
 
         if ids:
-            await self.comments.change(mark)
+            await self.comments.change(annotate)
 
 
 def _evidence(point: Point) -> proposals.StoredEvidence:

@@ -49,7 +49,7 @@ class DocumentPage(BaseModel):
 SEARCH_SECONDS = 1.8
 _PATIENT_SECONDS = 15.0
 _BREAKER_SECONDS = 10.0
-_KNOCK_SECONDS = 0.25
+_HEALTH_SECONDS = 0.25
 _MOST_HITS = 100
 """What Hindsight's low budget gives."""
 _BANKS = "/v1/default/banks"
@@ -192,10 +192,10 @@ class Index:
     ) -> _Reply | None:
         """None for a bank that does not exist."""
         try:
-            # The breaker: a server that has just hung gets the full wait only if it answers a knock.
+            # A server that has just hung gets the full wait only if it answers a quick health check.
             if time.monotonic() < self._wary_until:
-                await self._request(HealthReply, "/health", _KNOCK_SECONDS)
-                self._wary_until, seconds = 0.0, max(seconds - _KNOCK_SECONDS, _KNOCK_SECONDS)
+                await self._request(HealthReply, "/health", _HEALTH_SECONDS)
+                self._wary_until, seconds = 0.0, max(seconds - _HEALTH_SECONDS, _HEALTH_SECONDS)
             return await self._request(shape, path, seconds, body)
         except HindsightError as failure:
             raise self._explain(failure) from None

@@ -10,21 +10,33 @@ from typing import Literal
 from bot.diffs.languages import family
 from bot.diffs.types import FileDiff, Hunk
 from bot.redact import redact
-from bot.repos.new_side import new_texts
+from bot.repos.new_side import new_texts, old_side
 from bot.repos.tree import Tree
 from bot.review.context.lookup import Lookup, resolve
 from bot.review.context.outline import GRAMMARS, Call, Function, Outline
 
-# What the hunks of one file do to its functions.
-
-
 MAX_WHOLE_FUNCTION = 60
 LINES_BEFORE, LINES_AFTER = 25, 10
 MAX_SIGNATURE_LINES = 15
+MAX_SIGNATURES = 4
+"""For each hunk."""
+MAX_CALL_SITES = 3
+"""For each function."""
+MAX_ALTERED = 20
+MAX_NAMES = 150
+MAX_CHANGED_BYTES = 1_500_000
+"""Files past this get their text but no snippets."""
+
+_CALL_LINES = 6
+_LINE_LENGTH = 240
+
+SnippetKind = Literal["enclosing", "signature", "call_site"]
 
 
 @dataclass(frozen=True)
 class ChangedFile:
+    """What the hunks of one file do to its functions."""
+
     diff: FileDiff
     outline: Outline
     """Of the new text, which is empty for a deleted file."""
@@ -67,9 +79,9 @@ class ChangedFile:
         """Functions, as they were, whose signature changed or went, each with the index of its hunk."""
         if self.diff.change in ("added", "copied") or not any(map(self._may_alter, self.diff.hunks)):
             return []
-        if not (old_side := self._old_side()):
+        if not (before := old_side(self.diff, self.outline.lines)):
             return []
-        text, spans = old_side
+        text, spans = before
         old = Outline(self.outline.path, self.diff.language or "", text)
         altered: dict[Function, int] = {}
         for index, span in enumerate(spans):
@@ -127,22 +139,6 @@ class ChangedFile:
             )
         return function.first <= number <= function.last
 
-    def _old_side(self) -> tuple[str, list[range]] | None:
-        """The text before the change, and the lines of it that each hunk covers."""
-        lines: list[str] = []
-        spans, done = [], 0
-        for hunk in self.diff.hunks:
-            numbers = [line.number for line in hunk.lines if line.number]
-            if not numbers and self.diff.change != "deleted":
-                return None  # With no context lines, nothing says where the removed ones were.
-            if numbers:
-                lines += self.outline.lines[done : numbers[0] - 1]
-                done = numbers[-1]
-            start = len(lines) + 1
-            lines += [line.text for line in hunk.lines if line.mark != "+"]
-            spans.append(range(start, len(lines) + 1))
-        return "\n".join([*lines, *self.outline.lines[done:]]), spans
-
 
 def signature_lines(function: Function) -> range:
     return range(function.first, function.signature_end + 1)[:MAX_SIGNATURE_LINES]
@@ -150,21 +146,6 @@ def signature_lines(function: Function) -> range:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-MAX_SIGNATURES = 4
-"""For each hunk."""
-MAX_CALL_SITES = 3
-"""For each function."""
-MAX_ALTERED = 20
-MAX_NAMES = 150
-MAX_CHANGED_BYTES = 1_500_000
-"""Files past this get their text but no snippets."""
-
-_CALL_LINES = 6
-_LINE_LENGTH = 240
-
-SnippetKind = Literal["enclosing", "signature", "call_site"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,14 @@ from bot.diffs.paths import skipped_by_name
 from bot.repos.tree import Tree
 from bot.review.context.outline import GRAMMARS, Call, Function, Outline
 
-# Which function a call means, judged without types. In doubt the answer is none: wrong context misleads.
+MAX_DEFINING_FILES = 4
+"""A name that more files define is ambiguous."""
+MAX_CALLING_FILES = 8
+MAX_OTHER_FILES = 40
+MAX_OTHER_BYTES = 800_000
+MAX_OTHER_FILE_BYTES = 200_000
 
-
+_FEW_PATHS = 300
 _SELF = ("self", "this", "cls", "Self", "static")
 _FOLDER_FILES = ("__init__", "index", "mod", "lib")
 _RELATIVE = re.compile(r"^from \.|['\"](?:\.\.?|[@~])/|\buse (?:crate|super|self)::")
@@ -21,6 +26,7 @@ _SEVERAL_WORDS = re.compile(r"[a-z0-9](?:_[a-z]|[A-Z])")
 
 
 def resolve(call: Call, caller: Outline, functions: Iterable[Function]) -> Function | None:
+    """Which function a call means, judged without types. In doubt none, since wrong context misleads."""
     possible = [
         function for function in functions if function.name == call.name and _may_mean(call, caller, function)
     ]
@@ -122,16 +128,6 @@ def _words(statement: str) -> list[str]:
 
 def _plain(name: str) -> str:
     return name.replace("_", "").lower()
-
-
-MAX_DEFINING_FILES = 4
-"""A name that more files define is ambiguous."""
-MAX_CALLING_FILES = 8
-MAX_OTHER_FILES = 40
-MAX_OTHER_BYTES = 800_000
-MAX_OTHER_FILE_BYTES = 200_000
-
-_FEW_PATHS = 300
 
 
 class Lookup:

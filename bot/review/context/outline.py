@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from bot.checks.languages import grammar_for
 
-# What a function, a call and an import look like in each language.
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 
 
 @dataclass(frozen=True, slots=True)
 class Grammar:
-    """`functions`, `calls`, `classes` and `imports` are ast-grep node kinds, separated by spaces."""
+    """What a function, a call, a class and an import are in one language, as ast-grep's kinds of node."""
 
     functions: str
     calls: str
@@ -132,10 +133,6 @@ GRAMMARS = {
         implicit_self=True,
     ),
 }
-
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
 
 _Located = tuple[int, int, "SgNode"]
 
