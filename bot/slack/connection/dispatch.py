@@ -6,14 +6,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from bot.caller import Job
-from bot.errors import PrecedentError, Refused
+from bot.errors import LedgerDown, PrecedentError, Refused
 from bot.memory import config
 from bot.slack.blocks import Message, plain, section
 from bot.slack.connection.gateway import SlackDown, SlackRefused
 from bot.slack.connection.interaction import Interaction, Workspace
 from bot.slack.connection.payloads import Request, metadata
 from bot.slack.markup import clip, escape
-from bot.store.ledger import LedgerDown
 
 _log = logging.getLogger(__name__)
 _RETRIES = 8
