@@ -100,6 +100,14 @@ class Api:
         reply = await self.send(ApiCall(path))
         return None if reply.status in absent else self.json(reply, what, dict)
 
+    async def download(self, path: str, what: str, media_type: str = "*/*") -> bytes | None:
+        """None if there is no such file."""
+        reply = await self.send(ApiCall(path, diff_type=media_type))
+        if reply.status == 404:
+            return None
+        self.check(reply, what)
+        return reply.body
+
     def sized(self, path: str, size: int) -> str:
         return f"{path}{'&' if '?' in path else '?'}{self.service.page_size}={size}"
 

@@ -63,8 +63,7 @@ class Forge(ABC):
         typed = {id_at(e, "id"): await self._listed_pull(repo, e) for e in latest.entries}
         pulls = [typed[id_at(e, "id")] for e in latest.new_to(pulls_mark, lambda e: typed[id_at(e, "id")])]
         if not pulls_cursor:
-            entries = await self.api.all(f"{path}?{self._OPEN_PULLS}", repo)
-            pulls = [await self._listed_pull(repo, entry) for entry in entries]
+            pulls = await self.open_pulls(repo)
         name = (await self.repository(repo)).name if latest.was_redirected else repo
         news = News(
             tuple(pulls),
@@ -83,6 +82,10 @@ class Forge(ABC):
         comments = [*(listed if comments_cursor else ()), *(() if is_first else unlisted)]
         comments.sort(key=lambda comment: comment.created_at)
         return replace(news, comments=tuple(comments), comments_cursor=dump_marks(*marks))
+
+    async def open_pulls(self, repo: str) -> list[PullRequest]:
+        entries = await self.api.all(f"{self._pulls_path(repo)}?{self._OPEN_PULLS}", repo)
+        return [await self._listed_pull(repo, entry) for entry in entries]
 
     async def _new_comments(
         self, repo: str, latest: Recent, activity: Watermark, mark: Watermark
@@ -194,3 +197,21 @@ class Forge(ABC):
     @abstractmethod
     async def set_status(self, link: Link, sha: str, state: StatusState, description: str) -> bool:
         """Replaces our earlier status of that commit. False if it has no safe place, at least for now."""
+
+    # Proposing a change of our own. Until its pull request exists, any link to the repository names the readers.
+
+    @abstractmethod
+    async def file_at(self, repo: str, ref: str, path: str) -> bytes | None: ...
+
+    @abstractmethod
+    async def start_branch(self, repo: str, branch: str, sha: str) -> None:
+        """In place of any that has the name."""
+
+    @abstractmethod
+    async def commit_file(self, link: Link, branch: str, path: str, content: str, message: str) -> None: ...
+
+    @abstractmethod
+    async def open_pull(self, link: Link, branch: str, base: str, title: str, body: str) -> Link: ...
+
+    @abstractmethod
+    async def edit_pull(self, link: Link, body: str, close: bool = False) -> None: ...

@@ -68,6 +68,7 @@ class PullRequest:
     labels: tuple[str, ...]
     from_fork: bool
     sha: str
+    branch: str
     base_branch: str
     created_at: datetime
     updated_at: datetime

@@ -217,6 +217,11 @@ class GiteaSite:
         """The branch's tree on the server, whoever pushed it."""
         return self._fetch(repo, branch)[1]
 
+    def proposals(self, repo):
+        """The number and description of each open pull request of the token's owner."""
+        pulls = self.api("GET", f"/repos/{repo}/pulls?state=open&poster={self.login}")
+        return [(pull["number"], pull["body"]) for pull in pulls]
+
     def set_files(self, repo, files, *, private=None, branch="main"):
         """Commit this whole tree to the default branch, and return the commit's id."""
         sha = self._commit(repo, branch, files, self._fetch(repo, branch)[0], "Update files")

@@ -104,14 +104,6 @@ class GiteaPosting(GiteaPulls):
         was = text[comment.line - 1] if comment.line <= len(text) else ""
         return lines.find(comment.path, "new", was, comment.line) if was.strip() else None
 
-    async def file_at(self, repo: str, ref: str, path: str) -> bytes | None:
-        address = f"/repos/{repo}/raw/{quote(path)}?ref={quote(ref, safe='')}"
-        reply = await self.api.send(ApiCall(address, diff_type="*/*"))
-        if reply.status == 404:
-            return None
-        self.api.check(reply, f"{path} in {repo}")
-        return reply.body
-
     async def _review(self, link: Link, body: str, placed: Sequence[Comment | None]) -> PostedReview:
         inline = [{"path": c.path, f"{c.side}_position": c.line, "body": inline_body(c)} for c in placed if c]
         call = ApiCall(

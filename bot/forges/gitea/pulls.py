@@ -94,6 +94,7 @@ class GiteaPulls(GiteaChanges):
             labels=tuple(text_at(label, "name") for label in objects(entry.get("labels"))),
             from_fork=has_no_branch or id_at(entry, "head", "repo_id") != id_at(entry, "base", "repo_id"),
             sha=text_at(entry, "head", "sha"),
+            branch=text_at(entry, "head", "ref"),
             base_branch=text_at(entry, "base", "ref"),
             created_at=time_at(entry, "created_at"),
             updated_at=time_at(entry, "updated_at"),

@@ -39,6 +39,7 @@ def pull_request(link: Link, entry: Json) -> PullRequest:
         # A fork that was deleted has no id.
         from_fork=id_at(entry, "head", "repo", "id") != id_at(entry, "base", "repo", "id"),
         sha=text_at(entry, "head", "sha"),
+        branch=text_at(entry, "head", "ref"),
         base_branch=text_at(entry, "base", "ref"),
         created_at=time_at(entry, "created_at"),
         updated_at=time_at(entry, "updated_at"),

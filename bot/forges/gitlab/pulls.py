@@ -97,6 +97,7 @@ class GitLabPulls(GitLabNotes):
             labels=tuple(label for label in entry.get("labels") or () if isinstance(label, str)),
             from_fork=entry.get("source_project_id") != entry.get("target_project_id"),
             sha=text_at(entry, "sha"),
+            branch=text_at(entry, "source_branch"),
             base_branch=text_at(entry, "target_branch"),
             created_at=time_at(entry, "created_at"),
             updated_at=time_at(entry, "updated_at"),

@@ -1,5 +1,6 @@
 """GitHub's REST API."""
 
+from base64 import b64decode
 from datetime import timedelta
 
 from aiohttp import web
@@ -7,7 +8,7 @@ from aiohttp import web
 from tests.fakes.forges import github_shapes as shapes
 from tests.fakes.forges.server import Answer, Routes, found
 
-route = Routes("basehead", "ref", "tree_sha")
+route = Routes("basehead", "ref", "tree_sha", "path")
 REPO = "/repos/{owner}/{repo}"
 PULL = REPO + "/pulls/{pull_number}"
 READ, WRITE = "pull_requests:read", "pull_requests:write"
@@ -290,9 +291,58 @@ def add_status(hub, asked):
     return _created({"id": len(asked.repo.statuses), "state": asked.payload["state"]})
 
 
-@route("POST", REPO + "/pulls", WRITE)
-@route("POST", REPO + "/git/refs", "contents:write")
-def incomplete(hub, asked):
+def _require_fields(asked, *names):
     """Permission is checked before the request's fields are."""
-    assert asked.payload == {}, "The bot never opens a pull request or makes a branch"
-    raise Answer(422, "Invalid request. Required fields weren't supplied.")
+    if not set(names) <= asked.payload.keys():
+        raise Answer(422, "Invalid request. Required fields weren't supplied.")
+
+
+@route("GET", REPO + "/contents/{path}", "contents:read")
+def raw_file(hub, asked):
+    assert "raw" in asked.http.headers["Accept"]
+    text = hub.file_at(asked.repo, asked.query["ref"], asked.params["path"])
+    found(text is not None)
+    return web.Response(body=text.encode(), content_type="application/vnd.github.raw")
+
+
+@route("PUT", REPO + "/contents/{path}", "contents:write")
+def put_file(hub, asked):
+    branch, path = asked.payload["branch"], asked.params["path"]
+    found(branch in (asked.repo.branch, *asked.repo.branches))
+    if hub.file_at(asked.repo, branch, path) is not None:
+        blob = asked.repo.git.git("rev-parse", f"{asked.repo.tip(branch)}:{path}").decode().strip()
+        if asked.payload.get("sha") != blob:
+            raise Answer(409, f"{path} does not match")
+    sha = hub.commit_through_api(asked.repo, branch, path, b64decode(asked.payload["content"]).decode())
+    return {"commit": {"sha": sha}}
+
+
+@route("POST", REPO + "/git/refs", "contents:write")
+def add_branch(hub, asked):
+    _require_fields(asked, "ref", "sha")
+    if (name := asked.payload["ref"].removeprefix("refs/heads/")) in asked.repo.branches:
+        raise _invalid("Reference already exists")
+    asked.repo.branches[name] = asked.payload["sha"]
+    return _created({"ref": asked.payload["ref"]})
+
+
+@route("DELETE", REPO + "/git/refs/{ref}", "contents:write")
+def delete_branch(hub, asked):
+    if not asked.repo.branches.pop(asked.params["ref"].removeprefix("heads/"), None):
+        raise _invalid("Reference does not exist")
+    return web.Response(status=204)
+
+
+@route("POST", REPO + "/pulls", WRITE)
+def add_pull(hub, asked):
+    _require_fields(asked, "head", "base", "title")
+    words = {name: asked.payload[name] for name in ("title", "body")}
+    if not (pull := hub.open_through_api(asked.repo, asked.user, asked.payload["head"], **words)):
+        raise _invalid("A pull request already exists")
+    return _created(shapes.pull(asked.repo, pull))
+
+
+@route("PATCH", PULL, WRITE)
+def edit_pull(hub, asked):
+    hub.update_pull(asked.repo.name, asked.pull.number, **asked.payload)
+    return shapes.pull(asked.repo, asked.pull)

@@ -331,3 +331,48 @@ def add_status(lab, asked):
         raise Answer(400, f"Cannot transition status via :enqueue from :{state}")
     asked.repo.statuses.append(asked.payload | {"sha": sha, "pipeline": pipeline})
     return web.json_response({"id": len(asked.repo.statuses), "status": state}, status=201)
+
+
+@route("GET", PROJECT + "/repository/files/{path}/raw")
+def raw_file(lab, asked):
+    text = lab.file_at(asked.repo, asked.query["ref"], asked.params["path"])
+    found(text is not None)
+    return web.Response(text=text)
+
+
+@route("POST", PROJECT + "/repository/branches", "write")
+def add_branch(lab, asked):
+    if asked.payload["branch"] in asked.repo.branches:
+        raise Answer(400, "Branch already exists")
+    asked.repo.branches[asked.payload["branch"]] = asked.payload["ref"]
+    return web.json_response({"name": asked.payload["branch"]}, status=201)
+
+
+@route("DELETE", PROJECT + "/repository/branches/{branch}", "write")
+def delete_branch(lab, asked):
+    found(asked.repo.branches.pop(asked.params["branch"], None))
+    return web.Response(status=204)
+
+
+@route("POST", PROJECT + "/repository/commits", "write")
+def add_commit(lab, asked):
+    branch, [action] = asked.payload["branch"], asked.payload["actions"]
+    if (action["action"] == "create") != (lab.file_at(asked.repo, branch, action["file_path"]) is None):
+        raise Answer(400, "A file with this name already exists, or does not")
+    sha = lab.commit_through_api(asked.repo, branch, action["file_path"], action["content"])
+    return web.json_response({"id": sha}, status=201)
+
+
+@route("POST", PROJECT + "/merge_requests", "write")
+def add_request(lab, asked):
+    words = {"title": asked.payload["title"], "body": asked.payload["description"]}
+    if not (pull := lab.open_through_api(asked.repo, asked.user, asked.payload["source_branch"], **words)):
+        raise Answer(409, "Another open merge request already exists for this source branch")
+    return web.json_response(_request(lab, asked.repo, pull), status=201)
+
+
+@route("PUT", REQUEST, "write")
+def edit_request(lab, asked):
+    state = "closed" if asked.payload.get("state_event") == "close" else asked.pull.state
+    lab.update_pull(asked.repo.name, asked.pull.number, body=asked.payload["description"], state=state)
+    return _request(lab, asked.repo, asked.pull)

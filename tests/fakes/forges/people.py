@@ -68,6 +68,40 @@ class People:
         known.branches[branch] = known.git.write(f"refs/heads/{branch}", tree, parent, "Update files")
         return known.branches[branch]
 
+    def files(self, repo, branch):
+        known = self.repos[repo]
+        return known.git.trees[known.tip(branch)]
+
+    def proposals(self, repo):
+        """The number and description of each open pull request of the token's owner."""
+        pulls = self.repos[repo].pulls.values()
+        return [(p.number, p.body) for p in pulls if p.author.login == self.login and p.state == "open"]
+
+    def file_at(self, known, ref, path):
+        sha = known.head if ref == known.branch else known.branches.get(ref, ref)
+        return known.git.trees.get(sha, {}).get(path)
+
+    def commit_through_api(self, known, branch, path, content):
+        sha = self.commit_to(known.name, branch, {path: content})
+        for pull in known.pulls.values():
+            if (pull.branch, pull.state) == (branch, "open"):
+                self._follow_branch(known, pull)
+        return sha
+
+    def open_through_api(self, known, user, branch, **details):
+        """None if that branch has one open already."""
+        if any((pull.branch, pull.state) == (branch, "open") for pull in known.pulls.values()):
+            return None
+        number = max(known.pulls, default=0) + 1
+        known.pulls[number] = FakePull(number, user, self.now(), self.now(), branch=branch, **details)
+        self._follow_branch(known, known.pulls[number])
+        return known.pulls[number]
+
+    def _follow_branch(self, known, pull):
+        known.git.git("update-ref", self.pull_ref.format(pull.number), known.branches[pull.branch])
+        self._add_version(known, pull, self._compared(known, known.head, known.branches[pull.branch]))
+        self._touch(pull)
+
     def set_paths(self, repo, paths):
         """The files on the default branch. They start as the `before` of the first change."""
         self.set_files(repo, dict.fromkeys(paths, ""))
