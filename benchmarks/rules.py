@@ -78,7 +78,7 @@ async def review_apart(office: Office, diff: str, repo: str) -> dict:
 
 async def rules_for(office: Office, files, repo: str) -> list:
     """Those that a review would choose."""
-    from bot.review.loading import recall
+    from bot.review.preparing import recall
     from bot.review.report import Report, Review, ReviewRequest
     from bot.review.work import FileWork, Work
 

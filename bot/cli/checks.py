@@ -21,8 +21,8 @@ from bot.cli.upkeep import clone_here
 from bot.errors import PrecedentError, Refused
 from bot.memory import memories
 from bot.memory.check_drafts import is_plain, language_for, may_be_check
-from bot.memory.details import memory_json
 from bot.memory.drafts import make_check
+from bot.memory.json_export import memory_json
 from bot.memory.records import Memory
 from bot.memory.shown import shown
 from bot.operating import housekeeping

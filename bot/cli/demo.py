@@ -12,9 +12,9 @@ from bot.cli.terminal import Terminal, login_name
 from bot.cli.upkeep import show_audit, show_items
 from bot.clock import Clock
 from bot.memory import memories
-from bot.memory.details import memory_json
 from bot.memory.drafts import Draft
 from bot.memory.hindsight.embedded.server import EmbeddedServer
+from bot.memory.json_export import memory_json
 from bot.memory.records import Memory, Scope
 from bot.memory.words import count, gone_words
 from bot.review import feedback, reviews

@@ -32,9 +32,10 @@ def show_review(
         terminal.complain(f"{review.label}: {review.error}")
     if review.status == "refused" or terminal.as_json:
         return
-    title = " ".join(filter(None, [review.id, review.label, review.title]))
+    title = " ".join(filter(None, [review.id if review.number else None, review.label, review.title]))
     terminal.say(f"{title} · {outcome_words(review)}", bold=True)
-    terminal.say(memory_words(review))
+    if review.report.files:
+        terminal.say(memory_words(review))
     for line in notes(review):
         terminal.say(line + (" Name one with --repo." if line.startswith("No repository") else ""))
     unread = {file.skipped for file in review.report.files if file.unread}

@@ -33,8 +33,8 @@ from bot.learn.previews import Candidate, FileGroup, file_groups
 from bot.learn.proposals import Proposal
 from bot.learn.sources import Guidelines, read_paths
 from bot.memory.actors import name_of
-from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
+from bot.memory.json_export import memory_json
 from bot.memory.words import count, day, place_words
 from bot.operating import housekeeping
 

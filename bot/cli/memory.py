@@ -10,7 +10,6 @@ from typer import Argument, Option
 
 from bot.caller import Caller
 from bot.cli import install
-from bot.cli.checkout import origin_repo
 from bot.cli.checks import is_on_offer, offer_check, try_on_clone
 from bot.cli.display import show_memory, show_overruled
 from bot.cli.options import (
@@ -23,12 +22,13 @@ from bot.cli.options import (
     Yes,
     taking,
 )
+from bot.cli.review import origin_repo
 from bot.cli.terminal import Terminal
 from bot.errors import PrecedentError, Refused
 from bot.learn import memory_files
 from bot.memory import cues, memories, teaching
 from bot.memory.actors import name_of
-from bot.memory.details import memory_json
+from bot.memory.json_export import memory_json
 from bot.memory.markdown_export import as_markdown
 from bot.memory.records import Memory, Scope
 from bot.memory.shown import shown

@@ -15,12 +15,12 @@ from bot.cli.options import (
     ReviewOptions,
     Wait,
 )
-from bot.cli.review import ReportDocument, Source, Unusable
-from bot.cli.terminal import PARTIAL, REFUSED, THRESHOLD_REACHED, Terminal
+from bot.cli.review import ReportDocument, Source, Unusable, exit_status
+from bot.cli.terminal import Terminal
 from bot.errors import Refused
-from bot.kinds import Reason, rank
+from bot.kinds import Reason
 from bot.memory import memories
-from bot.memory.details import memory_json
+from bot.memory.json_export import memory_json
 from bot.memory.records import Memory, Viewer
 from bot.operating import housekeeping
 from bot.redact import redact
@@ -132,12 +132,7 @@ async def _finish(terminal: Terminal, caller: Caller, done: Sequence[Review], op
         await housekeeping.tidy_up(
             caller.services, degraded=any(each.report.memory == "degraded" for each in done)
         )
-    statuses = {review.status for review in done}
-    if "refused" in statuses:
-        return REFUSED
-    if options.fail_on and any(rank(finding.severity) >= rank(options.fail_on) for finding in findings):
-        return THRESHOLD_REACHED
-    return PARTIAL if "partial" in statuses and not options.allow_partial else 0
+    return exit_status(done, options)
 
 
 def show_effect(terminal: Terminal, effect: Effect) -> None:

@@ -6,13 +6,12 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from bot.cli.checkout import origin_repo
 from bot.cli.display import show_review
 from bot.cli.options import (
     FailOn,
@@ -22,10 +21,13 @@ from bot.cli.options import (
     Voice,
     Wait,
 )
-from bot.cli.terminal import REFUSED, Terminal, login_name
+from bot.cli.terminal import PARTIAL, REFUSED, THRESHOLD_REACHED, Terminal, login_name
 from bot.clock import Clock
 from bot.diffs.read import read_limited
+from bot.diffs.stored import load_diff
 from bot.errors import PrecedentError, Refused
+from bot.forges.links import repo_of_remote
+from bot.kinds import rank
 from bot.learn import memory_files
 from bot.memory.drafts import clean_repo
 from bot.memory.records import Memory
@@ -35,7 +37,7 @@ from bot.review.formats import github, gitlab, rdjson, sarif
 from bot.review.formats.annotations import Reviewed, annotate
 from bot.review.report import Report, Review, ReviewRequest
 from bot.review.sources import Paste, read_change, read_file, read_paste
-from bot.settings import Settings, load_settings
+from bot.settings import Settings, load_settings, reveal
 
 _LINK = re.compile(r"://|/.*[#!]\d+$|^[\w-]+(\.[\w-]+)+/.*/(pull|commit|compare|merge_requests)/")
 _RANGE = re.compile(r"(?:\S*[^\s./])?\.\.\.?(?:[^\s./]\S*)?")
@@ -59,22 +61,18 @@ class ReportDocument:
         return _RENDERERS[format_](annotated)
 
 
+def _unnumbered(label: str, request: ReviewRequest, **outcome: Any) -> Review:
+    report = Report(memory="on" if request.use_memory else "off")
+    return Review(number=0, request=request, label=label, created_at=Clock().now(), report=report, **outcome)
+
+
 @dataclass(frozen=True, slots=True)
 class Unusable:
     label: str
     reason: str
 
     def refusal(self, request: ReviewRequest) -> Review:
-        report = Report(memory="on" if request.use_memory else "off")
-        return Review(
-            number=0,
-            request=request,
-            label=self.label,
-            created_at=Clock().now(),
-            report=report,
-            status="refused",
-            error=self.reason,
-        )
+        return _unnumbered(self.label, request, status="refused", error=self.reason)
 
     def report(self, terminal: Terminal, request: ReviewRequest) -> Review:
         review = self.refusal(request)
@@ -84,6 +82,11 @@ class Unusable:
 
 Source = Paste | Unusable | str
 """A string is a link, which only the configured forges can judge."""
+
+
+def origin_repo() -> str | None:
+    clone = Clone.find()
+    return repo_of_remote(clone.origin_url() or "") if clone else None
 
 
 def read_from_git(label: str, change: Callable[[Clone], LocalChange]) -> Source:
@@ -186,15 +189,58 @@ async def _review(
         document.reviews += [Reviewed(source.report(terminal, request)) for source in unusable]
         return REFUSED
 
+    if not names and isinstance(staged := sources[0], Paste) and not load_diff(staged.content).files:
+        model = settings.model if reveal(settings.groq_api_key) else None
+        nothing = _unnumbered(staged.label, request, status="nothing_to_review", model=model)
+        show_review(terminal, nothing, {})
+        document.reviews.append(Reviewed(nothing))
+        return 0
+
     from_file = None
     if options.memory_file:
         from_file = read_memory_file(terminal, options.memory_file, options.memory_from)
         if not any(isinstance(source, str) for source in sources):
             _warn_of_other_repos(terminal, from_file, repo)
+            if not reveal(settings.groq_api_key):
+                document.memories = {memory.id: memory for memory in from_file}
+                return await _check_all(terminal, sources, request, options, settings, document)
 
     from bot.cli.recorded_review import review_all
 
     return await review_all(terminal, sources, request, options, settings, document, from_file)
+
+
+async def _check_all(
+    terminal: Terminal, sources: Sequence[Source], request: ReviewRequest, options: ReviewOptions,
+    settings: Settings, document: ReportDocument,
+) -> int:  # fmt: skip
+    from bot.review.unrecorded import check
+
+    done: list[Review] = []
+    for source in sources:
+        if done:
+            terminal.say()
+        if isinstance(source, Paste):
+            diff, numbered = load_diff(source.content), sum(bool(review.number) for review in done)
+            begun = replace(_unnumbered(source.label, request, sha=source.sha), number=numbered + 1)
+            first = sum(len(review.findings) for review in done) + 1
+            done.append(await check(begun, diff, document.memories, settings, first))
+            show_review(terminal, done[-1], document.memories, options.show_memory, recorded=False)
+            document.reviews.append(Reviewed(done[-1], diff.files))
+        elif isinstance(source, Unusable):
+            done.append(source.report(terminal, request))
+            document.reviews.append(Reviewed(done[-1]))
+    return exit_status(done, options)
+
+
+def exit_status(done: Sequence[Review], options: ReviewOptions) -> int:
+    statuses = {review.status for review in done}
+    if "refused" in statuses:
+        return REFUSED
+    worst = max((rank(f.severity) for review in done for f in review.having("open")), default=-1)
+    if options.fail_on and worst >= rank(options.fail_on):
+        return THRESHOLD_REACHED
+    return PARTIAL if "partial" in statuses and not options.allow_partial else 0
 
 
 def read_memory_file(terminal: Terminal, file: Path, revision: str | None = None) -> list[Memory]:

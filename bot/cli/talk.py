@@ -18,8 +18,8 @@ from bot.cli.options import (
 )
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
-from bot.memory.details import memory_json
 from bot.memory.filters import Filters, from_options
+from bot.memory.json_export import memory_json
 from bot.memory.markdown_export import group_name
 from bot.memory.records import Memory
 from bot.memory.words import count

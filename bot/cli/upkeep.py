@@ -15,8 +15,8 @@ from bot.cli.options import IncludePrivate, Repo, Tokens
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.forges.links import repo_of_remote
-from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
+from bot.memory.json_export import memory_json
 from bot.memory.merging import obstacle
 from bot.memory.periods import parse_day
 from bot.memory.words import count, day, tag

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from bot.errors import Refused
 from bot.memory.actors import name_of
-from bot.memory.details import memory_json
 from bot.memory.drafts import clean_repo
-from bot.memory.records import Memory, Scope
-from bot.memory.rows import number_in
+from bot.memory.json_export import memory_json
+from bot.memory.records import Memory, Scope, number_in
 from bot.repos.tree import Tree
 
 if TYPE_CHECKING:

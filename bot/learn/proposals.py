@@ -13,8 +13,8 @@ from bot.memory import editing, memories
 from bot.memory.actors import Actor
 from bot.memory.drafts import Draft, clean
 from bot.memory.forgetting import Forgotten
-from bot.memory.records import Memory, Viewer
-from bot.memory.rows import number_in, wording, wording_hash
+from bot.memory.records import Memory, Viewer, number_in
+from bot.memory.rows import wording, wording_hash
 from bot.redact import redact
 from bot.services import Services
 from bot.store.tables import ProposalRow

@@ -18,8 +18,8 @@ from bot.memory.actors import Actor
 from bot.memory.dates import end_date
 from bot.memory.details import MemoryDetails, all_details, details_of
 from bot.memory.drafts import Draft, clean_repo
-from bot.memory.records import RULES, Memory, Scope
-from bot.memory.rows import number_in, to_memory
+from bot.memory.records import RULES, Memory, Scope, number_in
+from bot.memory.rows import to_memory
 from bot.memory.search.overlap import scopes_overlap
 from bot.memory.shown import being_edited
 from bot.store.tables import MemoryRow

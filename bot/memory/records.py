@@ -1,5 +1,6 @@
 """A memory, and where it applies."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -137,3 +138,9 @@ class Viewer:
 
     def sees(self, memory: Memory) -> bool:
         return self.reaches(memory.scope.repo, memory.scope.conversation)
+
+
+def number_in(reference: str, letter: str) -> int | None:
+    """12 for `M12`, `m12` or `12`."""
+    found = re.fullmatch(rf"{letter}?([0-9]{{1,9}})", reference.strip(), re.IGNORECASE)
+    return int(found[1]) if found else None

@@ -1,7 +1,6 @@
 """Between memories and their ledger rows."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from typing import Any, cast
 
@@ -11,7 +10,7 @@ from sqlmodel import Session, col, func, select
 from bot.checks.types import Check
 from bot.errors import Refused
 from bot.kinds import Severity
-from bot.memory.records import Memory, MemoryType, Scope
+from bot.memory.records import Memory, MemoryType, Scope, number_in
 from bot.store import state
 from bot.store.ledger import signal
 from bot.store.tables import MemoryRow
@@ -45,12 +44,6 @@ def to_memory(row: MemoryRow | Row[Any]) -> Memory:
         version=row.version,
         indexed=row.indexed_version == row.version,
     )
-
-
-def number_in(reference: str, letter: str) -> int | None:
-    """12 for `M12`, `m12` or `12`."""
-    found = re.fullmatch(rf"{letter}?([0-9]{{1,9}})", reference.strip(), re.IGNORECASE)
-    return int(found[1]) if found else None
 
 
 def live_row(db: Session, memory_id: str) -> MemoryRow | None:

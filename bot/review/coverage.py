@@ -1,6 +1,7 @@
 """What was read and checked and what was not, and what a diff shows about the memories in its scope."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import zip_longest
@@ -12,7 +13,8 @@ from bot.checks.taught import applies_to
 from bot.diffs.languages import is_source
 from bot.memory.records import Memory, Scope
 from bot.memory.words import first_few
-from bot.review.report import FileReport, Numbers, Report, Review, RuleCounts
+from bot.review.findings import Finding
+from bot.review.report import FileReport, Numbers, Report, Review, RuleCounts, Status
 from bot.review.work import FileWork, Work
 
 Reason = Literal[
@@ -125,6 +127,12 @@ def report_of(work: Work) -> Report:
         can_continue=any(each.unread for each in work.files),
         model_failed=work.model_failed,
     )
+
+
+def status_of(report: Report, findings: Sequence[Finding]) -> Status:
+    if report.unasked or any(file.unread for file in report.files):
+        return "partial"
+    return "complete" if findings or any(file.read_by for file in report.files) else "nothing_to_review"
 
 
 def _checked(each: FileWork, file: FileReport) -> set[int]:

@@ -10,10 +10,11 @@ from bot.review.context.stage import FindTree, add_context
 from bot.review.evidence import with_evidence
 from bot.review.followup import Followup
 from bot.review.identity import merge_duplicates
-from bot.review.loading import load, recall
+from bot.review.loading import load
 from bot.review.model_pass.cache import ReplyCache
 from bot.review.model_pass.scheduler import Progress, ask_model
 from bot.review.mutes import set_aside
+from bot.review.preparing import recall
 from bot.review.prose import add_prose
 from bot.review.report import Review
 from bot.review.saving import save

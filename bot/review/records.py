@@ -12,8 +12,7 @@ from sqlmodel import Session, col, func, select
 from bot.errors import Refused
 from bot.forges.links import Link
 from bot.kinds import Voice
-from bot.memory.records import Viewer
-from bot.memory.rows import number_in
+from bot.memory.records import Viewer, number_in
 from bot.review.findings import Finding, worst_first
 from bot.review.report import Report, Review, ReviewRequest, Status
 from bot.review.sources import Paste

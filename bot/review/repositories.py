@@ -1,7 +1,5 @@
 """Reading a repository: from the person's own clone where there is one, and else from a mirror."""
 
-import asyncio
-from contextlib import suppress
 from dataclasses import replace
 
 from bot.errors import NotAllowed, Refused, Unavailable
@@ -12,6 +10,7 @@ from bot.repos.clone import Clone
 from bot.repos.git import RepositoryUnavailable
 from bot.repos.mirrors import NO_ACCESS, SERVER_FAILED, Remote
 from bot.repos.tree import Tree
+from bot.review.context.stage import in_clone
 from bot.review.report import Review
 from bot.review.work import Work
 from bot.services import Services
@@ -19,14 +18,7 @@ from bot.services import Services
 
 async def tree_of(services: Services, viewer: Viewer, clone: Clone | None, work: Work) -> Tree | None:
     """The repository as the change leaves it. None for a paste that no clone holds."""
-    review = work.review
-    if clone and review.sha:
-        with suppress(Refused):
-            return await asyncio.to_thread(clone.tree, review.sha)
-    if not review.link:
-        files = [each.file for each in work.readable]
-        return await asyncio.to_thread(clone.tree_holding, files) if clone else None
-    return await tree_at(services, viewer, review)
+    return await in_clone(clone, work) or await tree_at(services, viewer, work.review)
 
 
 async def tree_at(services: Services, viewer: Viewer, review: Review) -> Tree | None:
@@ -42,7 +34,7 @@ async def tree_at(services: Services, viewer: Viewer, review: Review) -> Tree | 
 
 
 async def default_tree(services: Services, viewer: Viewer, repo: str, depth: int = 1) -> Tree:
-    """The default branch as it is now, from a mirror, with `depth` commits. Raises `RepositoryUnavailable`."""
+    """The default branch now, from a mirror, with `depth` commits. Raises `RepositoryUnavailable`."""
     return (await default_branch(services, viewer, repo, depth=depth))[0]
 
 

@@ -17,7 +17,7 @@ from bot.review.findings import WAIVER, Finding, risk
 from bot.review.followup import Followed
 from bot.review.identity import group_key, match_earlier
 from bot.review.records import FINDING_COLUMNS, load_review, to_review
-from bot.review.report import Report, Review, Status
+from bot.review.report import Review
 from bot.review.work import Work
 from bot.store.queries import among
 from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
@@ -60,7 +60,11 @@ def save(db: Session, work: Work, followed: Followed) -> Review:
     report.gone = [fate.finding.number for fate in ended if fate.was_shown]
     report.fixed = [fate.finding.number for fate in ended if fate.was_shown and fate.in_code == "fixed"]
     report.unasked, report.can_continue = followed.unasked, report.can_continue or bool(followed.unasked)
-    row.report, row.status, row.error = report.model_dump(), _status(report, current.findings), None
+    row.report, row.status, row.error = (
+        report.model_dump(),
+        coverage.status_of(report, current.findings),
+        None,
+    )
     row.model, row.resume_at = work.model, work.resume_at
     row.risk = risk(finding.severity for finding in current.having("open"))
     return to_review(row, current.findings)
@@ -74,12 +78,6 @@ def _as_stored(carried: Finding, fate: fates.Fate) -> Finding:
         carried, message=now.message, suggestion=now.suggestion, lesson=now.lesson, memory_ids=cited,
         replacement=carried.replacement and now.replacement,
     )  # fmt: skip
-
-
-def _status(report: Report, findings: Sequence[Finding]) -> Status:
-    if report.unasked or any(file.unread for file in report.files):
-        return "partial"
-    return "complete" if findings or any(file.read_by for file in report.files) else "nothing_to_review"
 
 
 def _without_forgotten(db: Session, work: Work, gone: set[str]) -> list[Finding]:

@@ -10,8 +10,8 @@ from bot.diffs.types import FileDiff
 from bot.errors import Refused
 from bot.kinds import Use
 from bot.memory import cues
-from bot.memory.records import RULES, Memory
-from bot.memory.rows import missing, number_in
+from bot.memory.records import RULES, Memory, number_in
+from bot.memory.rows import missing
 from bot.memory.words import type_words
 from bot.model.errors import ModelError
 from bot.model.tokens import estimate_tokens

@@ -3,8 +3,8 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 
-from bot.memory.details import Record
 from bot.memory.drafts import Draft
+from bot.memory.json_export import Record
 from bot.memory.markdown_export import ExportedRule
 from bot.memory.records import Scope
 

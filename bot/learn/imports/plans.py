@@ -13,8 +13,8 @@ from bot.learn.imports.comparing import Comparison, exported_number
 from bot.learn.imports.entries import Entry, ImportFile, ImportSet, Selection
 from bot.memory import editing
 from bot.memory.actors import Actor
-from bot.memory.details import Record, Use
 from bot.memory.drafts import Draft
+from bot.memory.json_export import Record, Use
 from bot.memory.rows import to_memory, wording_hash
 
 # A change in the file confirms the rule as a person's edit does, which clears the digest's evidence.

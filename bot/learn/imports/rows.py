@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from bot.errors import Refused
 from bot.learn.imports.entries import Entry
-from bot.memory.details import Record
 from bot.memory.drafts import Draft, clean, clean_check, clean_note
+from bot.memory.json_export import Record
 from bot.memory.records import Scope
 
 Rows = list[tuple[int, object]]

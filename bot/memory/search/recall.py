@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from bot.diffs.types import FileDiff
 from bot.errors import Unavailable
-from bot.memory.catalog import Catalog
 from bot.memory.hindsight.documents import Candidates
 from bot.memory.records import Memory
 
@@ -30,10 +29,16 @@ class Recall:
     degraded: bool = False
 
 
+class Source(Protocol):
+    """The catalog, or a memory file in its place."""
+
+    async def memories(self) -> Mapping[str, Memory]: ...
+
+
 class Recaller:
     """The same change and memories give the same result whatever the load, or else a degraded one."""
 
-    def __init__(self, catalog: Catalog, index: "Index | None") -> None:
+    def __init__(self, catalog: Source, index: "Index | None") -> None:
         """With no index, memories are ranked by their words alone."""
         self._catalog = catalog
         self._index = index

@@ -2,9 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 
+from bot.errors import Refused
 from bot.repos.attributes import generated_before
+from bot.repos.clone import Clone
 from bot.repos.git import RepositoryUnavailable
 from bot.repos.new_side import new_texts
 from bot.repos.tree import Tree
@@ -12,6 +15,16 @@ from bot.review.context.gather import gather_context
 from bot.review.work import Work
 
 FindTree = Callable[[Work], Awaitable[Tree | None]]
+
+
+async def in_clone(clone: Clone | None, work: Work) -> Tree | None:
+    """The repository as the change leaves it, if the person's own clone holds that."""
+    if clone and work.review.sha:
+        with suppress(Refused):
+            return await asyncio.to_thread(clone.tree, work.review.sha)
+    if clone and not work.review.link:
+        return await asyncio.to_thread(clone.tree_holding, [each.file for each in work.readable])
+    return None
 
 
 async def add_context(work: Work, find_tree: FindTree, *, for_model: bool) -> None:
