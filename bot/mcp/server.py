@@ -156,6 +156,8 @@ class Tools:
     def __init__(self, caller: Caller, folder: Path, repo: str | None, *, from_file: bool) -> None:
         self._caller, self._from_file, self._named_repo = caller, from_file, repo
         self._clone = clone = Clone.find(folder)
+        self._unfinished: dict[tuple[Paste, str | None], int] = {}
+        """The review that the rate limit last cut short, by its change and repository."""
         if caller.services.model:
             caller.services.model.longest_wait = _LONGEST_WAIT
         self._root = (clone.root if clone else folder).resolve()
@@ -200,12 +202,15 @@ class Tools:
         """Review a change against the team's rules. With no arguments: all that is not committed yet."""
         with _explained():
             source, said = await self._source(diff, staged, revisions), await self._use_committed()
-            done = await agents.review(self._caller, source, clean_repo(repo) or self._repo, self._clone)
+            asked = (source, clean_repo(repo) or self._repo)
+            number = self._unfinished.pop(asked, None) or await agents.open_review(self._caller, *asked)
+            done = await agents.review(self._caller, number, self._clone)
             if done.status == "refused":
                 raise Refused(done.error)
             if done.resume_at:
+                self._unfinished = {asked: number}
                 seconds = max(math.ceil((done.resume_at - self._caller.now).total_seconds()), 1)
-                said.append(f"Call `review` again in {seconds} seconds for the rest. What was read is kept.")
+                said.append(f"Call `review` again in {seconds} seconds, on the same change, for the rest.")
             return _noting(said, ReviewReply.of(done, await self._caller.memories()))
 
     async def propose(

@@ -81,12 +81,16 @@ async def from_git(clone: Clone, label: str, change: Callable[[Clone], LocalChan
     return await asyncio.to_thread(lambda: read_change(change(clone), label))
 
 
-async def review(caller: Caller, source: Paste, repo: str | None, clone: Clone | None) -> Review:
+async def open_review(caller: Caller, source: Paste, repo: str | None) -> int:
+    request = ReviewRequest(caller.actor.signature, caller.services.settings.voice, repo)
+    return (await reviews.open_review(caller, source, request)).number
+
+
+async def review(caller: Caller, number: int, clone: Clone | None) -> Review:
+    """As much of it as the model's limit allows."""
     services = caller.services
-    request = ReviewRequest(caller.actor.signature, services.settings.voice, repo)
-    opened = await reviews.open_review(caller, source, request)
     await housekeeping.ready_to_search(services)
-    done = await reviews.run(services, opened.number, clone=clone)
+    done = await reviews.run(services, number, clone=clone)
     await housekeeping.expire(services)
     await housekeeping.tidy_up(services, degraded=done.report.memory == "degraded")
     return done

@@ -143,5 +143,6 @@ async def test_on_a_small_plan_a_review_returns_what_it_has_before_the_client_gi
     assert reply.findings and "Call `review` again in" in reply.summary
     for _ in range(5):
         model.clock.advance(62)
-        reply = await tools.review(diff)
+        if (reply := await tools.review(diff)).status == "complete":
+            break
     assert reply.status == "complete"
