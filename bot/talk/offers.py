@@ -145,7 +145,9 @@ async def _carry_out(caller: Caller, offer: Offer, pick: Pick) -> Settlement:
         draft = intent.draft(pick.scope, tidier=pick.variant == "tidier")
         scope = replace(draft.scope, conversation=caller.viewer.conversation)
         draft = replace(draft, scope=scope, said_by=said_by)
-        if target := await _already_saved(caller, draft):
+        # Decided once, or a job that runs again would take the memory that it saved for an older one.
+        twin = await _already_saved(caller, draft)
+        if target := await caller.write(f"twin of {offer.id}", lambda _: twin):
             action = "keep"
             await memories.mark(caller, target, "keep")
         else:
