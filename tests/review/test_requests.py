@@ -5,9 +5,6 @@ import subprocess
 
 import pytest
 
-from bot.checks.types import Check
-from bot.memory import editing
-from bot.memory.drafts import Draft
 from tests.harness.changes import added, claim, filler, prompt_of, saying
 
 BODY = [f"    step_{n}(order)" for n in range(12)]
@@ -26,29 +23,6 @@ BEFORE = {
 AFTER = BEFORE | {"pay.py": BEFORE["pay.py"] + "    sp.run(fee_for(order), shell=True)\n"}
 
 
-def memory_of(request):
-    return re.search(r"<team_memory>\n(.*)</team_memory>", prompt_of(request), re.S)[1]
-
-
-@pytest.mark.slow
-async def test_memory_takes_at_most_a_quarter_and_what_is_left_out_is_counted(model, office):
-    drafts = [Draft(f"Rule {n}: " + "values are computed from sources with a limit. " * 9) for n in range(60)]
-    await office.ledger.write(editing.insert, drafts, "ada", office.clock.now())
-    review = await office.review("".join(added(f"f{n}.py", *filler(40, f"t{n}")) for n in range(4)))
-    [request] = model.requests
-    ids = re.findall(r"(?m)^M\d+", memory_of(request))
-    assert 0 < len(memory_of(request)) < sum(len(message["content"]) for message in request["messages"]) / 4
-    assert sorted(ids) == sorted(review.report.recalled)
-    assert review.as_json()["memory"]["left_out"] == 60 - len(ids)
-
-
-async def test_a_rule_that_its_check_enforced_is_not_sent(model, office):
-    await office.teach("Never sleep.", check=Check("python", "sleep($$$)"))
-    await office.teach("Keep functions short.", rationale="A long story that the model can do without.")
-    review = await office.review(added("a.py", "sleep(1)"))
-    assert (memory_of(model.requests[0]), review.cited) == ("M2: Keep functions short.\n", ["M1"])
-
-
 async def test_related_files_travel_together_and_each_request_lists_every_file(model, opening):
     office = await opening(PRECEDENT_TOKENS_PER_MINUTE="8000")
     office.clock.auto = True
@@ -58,7 +32,7 @@ async def test_related_files_travel_together_and_each_request_lists_every_file(m
     )
     prompts = [prompt_of(request) for request in model.requests]
     assert sorted(re.findall(r'FILE "(.*?)"', text) for text in prompts) == [paths[1:3], paths[::3]]
-    [shared] = {text.partition("<team_memory>")[0] for text in prompts}
+    [shared] = {text.partition("<untrusted_change>")[0] for text in prompts}
     assert all(path in shared for path in paths)
 
 

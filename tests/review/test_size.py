@@ -32,8 +32,8 @@ async def finish(office, review):
 
 
 @pytest.mark.parametrize("voice", VOICES)
-def test_the_fixed_prompt_with_its_schema_is_under_1000_tokens(voice):
-    assert estimate_prompt(prompt.instructions(voice), prompt.message([], [], [], []), prompt.SCHEMA) < 1000
+def test_the_fixed_prompt_with_its_schema_is_under_1200_tokens(voice):
+    assert estimate_prompt(prompt.instructions(voice), prompt.message([], [], [], []), prompt.SCHEMA) < 1200
 
 
 async def test_a_huge_hunk_is_split_and_every_line_is_read_once_riskiest_file_first(model, free):

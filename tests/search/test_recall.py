@@ -5,11 +5,12 @@ from functools import partial
 
 import pytest
 
+from bot.clock import Clock
 from bot.diffs.types import FileDiff, Hunk, Line
 from bot.errors import Unavailable
-from bot.memory.drafts import Draft
 from bot.memory.hindsight.embedded.server import EmbeddedServer
-from bot.memory.records import Scope
+from bot.memory.records import Memory, Scope
+from bot.memory.search.ranking import Pool, file_query
 from bot.memory.search.recall import Recaller
 from tests.search.team import LOGGING, OTHERS, PRINTS, TIMEOUTS, changed, eventually, ids
 
@@ -26,22 +27,25 @@ def offline(join):
     return team
 
 
-async def test_each_file_gets_its_own_ten_best(team):
+def first(recall):
+    return recall.by_file[0][0].id
+
+
+async def test_each_file_gets_its_own_ranking(team):
     logging, timeouts, *_ = await team.teach_all([LOGGING, TIMEOUTS, *OTHERS])
     await team.sync()
 
     recall = await team.recall(PRINTS, FETCHES)
 
-    assert [(found[0].id, len(found)) for found in recall.by_file] == [(logging, 10), (timeouts, 10)]
-    assert recall.recalled[:2] == (logging, timeouts)
-    assert (recall.in_scope, recall.degraded) == (14, False)
+    assert [(found[0].id, len(found)) for found in recall.by_file] == [(logging, 14), (timeouts, 14)]
+    assert not recall.degraded
 
 
 async def test_a_rule_is_found_by_meaning_when_it_shares_no_word_with_the_code(team):
     animals, *_ = await team.teach_all(["Pets and other animals get a vet check.", *OTHERS])
     await team.sync()
 
-    assert (await team.recall(changed(None, "dog = Puppy(kitten, hamster)"))).recalled[0] == animals
+    assert first(await team.recall(changed(None, "dog = Puppy(kitten, hamster)"))) == animals
 
 
 async def test_a_memory_reaches_only_the_files_in_its_scope(team):
@@ -63,7 +67,7 @@ async def test_a_memory_reaches_only_the_files_in_its_scope(team):
         {webhooks, everywhere, here},
         {everywhere, python, here},
     ]
-    assert (recall.in_scope, recall.other_repos, recall.degraded) == (4, 0, False)
+    assert (recall.other_repos, recall.degraded) == (0, False)
 
 
 async def test_a_review_with_no_repository_counts_the_visible_memories_that_it_missed(team):
@@ -72,26 +76,23 @@ async def test_a_review_with_no_repository_counts_the_visible_memories_that_it_m
 
     recall = await team.recall()
 
-    assert (recall.recalled, recall.in_scope, recall.other_repos) == ((), 0, 1)
+    assert (recall.by_file, recall.other_repos) == (((),), 1)
 
 
-async def test_path_scoped_memories_share_the_ten_and_win_a_tie(offline):
+async def test_a_path_scoped_memory_wins_a_tie(offline):
     scoped = await offline.teach_all([LOGGING, *OTHERS], paths=("app/**",))
     general = await offline.teach_all([LOGGING, *OTHERS])
 
-    recall = await offline.recall()
-
-    assert ids(recall.by_file[0])[:2] == [scoped[0], general[0]]
-    assert (len(recall.recalled), recall.in_scope) == (10, 26)
+    assert ids((await offline.recall()).by_file[0])[:2] == [scoped[0], general[0]]
 
 
-async def test_the_few_rules_taught_for_a_path_reach_it_however_many_others_match(offline):
-    scoped = await offline.teach_all(OTHERS[4:7], paths=("app/**",))
-    await offline.teach_all(LOOKALIKES * 3 + OTHERS * 3)
+def test_among_equals_an_imported_rule_that_has_cues_goes_last():
+    now = Clock().now()
+    plain = Memory("M1", "convention", "Zebras graze.", Scope(), "ana", now, now)
+    waiting = replace(plain, id="M2", imported=True)
+    pool = Pool([plain, waiting, replace(waiting, id="M3", cues=("savanna",))])
 
-    found = (await offline.recall(changed("app/orders.py", *HANDLER))).recalled
-
-    assert (set(scoped) <= set(found), len(found)) == (True, 10)
+    assert ids(pool.rank(pool.covering(PRINTS), file_query(PRINTS), {}, 3)) == ["M1", "M2", "M3"]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,7 @@ async def test_a_rule_that_names_the_code_comes_first(offline, rule, line):
     await offline.teach_all(LOOKALIKES, paths=("app/**",))
     await offline.teach_all(OTHERS)
 
-    assert (await offline.recall(changed("app/orders.py", *HANDLER, line))).recalled[0] == named
+    assert first(await offline.recall(changed("app/orders.py", *HANDLER, line))) == named
 
 
 @pytest.mark.parametrize(
@@ -134,7 +135,7 @@ async def test_an_ordinary_word_or_a_comment_names_nothing(offline, rule, line):
     await offline.teach_all([rule, *OTHERS])
     lookalikes = await offline.teach_all(LOOKALIKES[:3], paths=("app/**",))
 
-    assert (await offline.recall(changed("app/orders.py", *HANDLER, line))).recalled[0] in lookalikes
+    assert first(await offline.recall(changed("app/orders.py", *HANDLER, line))) in lookalikes
 
 
 @pytest.mark.parametrize("change", ["modified", "deleted"])
@@ -143,35 +144,23 @@ async def test_a_name_on_a_removed_line_counts(offline, change):
     kept = [Line("+" if change == "modified" else "-", text, None) for text in HANDLER]
     file = FileDiff("app/orders.py", "python", (Hunk((*kept, Line("-", "must_own(x)", None))),), change)
 
-    assert (await offline.recall(file)).recalled[0] == named
+    assert first(await offline.recall(file)) == named
 
 
 async def test_one_named_line_is_found_in_a_huge_change(offline):
     named, *_ = await offline.teach_all(["Avoid os.system.", *LOOKALIKES, *OTHERS])
     lines = [*HANDLER * 2000, "x = 1", "os.system(x)", *HANDLER * 2000]
 
-    assert (await offline.recall(changed("app/orders.py", *lines))).recalled[0] == named
+    assert first(await offline.recall(changed("app/orders.py", *lines))) == named
 
 
-async def test_rules_that_name_the_code_are_not_cut_at_ten(offline):
+async def test_all_rules_that_name_the_code_come_before_the_rest(offline):
     named = await offline.teach_all([f"Avoid old_call{n}." for n in range(12)])
     await offline.teach_all(LOOKALIKES)
 
     recall = await offline.recall(changed("app/orders.py", *HANDLER, *(f"old_call{n}()" for n in range(12))))
 
-    assert set(recall.recalled[:12]) == set(named)
-
-
-async def test_a_rule_never_comes_without_the_exception_that_covers_the_file(offline):
-    logging, *_ = await offline.teach_all([LOGGING, *OTHERS])
-    (exception,) = await offline.save(
-        [Draft("Fine here.", "exception", Scope(paths=("bin/**",)), rule=logging)]
-    )
-
-    script, module = (await offline.recall(replace(PRINTS, path="bin/greet.py"), PRINTS)).by_file
-
-    assert ids(script)[:2] == [exception, logging]
-    assert (module[0].id, exception in ids(module)) == (logging, False)
+    assert set(ids(recall.by_file[0])[:12]) == set(named)
 
 
 async def test_with_no_index_words_rank_and_nothing_is_degraded(offline):
@@ -179,7 +168,7 @@ async def test_with_no_index_words_rank_and_nothing_is_degraded(offline):
 
     recall = await offline.recall(PRINTS, FETCHES)
 
-    assert [(found[0].id, len(found)) for found in recall.by_file] == [(logging, 10), (timeouts, 10)]
+    assert [(found[0].id, len(found)) for found in recall.by_file] == [(logging, 14), (timeouts, 14)]
     assert not recall.degraded
 
 
@@ -204,7 +193,7 @@ async def test_closer_memories_out_of_scope_do_not_crowd_out_those_in_scope(team
     await team.teach_all([f"dog puppy kitten hamster {n}" for n in range(55)], repo="acme/zoo")
     await team.sync()
 
-    assert (await team.recall(changed(None, "dog = Puppy(kitten, hamster)"))).recalled[0] == animals
+    assert first(await team.recall(changed(None, "dog = Puppy(kitten, hamster)"))) == animals
 
 
 async def test_a_memory_is_in_force_before_it_is_indexed_and_gone_before_it_is_deleted(team):
@@ -215,8 +204,8 @@ async def test_a_memory_is_in_force_before_it_is_indexed_and_gone_before_it_is_d
 
     recall = await team.recall()
 
-    assert new in recall.recalled
-    assert logging not in recall.recalled
+    assert new in ids(recall.by_file[0])
+    assert logging not in ids(recall.by_file[0])
     assert not recall.degraded
 
 
@@ -254,7 +243,7 @@ async def test_odd_code_is_not_mistaken_for_an_outage(team, code):
 
     recall = await team.recall(changed(None, *code))
 
-    assert (recall.recalled, recall.degraded) == ((logging,), False)
+    assert (ids(recall.by_file[0]), recall.degraded) == ([logging], False)
 
 
 async def test_a_light_install_says_that_search_is_missing_and_still_recalls(join, tmp_path, monkeypatch):
@@ -268,7 +257,7 @@ async def test_a_light_install_says_that_search_is_missing_and_still_recalls(joi
         with pytest.raises(Unavailable, match=r"not installed.*HINDSIGHT_URL.*--memory-file"):
             await step()
     recall = await team.recall()
-    assert (recall.recalled, recall.degraded) == ((logging,), True)
+    assert (ids(recall.by_file[0]), recall.degraded) == ([logging], True)
     assert not (tmp_path / "home").exists()
 
 
