@@ -24,6 +24,7 @@ from bot.cli.options import (
 )
 from bot.cli.review import origin_repo
 from bot.cli.terminal import Terminal
+from bot.cli.upkeep import clone_here
 from bot.errors import PrecedentError, Refused
 from bot.learn import memory_files
 from bot.memory import cues, memories, teaching
@@ -239,7 +240,9 @@ async def show(terminal: Terminal, memory_id: Id, include_private: IncludePrivat
 @taking(TeachOptions)
 async def teach(terminal: Terminal, options: TeachOptions) -> None:
     async with install.opened(terminal) as caller:
-        memory = await memories.teach(caller, options.draft("the terminal", caller.now))
+        draft = options.draft("the terminal", caller.now)
+        code = clone_here(draft.scope.repo) if draft.check else None
+        memory = await memories.teach(caller, draft, code.languages if code else ())
         show_memory(terminal, memory, f"Remembered as {memory.id}")
         if memory.type == "exception":
             terminal.say(

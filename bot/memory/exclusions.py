@@ -17,7 +17,7 @@ from bot.checks.types import Check
 from bot.diffs.languages import language_of
 from bot.diffs.paths import TEST_PATHS
 from bot.errors import Refused
-from bot.memory.drafts import clean_paths
+from bot.memory.drafts import Draft, clean_paths
 from bot.memory.globs import escape_glob
 from bot.memory.records import EVERYWHERE, Memory, Scope, path_spec
 from bot.memory.search.words import terms
@@ -88,7 +88,7 @@ def plain_text(text: str) -> str:
 
 
 async def for_check(
-    model: "Model | None", memory: Memory, check: Check, paths: Collection[str]
+    model: "Model | None", memory: Memory | Draft, check: Check, paths: Collection[str]
 ) -> tuple[tuple[str, ...], str | None]:
     """The globs that a check should leave out, and the words that tell the person who confirms it.
 
@@ -106,7 +106,7 @@ async def for_check(
     return found.globs, f"It leaves out {places}, since the rule says “{found.words}”."
 
 
-async def _find(model: "Model | None", memory: Memory, paths: Collection[str]) -> Exclusion | None:
+async def _find(model: "Model | None", memory: Memory | Draft, paths: Collection[str]) -> Exclusion | None:
     clause = _CLAUSE.search(memory.text)
     if clause and (globs := spelled_out(memory.text)):
         return Exclusion(clause[0].strip(), globs)
@@ -120,7 +120,7 @@ async def _find(model: "Model | None", memory: Memory, paths: Collection[str]) -
     return Exclusion(clause[0].strip(), _named(clause["place"], covered)) if clause else None
 
 
-async def _ask(model: "Model", memory: Memory, paths: list[str]) -> Exclusion | None:
+async def _ask(model: "Model", memory: Memory | Draft, paths: list[str]) -> Exclusion | None:
     said = set(terms(memory.text))
     likeliest = sorted(paths, key=lambda path: (-len(said.intersection(terms(path))), len(path)))
     reply = await model.ask(

@@ -1,6 +1,7 @@
 """Teaching, reading and correcting memories."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -76,9 +77,22 @@ async def saved(caller: Caller, step: str, save: Callable[[Session], Memory]) ->
     return (await details(caller, await caller.write(step, lambda db: save(db).id))).memory
 
 
-async def teach(caller: Caller, draft: Draft) -> Memory:
+async def _exempt(
+    caller: Caller, rule: Draft | Memory, check: Check, paths: Collection[str]
+) -> Sequence[str]:
+    """For a check that a person wrote. Nobody confirms this, so it rests on their words and on no model."""
+    if not paths and rule.scope.repo:
+        paths = await asyncio.to_thread(caller.services.mirrors.known_paths, rule.scope.repo)
+    return (await exclusions.for_check(None, rule, check, paths))[0]
+
+
+async def teach(caller: Caller, draft: Draft, paths: Collection[str] = ()) -> Memory:
+    """`paths` are the repository's files, if the caller has them at hand."""
     if draft.type in RULES:
         draft = replace(draft, scope=exclusions.rescoped(draft.scope, draft.text))
+    if draft.check:
+        exempt = await _exempt(caller, draft, draft.check, paths)
+        draft = replace(draft, scope=exclusions.without(draft.scope, exempt))
     return await saved(caller, "teach", lambda db: editing.create(db, draft, caller.actor, caller.now))
 
 
@@ -191,8 +205,13 @@ async def rescope(caller: Caller, memory_id: str, scope: Scope) -> None:
     await _change(caller, partial(editing.rescope, scope=scope), memory_id)
 
 
-async def set_check(caller: Caller, memory_id: str, check: Check | None, exempt: Sequence[str] = ()) -> None:
-    """`exempt` are the globs that the rule's own words leave out, as the offer of the check showed them."""
+async def set_check(
+    caller: Caller, memory_id: str, check: Check | None, exempt: Sequence[str] | None = None,
+    paths: Collection[str] = (),
+) -> None:  # fmt: skip
+    """`exempt` are the globs that the rule's own words leave out, if an offer of the check showed them."""
+    if check and exempt is None and (rule := (await caller.memories()).get(memory_id)):
+        exempt = await _exempt(caller, rule, check, paths)
 
     def attach(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None:
         memory = editing.set_check(db, memory_id, check, actor, now)

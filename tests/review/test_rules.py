@@ -69,11 +69,9 @@ async def test_a_tiny_change_is_read_against_every_rule_in_scope(model, office):
 
 
 async def test_a_rule_about_tests_goes_only_to_tests_when_rules_compete(model, opening):
-    office = await opening(PRECEDENT_RULE_TOKENS="40")
-    await office.teach("Tests never sleep.")
-    await office.teach(
-        "Prices are integer cents, whatever the currency and whichever the service that adds them up."
-    )
+    office = await opening(PRECEDENT_RULE_TOKENS="100")
+    await office.teach("Tests never sleep" + ", and so on" * 20)
+    await office.teach("Prices are integer cents" + ", and so on" * 20)
     for diff in (added("app/prices.py", "price = 1"), added("tests/test_wait.py", "sleep(1)")):
         await office.review(diff)
     assert [list(rules_in(request)) for request in model.requests] == [["M2"], ["M1"]]
@@ -173,8 +171,8 @@ async def test_a_companion_change_is_shown_beside_code_in_another_request(model,
     office = await opening(PRECEDENT_TOKENS_PER_MINUTE="8000")
     office.clock.auto = True
     await office.teach("Every new setting gets a row in the manual.")
-    setting = added("app/settings.py", "retry_ceiling = 3", *filler(110, "one"))
-    await office.review(setting + added("docs/options.md", *filler(110, "two"), "| RETRY_CEILING | 3 |"))
+    setting = added("app/settings.py", "retry_ceiling = 3", *filler(170, "one"))
+    await office.review(setting + added("docs/options.md", *filler(170, "two"), "| RETRY_CEILING | 3 |"))
 
     [text] = [text for text in map(prompt_of, model.requests) if "+ retry_ceiling" in text]
     assert 'FILE "docs/options.md"' not in text
@@ -264,14 +262,21 @@ PREFORK = "Never call `time.Sleep` in tests. The only exception is the prefork t
 SLEEPER = "package a\n\nfunc TestIt() {\n\ttime.Sleep(1)\n}\n"
 
 
-async def test_a_check_leaves_out_the_files_that_its_rule_excepts_in_plain_words(cli, commit):
+@pytest.mark.parametrize(
+    "commands",
+    [
+        [("teach", PREFORK), ("memory", "check", "M1", "--ban", "time.Sleep", "--yes")],
+        [("teach", PREFORK), ("memory", "check", "M1", "time.Sleep($$$)", "--language", "go")],
+        [("teach", PREFORK, "--check", "time.Sleep($$$)", "--language", "go")],
+    ],
+    ids=["drafted", "written later", "written at once"],
+)
+async def test_a_check_leaves_out_the_files_that_its_rule_excepts_in_plain_words(cli, commit, commands):
     commit({"prefork_test.go": SLEEPER, "app_test.go": SLEEPER, "prefork.go": "package a\n"})
-    await cli("teach", PREFORK)
-    offer = await cli("memory", "check", "M1", "--yes")
+    said = [await cli(*command) for command in commands][-1].out
     diff = "".join(added(path, *SLEEPER.splitlines()) for path in ("prefork_test.go", "app_test.go"))
 
-    assert "It leaves out /prefork_test.go" in offer.out
-    assert "1 place" in offer.out
+    assert ("except /prefork_test.go" in said, "1 place" in said) == (True, True)
     found = (await cli("review", "-", "--json", stdin=diff)).one["findings"]
     assert [finding["path"] for finding in found] == ["app_test.go"]
 
@@ -293,7 +298,8 @@ async def test_a_models_reading_of_an_exception_is_verified(model, cli, commit, 
 
 async def test_an_offer_says_when_a_check_cannot_see_its_rules_exception(cli):
     await cli("teach", PREFORK, "--language", "go")
-    assert "would also flag what “The only exception is" in (await cli("memory", "check", "M1")).out
+    offer = await cli("memory", "check", "M1", "--ban", "time.Sleep")
+    assert "would also flag what “The only exception is" in offer.out
 
 
 # Severity

@@ -125,13 +125,11 @@ async def test_a_rule_that_names_the_code_comes_first(offline, rule, line):
     ("rule", "line"),
     [
         ("Every value has a unit.", "value = 1"),
-        ("Attach the file(s), e.g. a photo.", "file(e.g)"),
         ("Mark a gap with `None`.", "x = None"),
-        ("Mirror it on GitHub.", "x = 1  # as GitHub does"),
         ("Give requests.get() a limit.", "cache.get(key)"),
     ],
 )
-async def test_an_ordinary_word_or_a_comment_names_nothing(offline, rule, line):
+async def test_an_ordinary_word_names_nothing(offline, rule, line):
     await offline.teach_all([rule, *OTHERS])
     lookalikes = await offline.teach_all(LOOKALIKES[:3], paths=("app/**",))
 

@@ -16,6 +16,7 @@ from bot.memory.search.constructs import code_topics, path_topics, subjects
 from bot.memory.search.words import content_words, terms
 
 _DOTTED = re.compile(r"[^\W\d]\w*+(?:(?:\??\.|::|->|-)[^\W\d]\w*+)*+")
+_AS_CODE = re.compile(r"(?<=[`@])[a-z]{3,}\b|\b[a-z]{3,}(?=\()")
 _LONGEST_LINE = 1000
 _SAMPLE_CHARACTERS = 12_000
 _SEARCH_WORDS = 64
@@ -23,6 +24,7 @@ _PROSE = ("markdown", "text")
 _ABOUT_A_CHANGE = "pull merge request PR MR title description commit message ticket issue"
 
 _CONTEXT_WEIGHT = 0.4
+_REMOVED_WEIGHT = 0.7
 _TOPIC_WEIGHT = 0.75
 _NAME_WEIGHT = 3.0
 
@@ -58,10 +60,12 @@ def file_query(file: FileDiff) -> Query:
         ([file.path or ""], 1),
         ([kind], 1),
         (added, 1),
-        (removed, _CONTEXT_WEIGHT if added else 1),
+        (removed, _REMOVED_WEIGHT if added else 1),
         ([*kept, *(hunk.heading for hunk in file.hunks)], _CONTEXT_WEIGHT),
         ([topics], _TOPIC_WEIGHT),
     )
+    for word in set(re.findall(r"\b[a-z]{3,}\b", "\n".join(added or removed))):
+        weights[f"={word}"] = _NAME_WEIGHT
     # The path is left to BM25: its folders would drown out a short change.
     words = Counter(content_words(f"{kind} {sample} {topics}"))
     telling = {word for word, _ in words.most_common(_SEARCH_WORDS)}
@@ -82,7 +86,7 @@ class Pool:
             memories, key=lambda m: (not (m.imported and m.cues), not m.imported, m.confirmed_at, m.number),
             reverse=True,
         )  # fmt: skip
-        self._bm25 = BM25([_searchable(memory) for memory in self.memories], _terms)
+        self._bm25 = BM25([_searchable(memory) for memory in self.memories], _rule_terms)
         self._on_subjects = BM25([memory.text for memory in self.memories])
         self._all_subjects = self._on_subjects.scores(subjects())
         self._subject_spread = _spread(self._all_subjects)
@@ -149,6 +153,11 @@ def _searchable(memory: Memory) -> str:
 
 def _terms(text: str) -> Mapping[str, int]:
     return Counter(chain.from_iterable(map(_terms_of_token, text.split())))
+
+
+def _rule_terms(text: str) -> Mapping[str, int]:
+    """A plain word is a name too if the rule writes it as code, as in `pickle`, @cache or print()."""
+    return {**_terms(text), **{f"={word}": 1 for word in _AS_CODE.findall(text)}}
 
 
 @lru_cache(maxsize=131_072)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from pydantic import TypeAdapter
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from bot.clock import Clock
@@ -16,11 +17,13 @@ from bot.review.evidence import Verified, VerifiedReply
 from bot.review.findings import Finding, short_hash
 from bot.review.model_pass import prompt
 from bot.review.model_pass.batches import Batch, Piece, pieces_of
+from bot.review.report import Review
 from bot.review.work import FileWork, Work
 from bot.store.ledger import Ledger
-from bot.store.tables import CachedReplyRow, FindingRow, ReviewRow, VerdictRow
+from bot.store.tables import CachedReplyRow, DiffRow, FindingRow, ReviewRow, VerdictRow
 
 _FINDING = TypeAdapter(Finding)
+_RECENT_REVIEWS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +45,7 @@ class ReplyCache:
 
     async def reuse(self) -> list[Piece]:
         """Add what earlier replies found to the work. Returns the pieces that they leave unread."""
-        return await asyncio.to_thread(self._reuse, await self._ledger.read(_load, self._work.review.subject))
+        return await asyncio.to_thread(self._reuse, await self._ledger.read(_load, self._work.review))
 
     async def add(self, verified: VerifiedReply) -> None:
         """Add a new reply to the work, and keep it."""
@@ -159,8 +162,18 @@ class ReplyCache:
             db.add(row)
 
 
-def _load(db: Session, subject: str) -> _Earlier:
-    query = select(CachedReplyRow).where(CachedReplyRow.subject == subject)
+def _repeats(db: Session, review: Review) -> Sequence[int]:
+    """Recent reviews of the very same diff, for the same readers. A terminal's have no subject in common."""
+    place = ReviewRow.repo == review.request.repo, ReviewRow.conversation == review.request.conversation
+    recent = select(ReviewRow.id).where(*place).order_by(col(ReviewRow.id).desc()).limit(_RECENT_REVIEWS)
+    own = aliased(DiffRow)
+    same = select(DiffRow.review_id).where(own.review_id == review.number, DiffRow.content == own.content)
+    return db.exec(same.where(col(DiffRow.review_id).in_(recent))).all()
+
+
+def _load(db: Session, review: Review) -> _Earlier:
+    subject, repeated = review.subject, col(CachedReplyRow.review_id).in_(_repeats(db, review))
+    query = select(CachedReplyRow).where((col(CachedReplyRow.subject) == subject) | repeated)
     rows = db.exec(query.order_by(col(CachedReplyRow.start), col(CachedReplyRow.id))).all()
     findings = select(FindingRow.number).where(
         FindingRow.review_id == ReviewRow.id, ReviewRow.subject == subject

@@ -23,6 +23,8 @@ _NAME = re.compile(r"\w{4,}")
 _RARE = 6
 """A name that is on more lines than this does not tell which of them belong together."""
 _LINES_OF_A_NAMED_FILE = 15
+_NAMED_FILE_WEIGHT = _RARE * 10
+"""As much as sharing a name of ten letters that no other line has."""
 
 
 def about_change(work: Work, pieces: Sequence[Piece], code: int, room: int) -> list[str]:
@@ -111,11 +113,10 @@ class Extras:
         here = {(piece.target, at) for piece in batch.pieces for at in range(piece.start, piece.stop)}
         likeness = Counter[tuple[FileWork, int]]()
         for name in dict.fromkeys(name for target, at in here for name in _names(target, at)):
-            if len(spots := self._holding[name]) <= _RARE + len(here):
-                outside = [spot for spot in spots if spot not in here]
-                likeness.update(
-                    dict.fromkeys(outside, _RARE + 1 - len(outside)) if len(outside) <= _RARE else {}
-                )
+            if len(spots := self._holding[name]) > _RARE + len(here):
+                continue
+            if len(outside := [spot for spot in spots if spot not in here]) <= _RARE:
+                likeness.update(dict.fromkeys(outside, (_RARE + 1 - len(outside)) * len(name)))
         said = " ".join({memory.text for target in batch.supplied for memory in target.recalled})
         words = set(re.findall(r"[\w-]+(?:\.\w+)*", said))
         for target in self._work.readable:
@@ -125,7 +126,7 @@ class Extras:
                     at for at, line in enumerate(target.lines) if line.mark != " " and line.text.strip()
                 ]
                 spots = [(target, at) for at in changed if (target, at) not in here]
-                likeness.update(dict.fromkeys(spots[:_LINES_OF_A_NAMED_FILE], _RARE))
+                likeness.update(dict.fromkeys(spots[:_LINES_OF_A_NAMED_FILE], _NAMED_FILE_WEIGHT))
         for target, at in sorted(likeness, key=lambda s: (-likeness[s], s[0].file.path or "", s[1])):
             tokens = cost(prompt.elsewhere_line(target.lines[at]))
             tokens += 0 if target in batch.elsewhere else cost(prompt.elsewhere_heading(target.file))
