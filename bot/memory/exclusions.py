@@ -88,14 +88,14 @@ def plain_text(text: str) -> str:
 
 
 async def for_check(
-    model: "Model | None", memory: Memory | Draft, check: Check, paths: Collection[str]
+    model: "Model | None", memory: Memory | Draft, check: Check | None, paths: Collection[str]
 ) -> tuple[tuple[str, ...], str | None]:
     """The globs that a check should leave out, and the words that tell the person who confirms it.
 
     `paths` are the repository's files, if they are known.
     """
-    found = await _find(model, memory, paths)
-    if not found or (check.within == "non-tests" and terms(found.words)[-1:] == ["test"]):
+    found = await _find(model, memory, paths) if check else None
+    if not (check and found) or (check.within == "non-tests" and terms(found.words)[-1:] == ["test"]):
         return (), None
     if not found.globs:
         return (), (

@@ -206,12 +206,11 @@ async def rescope(caller: Caller, memory_id: str, scope: Scope) -> None:
 
 
 async def set_check(
-    caller: Caller, memory_id: str, check: Check | None, exempt: Sequence[str] | None = None,
-    paths: Collection[str] = (),
-) -> None:  # fmt: skip
+    caller: Caller, memory_id: str, check: Check | None, exempt: Sequence[str] | None = None
+) -> None:
     """`exempt` are the globs that the rule's own words leave out, if an offer of the check showed them."""
     if check and exempt is None and (rule := (await caller.memories()).get(memory_id)):
-        exempt = await _exempt(caller, rule, check, paths)
+        exempt = await _exempt(caller, rule, check, ())
 
     def attach(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None:
         memory = editing.set_check(db, memory_id, check, actor, now)
