@@ -1,7 +1,7 @@
 """`precedent memory check`, and the offer of a check when a rule is taught."""
 
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from textwrap import indent
 from typing import Annotated, Any
 
@@ -19,7 +19,7 @@ from bot.cli.options import (
 from bot.cli.terminal import Terminal
 from bot.cli.upkeep import clone_here
 from bot.errors import PrecedentError, Refused
-from bot.memory import memories
+from bot.memory import exclusions, memories
 from bot.memory.check_drafts import is_plain, language_for, may_be_check
 from bot.memory.drafts import make_check
 from bot.memory.json_export import memory_json
@@ -52,16 +52,20 @@ async def set_check(
         memory = await memories.editable(caller, memory_id)
         check = make_check(pattern, unless, language or language_for(memory))
         preview: CheckPreview | None
-        exempt: tuple[str, ...] = ()
         if pattern is None:
             offer = await _show_offer(terminal, caller, memory, language, ban)
-            check, preview, exempt = offer.draft.check, offer.preview, offer.exempt
             if not (yes or (terminal.interactive and terminal.confirm("Use this check?"))):
                 return terminal.note(
                     "Nothing was saved. Add --yes to save it, or give a pattern of your own."
                 )
+            check, preview, exempt = offer.draft.check, offer.preview, offer.exempt
         else:
-            preview = await try_on_clone(terminal, caller, memory, check)
+            code = clone_here(memory.scope.repo) if check else None
+            exempt, caveat = await exclusions.for_check(None, memory, check, code.languages if code else ())
+            if caveat:
+                terminal.tell(caveat)
+            narrowed = replace(memory, scope=exclusions.without(memory.scope, exempt))
+            preview = await try_on_clone(terminal, caller, narrowed, check)
         await memories.set_check(caller.seeing(shown(memory)), memory.id, check, exempt)
         memory = (await memories.details(caller, memory.id)).memory
         terminal.emit(memory_json(memory) | _matches_json(preview))
