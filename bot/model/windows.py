@@ -8,13 +8,14 @@ PADDING = "\n" + " ".join(map(str, range(100, 164)))
 _LEAST_GROWTH = 16
 # Ollama's smallest window is 2,048 tokens, of which it may keep half.
 _SMALLEST_CUT = 1020
+_CHARACTERS_THAT_ALWAYS_FIT = 3600
 _USUAL_CHARACTERS_PER_TOKEN = 4
 _MOST_CHARACTERS_PER_TOKEN = 5.5
 
 
 def looks_cut(counted: int, characters: int, *, hosted: bool) -> bool:
     """A `hosted` API charges for a second look and seldom cuts, so it takes more to suspect one."""
-    if counted < _SMALLEST_CUT:
+    if counted < _SMALLEST_CUT or characters < _CHARACTERS_THAT_ALWAYS_FIT:
         return False
     if counted * _MOST_CHARACTERS_PER_TOKEN < characters:
         return True
