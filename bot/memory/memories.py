@@ -28,11 +28,11 @@ from bot.store.tables import MemoryRow
 NewSeverity = Literal["low", "medium", "high", "critical", "none"]
 
 
-class _Change(Protocol):
+class Change(Protocol):
     def __call__(self, db: Session, memory_id: str, /, *, actor: Actor, now: datetime) -> object: ...
 
 
-MARKS: dict[str, _Change] = {
+MARKS: dict[str, Change] = {
     "keep": editing.keep,
     "snooze": editing.snooze,
     "pin": partial(editing.set_pinned, pinned=True),
@@ -49,7 +49,7 @@ def _forget(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None
     forgetting.forget(db, memory_id, actor, now)
 
 
-REMOVALS: dict[str, _Change] = {"forget": _forget, "withdraw": teaching.withdraw}
+REMOVALS: dict[str, Change] = {"forget": _forget, "withdraw": teaching.withdraw}
 ACTIONS = MARKS | REMOVALS
 
 
@@ -123,7 +123,7 @@ async def settle_twin(caller: Caller, new_id: str, stored_id: str, choice: teach
     )
 
 
-async def _change(caller: Caller, how: _Change, *memory_ids: str) -> None:
+async def change(caller: Caller, how: Change, *memory_ids: str) -> None:
     def apply(db: Session) -> None:
         for memory_id in memory_ids:
             how(db, memory_id, actor=caller.actor, now=caller.now)
@@ -133,7 +133,7 @@ async def _change(caller: Caller, how: _Change, *memory_ids: str) -> None:
 
 async def act(caller: Caller, action: str, *memory_ids: str) -> None:
     """Do one of `ACTIONS` to all of them, or to none if one is refused."""
-    await _change(caller, ACTIONS[action], *memory_ids)
+    await change(caller, ACTIONS[action], *memory_ids)
 
 
 async def mark(caller: Caller, memory_id: str, name: str) -> None:
@@ -173,7 +173,7 @@ async def edit(
 ) -> None:  # fmt: skip
     """None leaves a part as it is. An end date follows its words; only `spoken` ones give the first."""
     how = partial(_edit, text=text, rationale=rationale, severity=severity, spoken=spoken)
-    await _change(caller.seeing(being_edited(memory_id, version)), how, memory_id)
+    await change(caller.seeing(being_edited(memory_id, version)), how, memory_id)
 
 
 async def undo(caller: Caller, memory_id: str) -> bool:
@@ -202,7 +202,7 @@ async def undo(caller: Caller, memory_id: str) -> bool:
 
 
 async def rescope(caller: Caller, memory_id: str, scope: Scope) -> None:
-    await _change(caller, partial(editing.rescope, scope=scope), memory_id)
+    await change(caller, partial(editing.rescope, scope=scope), memory_id)
 
 
 async def set_check(
@@ -217,4 +217,4 @@ async def set_check(
         if check and exempt:
             editing.rescope(db, memory_id, exclusions.without(memory.scope, exempt), actor, now)
 
-    await _change(caller, attach, memory_id)
+    await change(caller, attach, memory_id)
