@@ -69,8 +69,7 @@ async def export(
     async with install.opened(terminal, include_private) as caller:
         if for_commit:
             chosen = await memory_files.for_commit(caller, repo or origin_repo())
-            # People read this file in pull requests, so letters stay letters.
-            lines = [json.dumps(memory_files.committed_json(each), ensure_ascii=False) for each in chosen]
+            lines = [memory_files.committed_line(each) for each in chosen]
         else:
             details = await memories.export(caller, repo)
             chosen, lines = (

@@ -26,9 +26,13 @@ async def add(
     daily_tokens: Annotated[
         int | None, Option(min=0, max=10**9, metavar="N", help="The most that pushes may spend in a day.")
     ] = None,
+    memory_file: Annotated[
+        Literal["on", "off"] | None,
+        Option(help="Keep a pull request open that brings .precedent/memory.jsonl up to date."),
+    ] = None,
 ) -> None:
     async with install.opened(terminal) as caller:
-        watch = await watching.add(caller, repo, post, status, daily_tokens)
+        watch = await watching.add(caller, repo, post, status, daily_tokens, memory_file)
     terminal.emit(asdict(watch))
     terminal.say(f"Watching {watch.words()}.")
     terminal.say("`precedent serve` does the work. What is already open waits for its next push.")

@@ -1,11 +1,13 @@
 """Memory as a file in a repository: writing one that is fit to commit, and reading one with no ledger."""
 
+import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import fields
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bot.errors import Refused
 from bot.memory.actors import name_of
@@ -30,20 +32,23 @@ async def for_commit(caller: "Caller", repo: str | None) -> list[Memory]:
     if not (repo := clean_repo(repo)):
         raise Refused("An export to commit is for one repository. Name it with --repo OWNER/NAME.")
     caller.actor.require_repo(repo)
+    return fit_to_commit((await caller.services.catalog.memories()).values(), repo)
 
+
+def fit_to_commit(stored: Iterable[Memory], repo: str) -> list[Memory]:
     def applies(memory: Memory) -> bool:
         acts = memory.scope.repo == repo if memory.type == "mute" else memory.type != "decision"
         return acts and not memory.disabled and memory.scope.covers_review(repo, None)
 
-    stored = (await caller.services.catalog.memories()).values()
     return sorted(filter(applies, stored), key=lambda memory: memory.number)
 
 
-def committed_json(memory: Memory) -> dict[str, Any]:
+def committed_line(memory: Memory) -> str:
     """No counts of use, which every review changes. No Slack ids, and no links into Slack."""
     people = {"author": name_of(memory.author), "said_by": memory.said_by and name_of(memory.said_by)}
     fields = memory_json(memory) | people
-    return {name: fields[name] for name in _COMMITTED if fields[name]}
+    # People read this file in pull requests, so letters stay letters.
+    return json.dumps({name: fields[name] for name in _COMMITTED if fields[name]}, ensure_ascii=False)
 
 
 def on_disk(file: Path) -> bytes:

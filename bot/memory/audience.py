@@ -33,7 +33,7 @@ Wordings = Mapping[str, Sequence[str]]
 _FEWEST_WORDS = 3
 """A shorter note, such as "false positive", is anyone's words."""
 _MOST_FINDINGS = 2000
-_FORGE_TEXTS = ("body", "description", "comments")
+_FORGE_TEXTS = ("body", "description", "comments", "content", "message", "title")
 """The parameters of a `Forge` method that people will read."""
 
 

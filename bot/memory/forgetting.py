@@ -10,7 +10,8 @@ from sqlmodel import Session, SQLModel, col, delete, func, or_, select
 from bot.memory.actors import Actor
 from bot.memory.editing import visible_row
 from bot.memory.quoting import telling_words, without_quotes
-from bot.memory.rows import to_memory, touch, wording_hash
+from bot.memory.rows import FORMER_NAMES, to_memory, touch, wording_hash
+from bot.store import state
 from bot.store.ledger import signal
 from bot.store.tables import CachedReplyRow, FindingRow, HistoryRow, MemoryRow, ReviewRow, VerdictRow
 from bot.store.talk_erasing import erase_talk
@@ -54,7 +55,8 @@ class Forgotten:
         return self._has(text, (_ANY_IMPORT,), conversation)
 
     def bars_lesson(self, text: str, repo: str | None, conversation: str | None) -> bool:
-        return self._has(text, (None, repo), conversation)
+        former = [was for was, now in state.get(self._db, FORMER_NAMES).items() if now == repo]
+        return self._has(text, (None, repo, *former), conversation)
 
     def _has(self, text: str, repos: tuple[str | None, ...], conversation: str | None) -> bool:
         marks = (_mark(self._db, text, repo, place) for repo in repos for place in (None, conversation))

@@ -15,6 +15,9 @@ from bot.store import state
 from bot.store.ledger import signal
 from bot.store.tables import MemoryRow
 
+FORMER_NAMES = "former-names"
+"""The state that maps each old name of a renamed repository to its present one."""
+
 
 def to_memory(row: MemoryRow | Row[Any]) -> Memory:
     return Memory(

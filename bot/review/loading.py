@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from bot.diffs.stored import dump_diff, load_diff
 from bot.forges.types import Change
-from bot.review import records
+from bot.review import records, renames
 from bot.review.findings import Finding
 from bot.review.preparing import work_on
 from bot.review.report import Review, ReviewRequest
@@ -48,6 +48,8 @@ def excused_findings(db: Session, request: ReviewRequest) -> dict[str, Finding]:
 
 def _keep(db: Session, number: int, change: Change, content: str, now: datetime) -> Review:
     row = db.get_one(ReviewRow, number)
+    if link := records.to_review(row).link:
+        renames.follow(db, link, change.repo)
     row.repo, row.title, row.sha = change.repo, change.title, change.sha
     db.merge(DiffRow(review_id=number, content=content, description=change.description, created_at=now))
     return records.to_review(row)

@@ -13,6 +13,7 @@ from bot.errors import Refused
 from bot.forges.links import Link
 from bot.kinds import Voice
 from bot.memory.records import Viewer, number_in
+from bot.review import renames
 from bot.review.findings import Finding, worst_first
 from bot.review.report import Report, Review, ReviewRequest, Status
 from bot.review.sources import Paste
@@ -41,7 +42,7 @@ def open_review(
     if link:
         row.repo = link.repo
     elif isinstance(source, Paste):
-        row.sha = source.sha
+        row.sha, row.repo = source.sha, renames.current_name(db, request.repo)
     if previous:
         row.subject, row.previous_id = previous.subject, previous.number
     elif link and link.kind == "pull" and request.use_memory:

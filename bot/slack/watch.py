@@ -15,7 +15,8 @@ from bot.watch import watching
 routes = Routes()
 
 _USAGE = (
-    "Use `/review watch acme/pay`, with `post all`, `status high` or `daily-tokens 200000` if you like. "
+    "Use `/review watch acme/pay`, with `post all`, `status high`, `daily-tokens 200000` or "
+    "`memory-file on` if you like. "
     "There are also `/review watch list`, `remove acme/pay`, `links on` and `links off`."
 )
 _MOST_LISTED = 40
@@ -25,7 +26,7 @@ _MOST_LINKS = 5
 @routes.command(
     "watch",
     "`/review watch acme/pay` reviews its pull requests here. `/review watch links` reviews posted links.",
-    takes=r"\s*(?:list|links(?: on| off)?|(?:\w+ )?\S+/\S+(?: \S+){0,6})?\s*",
+    takes=r"\s*(?:list|links(?: on| off)?|(?:\w+ )?\S+/\S+(?: \S+){0,8})?\s*",
 )
 async def watch(ctx: Interaction, text: str) -> None:
     match [word.lstrip("-—") for word in unwrap(text).replace("=", " ").lower().split()]:
@@ -55,10 +56,11 @@ def _require_channel(ctx: Interaction) -> None:
 
 async def _add(ctx: Interaction, repo: str, options: dict[str, str]) -> None:
     _require_channel(ctx)
-    post, status, tokens = (options.pop(name, None) for name in ("post", "status", "daily-tokens"))
+    names = ("post", "status", "daily-tokens", "memory-file")
+    post, status, tokens, file = (options.pop(name, None) for name in names)
     if options or (tokens and not (tokens.isdecimal() and len(tokens) < 10)):
         raise Refused(_USAGE)
-    added = await watching.add(ctx.caller, repo, post, status, int(tokens) if tokens else None)
+    added = await watching.add(ctx.caller, repo, post, status, int(tokens) if tokens else None, file)
     news = f"{name_of(ctx.actor.signature)} chose this channel for watching {added.words()}."
     await ctx.post(Message(news), f"watch:{ctx.request.key}")
 

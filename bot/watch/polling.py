@@ -1,6 +1,7 @@
 """Asking a forge what has changed in a watched repository, and turning that into jobs."""
 
 import logging
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from pydantic import TypeAdapter
@@ -9,13 +10,14 @@ from sqlmodel import Session
 from bot.errors import PrecedentError
 from bot.forges.markdown import has_marker
 from bot.forges.types import Account, News, PostedComment
+from bot.review import renames
 from bot.review.findings import short_hash
 from bot.services import Services
 from bot.store import inbox, state
 from bot.store.inbox import Job
 from bot.store.pull_tables import WatchRow as WatchRow
 from bot.store.retention import JOB_DAYS
-from bot.watch import tracking, watching
+from bot.watch import memory_file, tracking, watching
 
 _log = logging.getLogger(__name__)
 COMMENT = TypeAdapter(PostedComment)
@@ -55,6 +57,11 @@ async def poll(services: Services, watch: WatchRow) -> None:
             _log.warning("could not poll %s: %s", watch.repo, error)
             await services.ledger.write(_note_failure, watch.repo, str(error))
         return
+    if news.renamed:
+        # The cursors stay, so the next poll gives the same news under the new name.
+        await services.ledger.write(renames.follow, forge.pull_link(watch.repo, 0), news.renamed)
+        return
+    news = replace(news, fault=news.fault or await memory_file.keep_fresh(services, watch))
     stored = watch.pulls_cursor, watch.comments_cursor, watch.error
     if (news.pulls_cursor, news.comments_cursor, news.fault) != stored:
         await services.ledger.write(_record, services, watch, news, me)

@@ -21,6 +21,7 @@ from bot.store.inbox import Job
 from bot.store.pull_tables import PullCommentRow, PullRow, WatchRow
 from bot.store.queries import among
 from bot.store.tables import FindingRow, JobRow, MoveRow, ReviewRow, VerdictRow
+from bot.watch import memory_file
 
 SKIP_LABEL = "no-review"
 _LONGEST_WAIT = timedelta(minutes=15)
@@ -113,7 +114,7 @@ def why_skipped(pull: PullRequest) -> str | None:
     reasons = {
         "closed": pull.state != "open",
         "label": labelled,
-        "bot": pull.author.is_bot,
+        "bot": pull.author.is_bot or memory_file.is_ours(pull),
         "draft": pull.draft,
     }
     return next((reason for reason, applies in reasons.items() if applies), None)

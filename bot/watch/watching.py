@@ -14,7 +14,7 @@ from bot.memory import policy
 from bot.services import Services
 from bot.store import state
 from bot.store.pull_tables import PullRow, WatchRow
-from bot.watch import tracking
+from bot.watch import moving, tracking
 
 _POSTING = {
     "none": "posts nothing on them",
@@ -33,6 +33,7 @@ class Watch:
     channel: str | None
     status: str
     daily_tokens: int
+    memory_file: bool
     error: str | None
     faults: list[str]
     """What holds up the work on its open pull requests. That work is tried again."""
@@ -45,7 +46,8 @@ class Watch:
         if self.faults:
             more = f" (and {len(self.faults) - 1} more)" if self.faults[1:] else ""
             trouble.append(f"will try again: {self.faults[0]}{more}")
-        settings = f"reviews pull requests and {_POSTING[self.post]}{status}"
+        fresh = " · keeps the memory file up to date" if self.memory_file else ""
+        settings = f"reviews pull requests and {_POSTING[self.post]}{status}{fresh}"
         return " · ".join([self.repo, settings, f"up to {self.daily_tokens:,} tokens a day", *trouble])
 
 
@@ -64,6 +66,7 @@ async def add(
     post: str | None = None,
     status: str | None = None,
     daily_tokens: int | None = None,
+    memory_file: str | None = None,
 ) -> Watch:
     """Start watching, in the caller's channel if they have one. For a watched one, change what is given."""
     _require_admin(caller)
@@ -71,6 +74,8 @@ async def add(
         raise Refused("Posting is none, accepted or all. Choose one of those.")
     if status not in (None, *_STATUSES):
         raise Refused(f"The commit status is one of: {', '.join(_STATUSES)}. Choose one of those.")
+    if memory_file not in (None, "on", "off"):
+        raise Refused("Keeping the memory file up to date is on or off. Choose one of those.")
     repo = await caller.services.forges.locate(name)
     caller.actor.require_repo(repo.name)
     forge = caller.services.forges[repo.forge]
@@ -79,6 +84,7 @@ async def add(
     # The place is marked now, so that what is opened before `serve` next polls counts as new.
     news = await forge.poll(repo.name, None, None)
     changes: dict[str, Any] = {"post": post, "status": status, "daily_tokens": daily_tokens}
+    changes["memory_file"] = memory_file and memory_file == "on"
     changes = {field: value for field, value in changes.items() if value is not None}
     if caller.channel:
         changes |= {"channel": caller.channel, "conversation": caller.viewer.conversation}
@@ -98,6 +104,7 @@ async def add(
         elif row.forge != repo.forge:
             raise Refused(f"{repo.name} is watched on another forge. Stop watching that one first.")
         db.add(row.sqlmodel_update(changes))
+        moving.keep_findings(db, row)
         if row.status != "off" or post:
             for key in db.exec(select(PullRow.key).where(PullRow.repo == row.repo, PullRow.state == "open")):
                 tracking.queue_sync(db, key, caller.now)
@@ -137,7 +144,17 @@ async def every(services: Services) -> list[Watch]:
 
     faults = await services.ledger.read(held_up)
     return [
-        Watch(w.repo, w.forge, w.post, w.channel, w.status, daily_cap(services, w), w.error, faults[w.repo])
+        Watch(
+            w.repo,
+            w.forge,
+            w.post,
+            w.channel,
+            w.status,
+            daily_cap(services, w),
+            w.memory_file,
+            w.error,
+            faults[w.repo],
+        )
         for w in await rows(services)
     ]
 
