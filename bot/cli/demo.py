@@ -28,7 +28,7 @@ from bot.talk.outcomes import Answered, Offered, Settled
 from bot.talk.questions import asking
 from bot.talk.threads import Said, Venue
 from bot.talk.wording import rule_details
-from bot.upkeep import check_offers
+from bot.upkeep import check_offers, tending
 from bot.upkeep.audit import audits
 from bot.upkeep.audit.sources import plain_folder
 from bot.upkeep.digest import digests
@@ -171,7 +171,7 @@ async def _ask(terminal: Terminal, caller: Caller, question: str) -> None:
 async def _forget(terminal: Terminal, caller: Caller, memory: Memory) -> None:
     show_items(terminal, await digests.items(caller.services, caller.viewer, caller.now))
     terminal.say(f"\n> precedent memory forget {memory.id}", fg="green")
-    await memories.mark(caller, memory.id, "forget")
+    await tending.act(caller, "forget", memory.id)
     await caller.services.indexer.sync()
     terminal.say(
         f"{gone_words(memory.id)} Hindsight holds {count(await caller.services.index.count(), 'document')}.\n"

@@ -36,6 +36,7 @@ from bot.memory.shown import shown
 from bot.memory.words import count, day, gone_words
 from bot.operating import housekeeping
 from bot.repos.clone import Clone
+from bot.upkeep import tending
 from bot.upkeep.teach_options import TeachOptions
 
 Rationale = Annotated[str | None, Option(help="Why the rule exists.")]
@@ -132,7 +133,7 @@ async def _each(caller: Caller, memory_ids: Sequence[str]) -> list[Memory]:
 async def change(terminal: Terminal, memory_ids: Ids, include_private: IncludePrivate = False) -> None:
     async with install.opened(terminal, include_private) as caller:
         ids = [memory.id for memory in await _each(caller, memory_ids)]
-        await memories.act(caller, terminal.command, *ids)
+        await tending.act(caller, terminal.command, *ids)
         for memory_id in ids:
             await _report_change(terminal, caller, memory_id, _DONE[terminal.command])
 
@@ -145,7 +146,7 @@ async def merge(
 ) -> None:
     async with install.opened(terminal, include_private) as caller:
         dropped = (await memories.details(caller, dropped_id)).memory
-        kept = await memories.merge(caller, kept_id, dropped.id)
+        kept = await tending.merge(caller, kept_id, dropped.id)
         await _report_change(terminal, caller, kept.id, f"Merged {dropped.id} into", {"merged": dropped.id})
         await housekeeping.index_changes(caller.services)
 
@@ -163,7 +164,7 @@ async def forget(
                 show_memory(terminal, memory)
             if not terminal.confirm(f"Erase {'it' if len(ids) == 1 else f'all {len(ids)}'} for good?"):
                 return terminal.say("Nothing was forgotten.")
-        await memories.act(caller.seeing(shown(*found)), "forget", *ids)
+        await tending.act(caller.seeing(shown(*found)), "forget", *ids)
         for memory_id in ids:
             terminal.emit({"id": memory_id, "forgotten": True})
             terminal.say(gone_words(memory_id))

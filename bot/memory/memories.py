@@ -12,9 +12,7 @@ from sqlmodel import Session
 from bot.caller import Caller
 from bot.checks.types import Check
 from bot.errors import Refused
-from bot.learn.imports import undoing
-from bot.learn.mining.erasing import erase_memory
-from bot.memory import editing, exclusions, forgetting, merging, teaching
+from bot.memory import editing, exclusions, teaching
 from bot.memory.actors import Actor
 from bot.memory.dates import end_date
 from bot.memory.details import MemoryDetails, all_details, details_of
@@ -30,27 +28,6 @@ NewSeverity = Literal["low", "medium", "high", "critical", "none"]
 
 class Change(Protocol):
     def __call__(self, db: Session, memory_id: str, /, *, actor: Actor, now: datetime) -> object: ...
-
-
-MARKS: dict[str, Change] = {
-    "keep": editing.keep,
-    "snooze": editing.snooze,
-    "pin": partial(editing.set_pinned, pinned=True),
-    "unpin": partial(editing.set_pinned, pinned=False),
-    "disable": partial(editing.set_disabled, disabled=True),
-    "enable": partial(editing.set_disabled, disabled=False),
-    "share": editing.share,
-}
-
-
-def _forget(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None:
-    undoing.drop_copies(db, set(editing.visible_row(db, memory_id, actor).hashes))
-    erase_memory(db, memory_id, actor)
-    forgetting.forget(db, memory_id, actor, now)
-
-
-REMOVALS: dict[str, Change] = {"forget": _forget, "withdraw": teaching.withdraw}
-ACTIONS = MARKS | REMOVALS
 
 
 async def details(caller: Caller, memory_id: str) -> MemoryDetails:
@@ -129,21 +106,6 @@ async def change(caller: Caller, how: Change, *memory_ids: str) -> None:
             how(db, memory_id, actor=caller.actor, now=caller.now)
 
     await caller.write("change", apply)
-
-
-async def act(caller: Caller, action: str, *memory_ids: str) -> None:
-    """Do one of `ACTIONS` to all of them, or to none if one is refused."""
-    await change(caller, ACTIONS[action], *memory_ids)
-
-
-async def mark(caller: Caller, memory_id: str, name: str) -> None:
-    await act(caller, name, memory_id)
-
-
-async def merge(caller: Caller, kept_id: str, dropped_id: str) -> Memory:
-    return await saved(
-        caller, "merge", lambda db: merging.merge(db, kept_id, dropped_id, caller.actor, caller.now)
-    )
 
 
 def _edit(

@@ -7,7 +7,6 @@ from sqlmodel import Session, select
 
 from bot.errors import Refused
 from bot.kinds import rank
-from bot.learn.imports.following import pass_over
 from bot.memory import editing
 from bot.memory.actors import Actor
 from bot.memory.drafts import clean_cues
@@ -75,8 +74,6 @@ def merge(db: Session, kept_id: str, dropped_id: str, actor: Actor, now: datetim
     for exception in db.exec(select(MemoryRow).where(MemoryRow.rule == dropped.id)).all():
         exception.rule = kept.id
         touch(db, exception)
-    if other.import_key and other.import_hash:
-        pass_over(db, [(other.import_key, other.import_hash)])
     take_back(db, other, actor.signature, now)
     editing.log(db, row, f"merged {dropped.id} into it", actor.signature, now)
     return editing.mark_confirmed(db, row, now)

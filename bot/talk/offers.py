@@ -16,6 +16,7 @@ from bot.review.verdicts import Verdict
 from bot.store.talk_erasing import expire_talk
 from bot.store.talk_tables import KEPT, OfferRow
 from bot.talk.intents import VERDICTS, WRITES, Action, Intent, Pick
+from bot.upkeep import tending
 
 _GONE = "That offer has been settled or has expired. Say it again if you still want it."
 
@@ -149,7 +150,7 @@ async def _carry_out(caller: Caller, offer: Offer, pick: Pick) -> Settlement:
         twin = await _already_saved(caller, draft)
         if target := await caller.write(f"twin of {offer.id}", lambda _: twin):
             action = "keep"
-            await memories.mark(caller, target, "keep")
+            await tending.act(caller, "keep", target)
         else:
             target = (await memories.teach(caller, draft)).id
     elif action in WRITES:
@@ -160,7 +161,7 @@ async def _carry_out(caller: Caller, offer: Offer, pick: Pick) -> Settlement:
         elif action == "change":
             await memories.edit(caller, target, intent.text, intent.rationale, None, spoken=True)
         else:
-            await memories.mark(caller, target, action)
+            await tending.act(caller, action, target)
     return Settlement(action=action, person=caller.actor.signature, target=target)
 
 

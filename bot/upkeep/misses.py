@@ -19,6 +19,7 @@ from bot.review.breaches import find_breaches
 from bot.review.coverage import rule_coverage
 from bot.review.findings import WAIVER, Finding, worst_first
 from bot.review.report import Review
+from bot.upkeep import tending
 from bot.upkeep.audit.scanning import check_of
 from bot.upkeep.reading import budget_of, rule_named
 
@@ -184,7 +185,7 @@ async def mend(caller: Caller, remedy: Remedy) -> str:
     if remedy.scope:
         await memories.rescope(caller, memory.id, remedy.scope)
         return f"{memory.id} now applies to {scope_words(await rule_named(caller, memory.id))}."
-    await memories.act(caller, "enable" if remedy.action == "enable" else "disable", memory.id)
+    await tending.act(caller, "enable" if remedy.action == "enable" else "disable", memory.id)
     return f"{memory.id} is now {'enabled' if remedy.action == 'enable' else 'disabled'}."
 
 

@@ -18,6 +18,7 @@ from bot.review import feedback, reviews
 from bot.review.report import ReviewRequest
 from bot.review.sources import read_paste
 from bot.review.verdicts import Verdict
+from bot.upkeep import tending
 from bot.watch import posting
 from tests.harness.changes import printing
 from tests.harness.office import ADA
@@ -31,8 +32,8 @@ CHANGES = {
     "decide": lambda caller: feedback.decide(caller, "F1", Verdict("reject", "other")),
     "publish": lambda caller: posting.publish(caller, "R1"),
     "configure": lambda caller: config.configure(caller, {"voice": "strict"}),
-    **{name: lambda caller, name=name: memories.mark(caller, "M1", name) for name in memories.MARKS},
-    **{name: lambda caller, name=name: memories.mark(caller, "M1", name) for name in memories.REMOVALS},
+    **{name: lambda caller, name=name: tending.act(caller, name, "M1") for name in tending.MARKS},
+    **{name: lambda caller, name=name: tending.act(caller, name, "M1") for name in tending.REMOVALS},
 }
 
 

@@ -8,10 +8,10 @@ from bot.learn import learning, proposals
 from bot.learn.mining import mining
 from bot.learn.mining.erasing import erase_memory
 from bot.learn.proposals import Suggestion
-from bot.memory import memories
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope, Viewer
 from bot.store.tables import ProposalRow, StateRow
+from bot.upkeep import tending
 from tests.fakes.forges import FakeGitLab
 from tests.harness.office import ADA, REPO
 from tests.repos.scratch import TOKEN
@@ -151,7 +151,7 @@ async def test_an_erased_rule_leaves_no_trace_and_is_not_mined_again(forge, offl
     memory = await proposals.save(caller, "P1")
     await proposals.propose(caller, Suggestion(draft=Draft(f"Please: {memory.text}")))
     await offline.ledger.write(erase_memory, memory.id, ADA)
-    await memories.mark(caller, memory.id, "forget")
+    await tending.act(caller, "forget", memory.id)
 
     assert (await mining.mine(caller, REPO)).proposals == []
     assert "timeout" not in await everything_kept(offline)

@@ -6,6 +6,7 @@ from bot.errors import NotAllowed
 from bot.memory import editing, memories
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope
+from bot.upkeep import tending
 from tests.harness.changes import added, printing
 from tests.harness.office import GRACE, REPO
 
@@ -15,13 +16,13 @@ async def test_only_its_author_can_undo_a_rule_and_only_until_a_teammate_touches
     for text in ("Use UTC.", "Use cents."):
         await office.teach(text)
     with pytest.raises(NotAllowed, match="Only Ada"):
-        await memories.mark(grace, "M1", "withdraw")
+        await tending.act(grace, "withdraw", "M1")
     with pytest.raises(NotAllowed, match="Only Ada"):
         await memories.settle_twin(grace, "M1", "M2", "confirm")
     await memories.edit(grace, "M1", "Store UTC.", None, None)
     with pytest.raises(NotAllowed, match="Grace has since"):
-        await memories.mark(ada, "M1", "withdraw")
-    await memories.mark(ada, "M2", "withdraw")
+        await tending.act(ada, "withdraw", "M1")
+    await tending.act(ada, "withdraw", "M2")
     assert (list(await office.memories()), await memories.removed_by(grace, "M2")) == (["M1"], "Ada <U1>")
 
 
@@ -36,7 +37,7 @@ async def test_muting_twice_makes_one_mute_and_disabling_it_lifts_older_copies(o
     assert {(await office.teach("Mute logging.", "mute", repo=REPO)).id for _ in range(2)} == {"M1"}
     copy = Draft("Mute logging.", "mute", Scope(REPO), kind="logging")
     await office.ledger.write(editing.insert, [copy], "ada", office.clock.now())
-    await memories.mark(office.caller(), "M1", "disable")
+    await tending.act(office.caller(), "disable", "M1")
     assert (await office.review(printing())).findings[0].state == "open"
 
 
@@ -48,7 +49,7 @@ async def test_a_new_mute_names_the_rule_that_keeps_its_findings_visible(cli):
 
 async def test_accepting_again_stores_something_once_the_first_memory_is_forgotten(office):
     [finding] = (await office.review(printing())).findings
-    await memories.mark(office.caller(), (await office.accept(finding)).created.id, "forget")
+    await tending.act(office.caller(), "forget", (await office.accept(finding)).created.id)
     assert (await office.accept(finding)).created.id == "M2"
 
 
@@ -67,5 +68,5 @@ async def test_a_rule_stops_applying_at_its_end_date_until_someone_keeps_it(offi
     assert (await office.memories())["M1"].guides
     office.clock.advance(days=370)
     assert (await office.review(printing())).report.in_scope == 0
-    await memories.mark(office.caller(), "M1", "keep")
+    await tending.act(office.caller(), "keep", "M1")
     assert (await office.memories())["M1"].guides

@@ -14,6 +14,7 @@ from bot.store.talk_tables import OfferRow, TurnRow
 from bot.talk import offers, threads
 from bot.talk.intents import Intent
 from bot.talk.outcomes import Answered, Explained, Hint, Notice, Offered, Settled, Undone
+from bot.upkeep import tending
 from tests.harness.changes import printing
 from tests.harness.office import ADA, GRACE
 from tests.talk.chat import Chat, facts
@@ -115,9 +116,9 @@ async def test_forgetting_another_memory_leaves_a_waiting_yes_and_an_undo(office
     chat = Chat(office)
     first, second = await office.teach("Zebras are pinned."), await office.teach("Okapis are shy.")
     await chat.mention("we keep timestamps in UTC")
-    await memories.act(office.caller(), "forget", first.id)
+    await tending.act(office.caller(), "forget", first.id)
     assert (await chat.say("yes")).done.target == "M3"
-    await memories.act(office.caller(), "forget", second.id)
+    await tending.act(office.caller(), "forget", second.id)
     assert await chat.say("undo") == Undone("M3") and not await office.memories()
     with pytest.raises(Refused, match="what to undo"):
         await chat.mention("undo")
@@ -131,7 +132,7 @@ async def test_stored_words_are_redacted_expire_and_go_with_a_forgotten_memory(o
         (await chat.mention(t)).offers for t in ("FYI zebras are pinned", "Mail is sent from a queue")
     ]
     assert TOKEN not in await stored_words(office)
-    await memories.act(office.caller(), "forget", zebras.id)
+    await tending.act(office.caller(), "forget", zebras.id)
     assert "zebra" not in (await stored_words(office)).lower()
     with pytest.raises(Refused, match="expired"):
         await chat.press(same.id)
@@ -166,7 +167,7 @@ async def test_an_offer_never_overwrites_or_erases_words_that_it_did_not_show(of
 
     [late] = (await chat.mention("change M1 to Use TAI.")).offers
     await memories.undo(office.caller(), "M1")
-    await office.change(memories.ACTIONS["forget"], "M1")
+    await office.change(tending.ACTIONS["forget"], "M1")
     with pytest.raises((Refused, Conflict)):
         await chat.press(late.id)
 
@@ -287,7 +288,7 @@ async def test_it_answers_from_its_records_through_the_models_filters(model, off
     utc = await office.teach("Use UTC.")
     office.clock.advance(days=10)
     cents, tabs = await office.teach("Money is cents.", by=GRACE), await office.teach("Use tabs.", by=GRACE)
-    await memories.act(office.caller(), "disable", tabs.id)
+    await tending.act(office.caller(), "disable", tabs.id)
     model.on("intent", {"intent": "question"})
 
     async def found(text, **plan):

@@ -15,6 +15,7 @@ from bot.talk.places import place_in
 from bot.talk.questions import asking
 from bot.talk.questions.answers import answer_heading
 from bot.talk.threads import Said, Situation, Turn, Venue
+from bot.upkeep import tending
 from tests.harness.changes import evaluating, printing
 from tests.harness.office import GRACE
 
@@ -269,7 +270,7 @@ async def test_a_bare_undo_is_about_what_was_done_and_never_what_was_shown(offic
 async def test_an_edit_that_a_teammate_has_confirmed_is_not_undone(office):
     await office.teach("Use UTC.")
     await memories.edit(office.caller(), "M1", "Use local time.", None, None)
-    await memories.mark(office.caller(GRACE), "M1", "keep")
+    await tending.act(office.caller(GRACE), "keep", "M1")
     with pytest.raises(Refused, match="Grace has since"):
         await memories.undo(office.caller(), "M1")
     assert (await office.memories())["M1"].text == "Use local time."

@@ -9,8 +9,9 @@ from bot.checks.by_name.derive import derive_check
 from bot.cli.demo import play_audit
 from bot.cli.terminal import Terminal
 from bot.jobs.digests import DigestJobs
-from bot.memory import editing, memories
+from bot.memory import editing
 from bot.memory.records import Viewer
+from bot.upkeep import tending
 from bot.upkeep.audit import audits
 from bot.upkeep.audit.missing import named_in
 from bot.upkeep.audit.sources import Codebase, plain_folder
@@ -132,7 +133,7 @@ async def test_an_audit_and_its_digest_keep_no_word_of_a_forgotten_memory(office
     services = office.services
     await digests.prepare(services, "d", Viewer(), digests.Additions(), only_private=False, scheduled=True)
     assert "`queue_letter`" in (await digests.posted(services, "d", Viewer())).items[0].reason
-    await memories.mark(office.caller(), "M1", "forget")
+    await tending.act(office.caller(), "forget", "M1")
     assert not any(
         b"queue_letter" in file.read_bytes() for file in Path(env["PRECEDENT_HOME"]).glob("ledger*")
     )

@@ -6,8 +6,7 @@ import pytest
 
 from bot.checks.types import Check
 from bot.errors import Refused, Unavailable
-from bot.memory import memories
-from bot.upkeep import misses
+from bot.upkeep import misses, tending
 from tests.harness.changes import added, prompt_of
 from tests.harness.office import REPO, inside
 from tests.upkeep.test_trials import MONEY, SLEEP, breaking
@@ -72,7 +71,7 @@ async def test_a_rule_that_nothing_checked_never_looks_kept(office):
     ):
         outcome, detail, remedies = await why(office, review, rule)
         assert (outcome, reason in detail, remedies) == ("not_checked", True, [])
-    await memories.act(office.caller(), "disable", rule.id)
+    await tending.act(office.caller(), "disable", rule.id)
     assert await why(office, await office.review(FLOATING), rule) == (
         "out_of_scope",
         "M1 is disabled.",

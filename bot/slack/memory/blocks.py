@@ -4,13 +4,13 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 
 from bot.caller import Caller
-from bot.memory.memories import ACTIONS
 from bot.memory.records import Memory
 from bot.memory.shown import Changed, shown, words_shown
 from bot.memory.words import byline
 from bot.slack.blocks import Block, actions, button, confirming, context, messages, paragraphs, plain, section
 from bot.slack.connection.interaction import Interaction
 from bot.slack.markup import link
+from bot.upkeep.tending import ACTIONS
 
 
 def about(memory: Memory) -> Block:

@@ -39,6 +39,7 @@ from bot.slack.connection.payloads import metadata
 from bot.slack.markup import clip, escape
 from bot.slack.memory.blocks import about, act, as_shown, forget_button, share_button, showing, whole
 from bot.slack.upkeep.trials import try_button
+from bot.upkeep import tending
 from bot.upkeep.check_offers import check_words
 
 routes = Routes()
@@ -219,10 +220,10 @@ async def repaint_details(ctx: Interaction, memory_id: str) -> None:
 
 async def _one_click(ctx: Interaction) -> None:
     memory_id, action = ctx.request.part(0), ctx.request.route
-    erases = action in memories.REMOVALS
+    erases = action in tending.REMOVALS
     if _is_done(action, (await ctx.caller.memories()).get(memory_id)) or await as_shown(
         ctx,
-        lambda caller: memories.act(caller, action, memory_id),
+        lambda caller: tending.act(caller, action, memory_id),
         asks_about=[memory_id] * erases,
         verb=f"Forget {memory_id}" if action == "forget" else f"Remove {memory_id}",
     ):
@@ -232,7 +233,7 @@ async def _one_click(ctx: Interaction) -> None:
 def _is_done(action: str, memory: Memory | None) -> bool:
     """So that a double click is not taken for a colleague's change."""
     if memory is None:
-        return action in memories.REMOVALS
+        return action in tending.REMOVALS
     states = {
         "disable": memory.disabled,
         "enable": not memory.disabled,
@@ -241,7 +242,7 @@ def _is_done(action: str, memory: Memory | None) -> bool:
     return states.get(action, False)
 
 
-routes.handlers |= dict.fromkeys(memories.ACTIONS, _one_click)
+routes.handlers |= dict.fromkeys(tending.ACTIONS, _one_click)
 
 
 async def for_form(ctx: Interaction) -> Memory:

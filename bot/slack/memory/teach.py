@@ -29,6 +29,7 @@ from bot.slack.memory.cards import (
     severity_field,
 )
 from bot.talk.threads import known_repos
+from bot.upkeep import tending
 from bot.upkeep.teach_options import read_line
 
 routes = Routes()
@@ -115,7 +116,7 @@ async def unmute(ctx: Interaction, text: str) -> None:
     place = draft.scope.repo or "reviews with no repository"
     if not mutes:
         raise Refused(f"Nothing mutes {draft.kind} findings for {place}. `/review memory mute` lists mutes.")
-    await memories.act(ctx.caller, "disable", *(each.id for each in mutes))
+    await tending.act(ctx.caller, "disable", *(each.id for each in mutes))
     words = f"Unmuted {draft.kind} findings for {place}: I disabled {', '.join(m.id for m in mutes)}."
     await ctx.answer(Message(words))
 

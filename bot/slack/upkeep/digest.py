@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import count as counting
 from itertools import pairwise
 
-from bot.memory import config, memories
+from bot.memory import config
 from bot.memory.actors import name_of
 from bot.memory.details import MemoryDetails
 from bot.memory.merging import obstacle
@@ -33,6 +33,7 @@ from bot.slack.connection.interaction import Interaction, Routes, Workspace
 from bot.slack.learn import proposals
 from bot.slack.memory.blocks import about, act, as_shown, forget_button, showing
 from bot.slack.upkeep.audit import answer_later, in_background
+from bot.upkeep import tending
 from bot.upkeep.digest import digests
 from bot.upkeep.digest.digests import PostedDigest, PostedItem
 from bot.upkeep.digest.relations import differences
@@ -159,7 +160,7 @@ async def mark_all(ctx: Interaction) -> None:
     ids = [memory_id for memory_id in ctx.request.part(0).split(",") if memory_id in live]
     action = ctx.request.part(2)
     is_done = action == "disable" and all(live[memory_id].disabled for memory_id in ids)
-    if is_done or await as_shown(ctx, lambda caller: memories.act(caller, action, *ids)):
+    if is_done or await as_shown(ctx, lambda caller: tending.act(caller, action, *ids)):
         await ctx.repaint()
 
 
@@ -169,7 +170,7 @@ async def merge(ctx: Interaction) -> None:
     # A second click finds the duplicate gone.
     if dropped not in await ctx.caller.memories() or await as_shown(
         ctx,
-        lambda caller: memories.merge(caller, kept, dropped),
+        lambda caller: tending.merge(caller, kept, dropped),
         asks_about=[kept, dropped],
         verb=f"Merge {dropped} into {kept}",
     ):
