@@ -1,11 +1,13 @@
-"""Erasing a memory from every table that could hold its text."""
+"""All that forgetting reaches. Whatever stores a copy of a memory's words must be erased from here."""
 
+import re
 from collections.abc import Sequence
+from copy import deepcopy
 from datetime import datetime
 from functools import reduce
 
 from sqlalchemy import ColumnElement, String, cast, true
-from sqlmodel import Session, SQLModel, col, delete, func, or_, select
+from sqlmodel import Session, SQLModel, col, delete, func, or_, select, update
 
 from bot.memory.actors import Actor
 from bot.memory.editing import visible_row
@@ -13,9 +15,20 @@ from bot.memory.quoting import telling_words, without_quotes
 from bot.memory.rows import FORMER_NAMES, to_memory, touch, wording_hash
 from bot.store import state
 from bot.store.ledger import signal
-from bot.store.tables import CachedReplyRow, FindingRow, HistoryRow, MemoryRow, ReviewRow, VerdictRow
-from bot.store.talk_erasing import erase_talk
+from bot.store.tables import (
+    CachedReplyRow,
+    FindingRow,
+    HistoryRow,
+    MemoryRow,
+    ProposalRow,
+    ReviewRow,
+    StateRow,
+    VerdictRow,
+)
+from bot.store.talk_tables import OfferRow, TurnRow
 
+REVIEW_COMMENTS = "review-comments:"
+"""With a repository's name, the key of the past comments that `learn` has read there."""
 _ANY_IMPORT = "*"
 _FINDING_TEXTS = ("message", "suggestion", "lesson", "replacement")
 _MOST_HINTS = 200
@@ -27,7 +40,10 @@ def forget(db: Session, memory_id: str, actor: Actor, now: datetime) -> None:
     wordings = _wordings(db, row)
     _erase_citations(db, row, wordings)
     _erase_lessons(db, row, wordings)
-    erase_talk(db, f"M{row.id}", wordings)
+    _erase_talk(db, row, wordings)
+    _erase_comments(db, row, wordings)
+    _erase_proposals(db, row, wordings, actor)
+    drop_copies(db, set(row.hashes))
     _erase_quotations(db, row, [*wordings, *filter(None, [row.rationale])])
     for verdict in db.exec(select(VerdictRow).where(VerdictRow.created == row.id)):
         verdict.note = None
@@ -79,10 +95,11 @@ def _erase_citations(db: Session, row: MemoryRow, wordings: list[str]) -> None:
         finding.memory_ids = [cited for cited in finding.memory_ids if cited != memory_id]
         if finding.rule == memory_id:
             finding.message, finding.suggestion = f"This matched the check of {memory_id}, now gone.", None
-        elif finding.origin == "model":
-            finding.message = without_quotes(finding.message, said)
-            finding.suggestion = finding.suggestion and without_quotes(finding.suggestion, said)
-            finding.lesson = finding.replacement = None
+            finding.replacement = None
+        else:
+            _unquote_finding(finding, said)
+            if finding.origin == "model":
+                finding.lesson = finding.replacement = None
 
 
 def _erase_lessons(db: Session, row: MemoryRow, wordings: list[str]) -> None:
@@ -106,15 +123,10 @@ def _erase_quotations(db: Session, row: MemoryRow, said: list[str]) -> None:
     hints = [
         words.icontains(word, autoescape=True) if word.isascii() else true() for word in telling_words(said)
     ]
-    query = select(FindingRow, supplied).where(
-        FindingRow.review_id == ReviewRow.id, FindingRow.origin == "model"
-    )
+    query = select(FindingRow, supplied).where(FindingRow.review_id == ReviewRow.id)
     for finding, was_supplied in db.exec(query.where(or_(*hints) if len(hints) < _MOST_HINTS else true())):
         if was_supplied or scope.covers_review(finding.repo, finding.conversation):
-            _unquote(finding, ("message", "suggestion"), said)
-            for name in ("lesson", "replacement"):
-                if (text := getattr(finding, name)) and without_quotes(text, said) != text:
-                    setattr(finding, name, None)
+            _unquote_finding(finding, said)
     copies = select(MemoryRow, supplied).where(
         col(MemoryRow.type).in_(["decision", "exception"]), MemoryRow.id != row.id, col(FindingRow.first),
         MemoryRow.finding_id == FindingRow.number, FindingRow.review_id == ReviewRow.id,
@@ -126,6 +138,65 @@ def _erase_quotations(db: Session, row: MemoryRow, said: list[str]) -> None:
             touch(db, copy)
             for event in db.exec(select(HistoryRow).where(HistoryRow.memory_id == copy.id)):
                 _unquote(event, ("before", "after"), said)
+
+
+def _erase_talk(db: Session, row: MemoryRow, wordings: list[str]) -> None:
+    # Any turn may paraphrase it. A thread can do without their words, since its state is in other fields.
+    db.exec(update(TurnRow).where(col(TurnRow.text) != "").values(text=""))
+    stored = [set(re.findall(r"\w+", wording.casefold())) for wording in wordings]
+    for offer in db.exec(select(OfferRow).where(col(OfferRow.intent).is_not(None))):
+        intent = offer.intent or {}
+        text = "\n".join(intent.get(name) or "" for name in ("text", "rationale", "tidier"))
+        said = set(re.findall(r"\w+", text.casefold()))
+        is_about_it = intent["action"] != "rule" and f"M{row.id}" in intent.get("memories", ())
+        if is_about_it or _quotes(text, wordings) or any(3 * len(w & said) > 2 * len(w) for w in stored):
+            offer.intent = None
+
+
+def _erase_comments(db: Session, row: MemoryRow, wordings: list[str]) -> None:
+    """The past review comments that gave it, or quote it. Their ids are kept, so that they stay out."""
+    origins = set(db.exec(select(ProposalRow.id).where(ProposalRow.memory_id == row.id)))
+    for key in db.exec(select(StateRow.key).where(col(StateRow.key).startswith(REVIEW_COMMENTS))).all():
+        if origins or to_memory(row).scope.covers_review(key.removeprefix(REVIEW_COMMENTS), None):
+            kept = state.get(db, key)
+            remarks = kept.get("remarks", [])
+            gone = {r["id"] for r in remarks if r.get("proposal") in origins or _quotes(r["text"], wordings)}
+            kept["remarks"] = [remark for remark in remarks if remark["id"] not in gone]
+            state.put(db, key, kept | {"erased": sorted({*kept.get("erased", ()), *gone})})
+
+
+def _erase_proposals(db: Session, row: MemoryRow, wordings: list[str], actor: Actor) -> None:
+    for proposal in db.exec(select(ProposalRow).where(col(ProposalRow.decided_by).is_(None))):
+        if to_memory(row).scope.covers_review(proposal.repo or row.repo, None):
+            content = deepcopy(proposal.content or {})
+            for holder, name in [(content["draft"], "rationale"), *((q, "text") for q in content["quotes"])]:
+                holder[name] = holder[name] and without_quotes(holder[name], wordings)
+            proposal.content = content
+            # A rule with a hole in it is no use to anyone.
+            if _quotes(content["draft"]["text"], wordings):
+                proposal.content, proposal.decided_by = None, actor.signature
+
+
+def drop_copies(db: Session, hashes: set[str]) -> None:
+    """An import keeps the rules that it removed, for its undo. Those with these wordings are erased."""
+    for number in state.get(db, "imports-with-copies").get("numbers", []) if hashes else ():
+        receipt = state.get(db, f"import:{number}")
+        others = [copy for copy in receipt.get("removed", []) if hashes.isdisjoint(copy["hashes"])]
+        if others != receipt.get("removed", []):
+            state.put(db, f"import:{number}", receipt | {"removed": others})
+
+
+def _quotes(text: str, said: list[str]) -> bool:
+    return without_quotes(text, said) != text
+
+
+def _unquote_finding(finding: FindingRow, said: list[str]) -> None:
+    """A check's message and lesson are its own, but it may have taken its fix from the model."""
+    is_models = finding.origin == "model"
+    _unquote(finding, ("message", "suggestion") if is_models else ("suggestion",), said)
+    for name in ("lesson", "replacement") if is_models else ("replacement",):
+        if _quotes(getattr(finding, name) or "", said):
+            setattr(finding, name, None)
 
 
 def _unquote(row: SQLModel, names: Sequence[str], said: list[str]) -> bool:

@@ -3,9 +3,8 @@
 from bot.caller import Caller
 from bot.forges.markdown import code_block
 from bot.memory.actors import id_of
-from bot.memory.words import day, tag
+from bot.memory.words import day, place_words, tag
 from bot.review import feedback
-from bot.review.coverage import rule_coverage
 from bot.review.mutes import is_serious
 from bot.review.verdicts import STILL_RAISED
 from bot.talk.explaining import Explanation
@@ -27,6 +26,7 @@ from bot.talk.outcomes import (
 from bot.talk.questions.answers import Answer
 from bot.talk.threads import Said
 from bot.talk.wording import DRAFTED, reach_words, rejection_words, rule_details
+from bot.upkeep import misses
 from bot.watch import reviewing, wording
 from bot.watch.audience import Audience
 from bot.watch.tracking import Tracked
@@ -37,7 +37,13 @@ _HELP = (
     "Mention me with `review`, `remember:` and a rule, or a question about the team's rules or this change. "
     "Under a finding, reply `reject` and why, `accept`, `why?`, `fixed` or `undo`."
 )
-_DONE = {"forget": "is forgotten. Comments that quote it remain", "disable": "is disabled", "keep": "is kept"}
+_DONE = {
+    "forget": "is forgotten. Comments that quote it remain",
+    "disable": "is disabled",
+    "enable": "is enabled",
+    "widen": "is widened",
+    "keep": "is kept",
+}
 
 
 async def reply_to(outcome: Outcome, caller: Caller, tracked: Tracked, said: Said, readers: Audience) -> str:
@@ -53,8 +59,8 @@ async def reply_to(outcome: Outcome, caller: Caller, tracked: Tracked, said: Sai
             return _answer(answer, readers)
         case Explained(told, offered):
             return "\n\n".join([*_explanation(told, said, readers), *([_offers(offered)] if offered else [])])
-        case Missed(review, memory):
-            return line(rule_coverage(review, readers.visible[memory]).detail)
+        case Missed(why):
+            return _missed(why, readers)
         case ReviewAgain():
             await reviewing.ask(caller, tracked)
             is_posted = tracked.watch.post == "all"
@@ -101,6 +107,21 @@ def _explanation(told: Explanation, said: Said, readers: Audience) -> list[str]:
     return [*parts, line(told.caveat)]
 
 
+def _missed(why: misses.Explanation, readers: Audience) -> str:
+    # Who hid it, and with which memory, may be the team's own business.
+    is_private = readers.is_public and why.outcome == "hidden"
+    parts = [
+        f"A breach of {why.rule.id} was found, and the team has set it aside."
+        if is_private
+        else line(why.detail, 2000)
+    ]
+    for remedy in why.remedies:
+        if remedy.memory.id in readers.visible:
+            verb = "disable" if remedy.action == "lift" else remedy.action
+            parts.append(f"{line(remedy.words)} Mention me with `{verb} {remedy.memory.id}`.")
+    return "\n\n".join(parts)
+
+
 def _offers(offered: Offered) -> str:
     first, note = offered.offers[0], line(offered.note) + " " if offered.note else ""
     if offered.offers[1:]:
@@ -134,7 +155,11 @@ def _question(offer: Offer, offered: Offered) -> str:
         return f"Shall I remember this?\n\n{_rule(offer)}"
     if intent.action not in VERDICTS:
         memory, verb = offered.memories[intent.memories[0]], intent.action
-        after = {"change": f"\n\nIt would read:{_quote(intent.text)}", "forget": "\n\nThat cannot be undone."}
+        after = {
+            "change": f"\n\nIt would read:{_quote(intent.text)}",
+            "widen": f"\n\nIt would apply to {line(place_words(intent.draft().scope))}.",
+            "forget": "\n\nThat cannot be undone.",
+        }
         return f"Shall I {verb} {memory.id}?\n\n{citation(memory)}{after.get(verb, '')}"
     finding = offered.findings[0]
     question = f"Shall I {intent.action} {finding.id} at {line(finding.where)}?"

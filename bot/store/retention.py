@@ -6,7 +6,7 @@ from sqlmodel import Session, col, delete, select
 
 from bot.store.ledger import signal
 from bot.store.tables import CachedReplyRow, DiffRow, JobRow, ReviewRow
-from bot.store.talk_erasing import expire_talk
+from bot.store.talk_tables import expire_talk
 
 JOB_DAYS = 7
 """Slack redelivers an event for at most a day."""

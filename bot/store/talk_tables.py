@@ -4,8 +4,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import JSON, Index
-from sqlmodel import Field, SQLModel, col
+from sqlmodel import Field, Session, SQLModel, col, delete
 
+from bot.store.ledger import signal
 from bot.store.tables import Moment, PostRow
 
 KEPT = timedelta(days=7)
@@ -52,3 +53,9 @@ class OfferRow(SQLModel, table=True):
     """The job that is carrying it out."""
     settlement: dict[str, Any] | None = Field(default=None, sa_type=JSON(none_as_null=True))
     at: datetime = Field(sa_type=Moment, index=True)
+
+
+def expire_talk(db: Session, now: datetime) -> None:
+    for table in (TurnRow, OfferRow):
+        if db.exec(delete(table).where(col(table.at) < now - KEPT)).rowcount:
+            signal(db, "erased")

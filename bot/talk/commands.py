@@ -11,11 +11,9 @@ _ASSENT = {"ok", "okay", "sure", "👍", "+1"}
 _NO = {"no", "n", "nope", "cancel", "nein", "non", "👎"}
 _BUTTONS: dict[str, Action] = {"save": "rule", "remember": "rule", "reject": "reject", "accept": "accept"}
 _ON_MEMORY: dict[str, Action] = {
-    "forget": "forget",
-    "delete": "forget",
-    "remove": "forget",
-    "disable": "disable",
-}
+    "forget": "forget", "delete": "forget", "remove": "forget",
+    "disable": "disable", "enable": "enable", "widen": "widen", "check": "check",
+}  # fmt: skip
 _IDS = r"((?:[FM]\d{1,9}\b(?:\s*(?:,|and|&)\s*(?=[FM]\d))?)+)"
 _FILLERS = {"it", "this", "that", "the", "please", "now", "pr", "mr", "diff", "change", "one", "more", "time"}
 _COURTESY = re.compile(

@@ -15,6 +15,7 @@ from bot.memory.drafts import MAX_TEXT, clean_text
 from bot.memory.records import Memory
 from bot.memory.rows import missing
 from bot.memory.shown import Changed, shown
+from bot.memory.words import first_few
 from bot.redact import redact
 from bot.review import feedback, reviews
 from bot.review.findings import Finding
@@ -37,6 +38,7 @@ from bot.talk.outcomes import (
 from bot.talk.questions import asking
 from bot.talk.questions.answers import Answer
 from bot.talk.threads import Said, Situation, Turn, Venue
+from bot.upkeep import misses
 
 _MOST_SHOWN = 5
 _UNDOABLE = ("rule", "reject", "accept", "change")
@@ -201,8 +203,8 @@ class _Talk:
                 return await self._answer(intent)
             case "explain":
                 return await self._explain(intent)
-            case "missed":
-                return self._missed(intent)
+            case "missed" | "check" | "widen":
+                return await self._missed(intent)
             case "again" | "fixed":
                 return await self._review_again(intent)
             case "undo":
@@ -261,12 +263,24 @@ class _Talk:
                 offered = await self._offered([rejection])
         return Explained(told, offered, review if is_bare else None)
 
-    def _missed(self, intent: Intent) -> Missed:
-        if self.situation.review is None:
+    async def _missed(self, intent: Intent) -> Outcome:
+        """Why a rule was not flagged, and the two remedies that depend on the review."""
+        if (review := self.situation.review) is None:
             raise Refused(reading.NO_REVIEW)
         if not intent.memories:
             raise Refused("I cannot tell which rule you mean. Name it, as in `why didn't you flag M12?`.")
-        return Missed(self.situation.review, self._memory(intent.memories[0]).id)
+        rule = self._memory(intent.memories[0]).id
+        if intent.action == "check":
+            await self.working()
+            found = await misses.check_now(self.caller, review.id, rule)
+            places = first_few([finding.where for finding in found.findings])
+            return Notice(f"{found.words} See {places}." if places else found.words)
+        why = await misses.explain(self.caller, review.id, rule)
+        if intent.action == "missed":
+            return Missed(why)
+        if not (wider := [remedy.scope for remedy in why.remedies if remedy.scope]):
+            raise Refused(f"{rule} already applies to all of this change. Edit it to give it another scope.")
+        return await self._offered([intent.model_copy(update={"scopes": wider, "memories": [rule]})])
 
     async def _review_again(self, intent: Intent) -> ReviewAgain:
         review = self.situation.review
@@ -384,8 +398,8 @@ def _as_turn(outcome: Outcome) -> Turn:
             return Turn(None, about=[memory.id for memory in answer.memories[:20]])
         case Explained(explanation=told):
             return Turn(None, told.prose or "", [told.finding.id] if told.finding else [])
-        case Missed(memory=memory):
-            return Turn(None, about=[memory])
+        case Missed(why):
+            return Turn(None, about=[why.rule.id])
         case Notice(text=text):
             return Turn(None, text)
     return Turn(None)

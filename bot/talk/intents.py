@@ -11,15 +11,25 @@ from bot.memory.records import Scope
 from bot.review.verdicts import Reach
 
 Action = Literal[
-    "rule", "reject", "accept", "forget", "disable", "change", "keep",  # These write, so a person confirms.
+    "rule", "reject", "accept", "forget", "disable", "enable", "change", "widen", "keep",  # These write.
     "rules", "discussion",  # The model drafts rules from the message, or from its thread.
-    "question", "explain", "missed", "again", "fixed", "show", "help",
+    "question", "explain", "missed", "check", "again", "fixed", "show", "help",
     "confirm", "decline",  # The answer to a waiting offer.
     "undo",  # Of the speaker's own verdict, edit or rule.
     "unclear",  # No model could say what it means, so the person is asked.
     "chat",  # Nothing for the bot to do.
 ]  # fmt: skip
-WRITES: tuple[Action, ...] = ("rule", "reject", "accept", "forget", "disable", "change", "keep")
+WRITES: tuple[Action, ...] = (
+    "rule",
+    "reject",
+    "accept",
+    "forget",
+    "disable",
+    "enable",
+    "change",
+    "widen",
+    "keep",
+)
 VERDICTS: tuple[Action, ...] = ("reject", "accept")
 
 

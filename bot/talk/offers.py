@@ -13,8 +13,7 @@ from bot.memory.actors import id_of
 from bot.memory.drafts import Draft, clean_note
 from bot.review import feedback
 from bot.review.verdicts import Verdict
-from bot.store.talk_erasing import expire_talk
-from bot.store.talk_tables import KEPT, OfferRow
+from bot.store.talk_tables import KEPT, OfferRow, expire_talk
 from bot.talk.intents import VERDICTS, WRITES, Action, Intent, Pick
 from bot.upkeep import tending
 
@@ -158,6 +157,8 @@ async def _carry_out(caller: Caller, offer: Offer, pick: Pick) -> Settlement:
         caller = caller.seeing(intent.shown.get(target, ""))
         if action in VERDICTS:
             await feedback.decide(caller, target, _verdict(action, intent, pick, said_by), whole_group=True)
+        elif action == "widen":
+            await memories.rescope(caller, target, intent.scopes[0])
         elif action == "change":
             await memories.edit(caller, target, intent.text, intent.rationale, None, spoken=True)
         else:

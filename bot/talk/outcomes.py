@@ -9,6 +9,7 @@ from bot.review.report import Review
 from bot.talk.explaining import Explanation
 from bot.talk.offers import Offer, Settlement
 from bot.talk.questions.answers import Answer
+from bot.upkeep import misses
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +72,9 @@ class Explained:
 
 @dataclass(frozen=True, slots=True)
 class Missed:
-    """Why did this review not flag that rule?"""
+    """Why the review did not flag a rule."""
 
-    review: Review
-    memory: str
+    why: misses.Explanation
 
 
 @dataclass(frozen=True, slots=True)

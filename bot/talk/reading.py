@@ -140,7 +140,9 @@ async def as_rule(caller: Caller, text: str, situation: Situation) -> Intent:
     reading, _ = await _ask(caller, text, situation)
     if reading and reading.intent == "rules":
         return Intent(action="rules")
-    return details.with_details(caller, Intent(action="rule", text=text), situation, reading)
+    return details.with_details(
+        caller, Intent(action="rule", text=text, guessed=not reading), situation, reading
+    )
 
 
 async def _ask(caller: Caller, text: str, situation: Situation) -> tuple[_Reading | None, list[str]]:

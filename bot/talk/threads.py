@@ -25,8 +25,7 @@ from bot.review.report import Review
 from bot.services import Services
 from bot.store import inbox
 from bot.store.tables import JobRow, PostRow, ReviewRow
-from bot.store.talk_erasing import expire_talk
-from bot.store.talk_tables import KEPT, TurnRow
+from bot.store.talk_tables import KEPT, TurnRow, expire_talk
 from bot.talk import offers
 from bot.watch.audience import Audience
 from bot.watch.tracking import key_of

@@ -100,6 +100,33 @@ async def test_a_discussions_rules_are_drafted_and_each_is_saved_by_its_number(m
     assert str(said.id) in memory.source_url
 
 
+async def test_a_missed_rule_is_explained_and_can_be_checked_and_widened_from_there(model, watch):
+    site = await watch()
+    await site.open({"app/a.py": "tmp = 1\n"})
+    await site.say("@precedent remember: never name a variable tmp in lib/")
+    model.on("intent", {"intent": "missed", "ids": ["M1"]})
+    why = await site.say("@precedent you missed the naming rule here")
+    assert "M1 is for" in why and "`widen M1`" in why and "`check M1`" in why
+    model.reply = flagging("tmp", memory_ids=["M1"])
+    assert "app/a.py:1" in await site.say("@precedent check M1")
+    assert "It would apply to" in await site.say("@precedent widen M1")
+    assert "M1 is widened" in await site.say("yes")
+    assert (await site.office.memories())["M1"].scope == Scope(REPO, ("lib/", "app/**"))
+
+
+async def test_a_mention_that_was_corrected_by_an_edit_is_heard_once(host, watch):
+    site = await watch()
+    await site.open(PRINT)
+    said = host.comment(REPO, 7, "@precedent remember: money is cnets", author="grace")
+    await site.settle()
+    for _ in range(2):
+        host.edit(said, "@precedent remember: money is cents")
+        await site.settle()
+    assert sum("Shall I change M1" in comment.body for comment in site.ours()) == 1
+    await site.say("yes")
+    assert [memory.text for memory in (await site.office.memories()).values()] == ["money is cents"]
+
+
 async def test_it_never_answers_another_install_of_itself(watch):
     site = await watch()
     await site.open(PRINT)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.fakes.slack_surfaces import BOT_USER
-from tests.harness.changes import evaluating, printing, prompt_of
+from tests.harness.changes import evaluating, flagging, printing, prompt_of
 
 pytestmark = pytest.mark.slow
 
@@ -152,6 +152,25 @@ async def test_remember_this_reads_the_thread_shows_its_status_and_says_what_sco
     model.on("intent", {"intent": "discussion"})
     await slack.mention("remember what we decided here", thread_ts=start)
     await slack.message("lacks the `channels:history` scope")
+
+
+async def test_an_offer_can_be_tried_and_a_miss_is_explained_in_the_thread(slack, model, forge, bot):
+    forge.set_files("acme/pay", {"a.py": "a = 1\n"})
+    forge.commit_to("acme/pay", None, {"b.py": "tmp = 1\n"})
+    await slack.command("/review --repo acme/pay " + printing())
+    finding = await slack.message("app/users.py:2", button="Accept")
+    model.on("intent", {"intent": "rule"})
+    offer = await reply_to(
+        slack, slack.mention("never name a variable tmp", thread_ts=finding), button="Save"
+    )
+    assert offer.buttons == ["Save", "Edit", "Try it"]
+    model.reply = flagging("tmp", memory_ids=["M0"])
+    await slack.click(offer, "Try it")
+    await slack.message("b.py:1")
+    await slack.click(offer, "Save")
+    await slack.message("Remembered as M1")
+    model.on("intent", {"intent": "missed", "ids": ["M1"]})
+    await reply_to(slack, slack.mention("why didn't you flag M1?", thread_ts=finding), button="Check it now")
 
 
 async def test_thumbs_decide_and_alone_never_mute(slack, bot):

@@ -114,8 +114,8 @@ async def test_a_yes_that_the_model_takes_for_a_colleagues_confirms_nothing(mode
 
 async def test_forgetting_another_memory_leaves_a_waiting_yes_and_an_undo(office):
     chat = Chat(office)
-    first, second = await office.teach("Zebras are pinned."), await office.teach("Okapis are shy.")
-    await chat.mention("we keep timestamps in UTC")
+    first, second = await office.teach("Never use print."), await office.teach("Okapis are shy.")
+    await chat.mention("never use naive timestamps")
     await tending.act(office.caller(), "forget", first.id)
     assert (await chat.say("yes")).done.target == "M3"
     await tending.act(office.caller(), "forget", second.id)

@@ -1,8 +1,8 @@
 """An offer's message: what the bot understood, its one likely action, Edit, and at most one more button."""
 
 from bot.memory.actors import name_of
-from bot.memory.records import Memory
-from bot.memory.words import citation
+from bot.memory.records import RULES, Memory
+from bot.memory.words import citation, place_words
 from bot.review.findings import Finding
 from bot.slack.blocks import (
     Block,
@@ -83,7 +83,9 @@ def _rule(offer: Offer, close: list[Memory]) -> list[Block]:
         blocks.append(
             context(f"{wording.DRAFTED}, from {link(intent.source_url, intent.source or 'here', 300)}")
         )
-    other = _pick("Treat as a question", offer, Pick(action="question")) if intent.guessed else None
+    other = button("Try it", "offer_try", str(offer.id)) if intent.type in RULES else None
+    if intent.guessed:
+        other = _pick("Treat as a question", offer, Pick(action="question"))
     for twin in close:
         blocks += [divider(), *entry(twin, lead=f"This is close to {twin.id}", limit=TEXT_SIZE)]
         # Words that were said in private must not slip into a memory that others see.
@@ -142,6 +144,8 @@ def _memories(offer: Offer, named: list[Memory]) -> list[Block]:
     blocks = [block for memory in named for block in entry(memory, limit=TEXT_SIZE)]
     if intent.action == "change":
         blocks += paragraphs(f"Changed, it would read: {intent.text}")
+    if intent.action == "widen":
+        blocks += paragraphs(f"Widened, it would apply to {place_words(intent.scopes[0])}.")
     if intent.action == "forget":
         blocks.append(context("Forget erases it for good. Disable keeps it, but stops applying it."))
     if len(named) > 1:

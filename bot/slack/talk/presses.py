@@ -25,7 +25,10 @@ from bot.slack.memory.cards import (
     scope_fields,
     severity_field,
 )
+from bot.slack.talk.offer_blocks import edit_button
 from bot.slack.talk.replies import converse, undone_message
+from bot.slack.upkeep import trials
+from bot.slack.upkeep.audit import in_background
 from bot.talk import conversation, offers
 from bot.talk.intents import Intent, Pick
 
@@ -52,6 +55,17 @@ async def press(ctx: Interaction) -> None:
 async def carry_out(ctx: Interaction) -> None:
     offer_id, pick = _pressed(ctx)
     await converse(ctx, partial(conversation.press, offer_id=offer_id, pick=pick))
+
+
+@routes.on("offer_try")
+async def press_try(ctx: Interaction) -> None:
+    await in_background(ctx, "run_offer_try", "audits")
+
+
+@routes.on("run_offer_try")
+async def try_offer(ctx: Interaction) -> None:
+    offer = await offers.get(ctx.caller, int(ctx.request.part(0)))
+    await trials.show(ctx, offer.intent.draft(), edit_button(offer))
 
 
 @routes.on("talk_undo")

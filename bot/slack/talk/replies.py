@@ -11,7 +11,6 @@ from bot.memory import memories
 from bot.memory.actors import id_of, name_of
 from bot.memory.words import gone_words, type_words
 from bot.review import feedback, outlets
-from bot.review.coverage import rule_coverage
 from bot.review.mutes import is_serious
 from bot.review.report import Review
 from bot.review.verdicts import STILL_RAISED
@@ -23,6 +22,7 @@ from bot.slack.memory.cards import card, card_key
 from bot.slack.review import details, requests
 from bot.slack.talk import offer_blocks, questions
 from bot.slack.talk.threads import SlackThread, repaint_finding
+from bot.slack.upkeep import misses
 from bot.talk import conversation, wording
 from bot.talk.intents import VERDICTS
 from bot.talk.outcomes import (
@@ -42,7 +42,7 @@ from bot.talk.threads import Said, Venue
 
 routes = Routes()
 
-_DONE = {"rule": "Remembered as", "change": "Changed", "keep": "Confirmed", "disable": "Disabled"}
+_DONE = {"rule": "Remembered as", "keep": "Confirmed", "disable": "Disabled", "enable": "Enabled"}
 
 
 async def converse(
@@ -100,8 +100,8 @@ async def _draw(ctx: Interaction, outcome: Outcome) -> None:
                 await details.why(ctx, recall_of)
             if offered:
                 await _offer(ctx, offered)
-        case Missed(review, memory):
-            await ctx.answer(Message(rule_coverage(review, (await ctx.caller.memories())[memory]).detail))
+        case Missed(why):
+            await ctx.answer(await misses.answer(ctx, why.review.id, why.rule.id))
         case ReviewAgain(review):
             await _review_again(ctx, review)
             if is_press:
@@ -163,7 +163,7 @@ async def _receipt(ctx: Interaction, settled: Settled) -> None:
     if done.action in VERDICTS:
         message = _verdict_message(done.person, await repaint_finding(ctx, target, settled.mutes_before))
     elif memory:
-        message = card(memory, verb=_DONE[done.action])
+        message = card(memory, verb=_DONE.get(done.action, "Changed"))
     elif target:
         message = await _gone(ctx, target)
     else:
