@@ -88,7 +88,9 @@ def show_answer(terminal: Terminal, found: Answer, include_private: bool = False
     listed = [memory_json(memory) for memory in found.memories]
     record = {"memories": listed, "total": len(listed), "degraded": found.degraded, "message": heading}
     terminal.emit(record | {"filters": found.filters.options()})
-    terminal.say(heading if found.memories or found.degraded else f"{heading} {_TEACH}")
+    terminal.say(
+        heading if found.memories or found.degraded or found.pulls is not None else f"{heading} {_TEACH}"
+    )
     shown = found.in_order()[: _TOP if found.filters.order else LONGEST_LIST]
     if found.overview:
         _show_overview(terminal, found, found.overview)

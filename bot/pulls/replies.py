@@ -1,5 +1,7 @@
 """What came of a comment, in Markdown. With no buttons, an offer says what to reply."""
 
+from dataclasses import replace
+
 from bot.caller import Caller
 from bot.forges.markdown import code_block
 from bot.memory.actors import id_of
@@ -23,7 +25,7 @@ from bot.talk.outcomes import (
     Settled,
     Undone,
 )
-from bot.talk.questions.answers import Answer
+from bot.talk.questions.answers import Answer, answer_heading
 from bot.talk.threads import Said
 from bot.talk.wording import DRAFTED, reach_words, rejection_words, rule_details
 from bot.upkeep import misses
@@ -55,6 +57,10 @@ async def reply_to(outcome: Outcome, caller: Caller, tracked: Tracked, said: Sai
             return line(text)
         case Help():
             return _HELP
+        case Answered(answer) if answer.pulls is not None:
+            # A finding that has not been posted is not for these readers.
+            pulls = [p if tracked.watch.post == "all" else replace(p, blocking=()) for p in answer.pulls]
+            return "\n\n".join(map(line, answer_heading(replace(answer, pulls=pulls)).split("\n")))
         case Answered(answer):
             return _answer(answer, readers)
         case Explained(told, offered):

@@ -240,7 +240,7 @@ class _Talk:
             return Answered(Answer(tuple(map(self._memory, intent.memories))))
         await self.working()
         # A model that has just failed is not waited for a second time.
-        caller = without_model(self._teacher) if intent.guessed else self._teacher
+        caller = without_model(self.caller) if intent.guessed else self.caller
         found = await asking.ask(caller, intent.text, self.venue.repo and self.situation.repo)
         if self.venue.readers:
             visible = self.situation.memories
@@ -287,7 +287,7 @@ class _Talk:
         if review is None and not self.venue.repo:
             review = await reviews.get(self.caller, intent.review or "")
         if review and intent.action == "fixed":
-            await feedback.say_fixed(self.caller, review)
+            await feedback.say_fixed(self.caller, review, self.situation.finding)
         return ReviewAgain(review)
 
     async def _undo(self, target: str) -> Undone:

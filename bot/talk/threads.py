@@ -224,9 +224,7 @@ def comment_key(comment: PostedComment) -> str:
 
 async def on_pull(services: Services, link: Link, before: PostedComment | None = None) -> list[Turn]:
     """What was said on a pull request, or only in one comment's thread before it."""
-    comments = [
-        each for thread in await services.forges[link.forge].threads(link) for each in thread.comments
-    ]
+    comments = await services.forges[link.forge].comments(link)
     if before:
         earlier = takewhile(lambda each: each.id != before.id, comments)
         comments = [c for c in earlier if (c.thread == before.thread if before.path else not c.path)]

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import pytest
 
 from bot.learn import proposals
 from bot.memory import editing
 from bot.memory.records import Scope, Viewer
 from bot.review import feedback
+from bot.talk.questions import asking
 from bot.upkeep.digest import digests
 from bot.upkeep.stats import statistics
 from bot.watch import outcomes
 from tests.harness.changes import flagging
-from tests.harness.office import inside
+from tests.harness.office import ADA, inside
 from tests.pulls.site import EVAL, LOGGED, PRINT, REPO
 from tests.talk.chat import facts
 
@@ -82,9 +85,7 @@ async def test_with_a_model_only_a_direct_reply_counts_as_naming_it(model, watch
 async def test_a_discussions_rules_are_drafted_and_each_is_saved_by_its_number(model, host, watch):
     site = await watch()
     await site.open(PRINT)
-    said = host.comment(
-        REPO, 7, "Let's always use the logger in app/.", author="ada", path="app/users.py", line=1
-    )
+    said = host.comment(REPO, 7, "Let's always use the logger in app/.", author="ada")
     rules = [("Use the logger.", "use the logger"), ("Never print.", "always use")]
     model.on("intent", {"intent": "discussion"})
     model.on("settled", {"settled": [{"text": text, "quote": quote} for text, quote in rules]})
@@ -110,6 +111,7 @@ async def test_a_missed_rule_is_explained_and_can_be_checked_and_widened_from_th
     model.reply = flagging("tmp", memory_ids=["M1"])
     assert "app/a.py:1" in await site.say("@precedent check M1")
     assert "It would apply to" in await site.say("@precedent widen M1")
+    model.on("intent", {"to": "you", "intent": "confirm"})
     assert "M1 is widened" in await site.say("yes")
     assert (await site.office.memories())["M1"].scope == Scope(REPO, ("lib/", "app/**"))
 
@@ -125,6 +127,18 @@ async def test_a_mention_that_was_corrected_by_an_edit_is_heard_once(host, watch
     assert sum("Shall I change M1" in comment.body for comment in site.ours()) == 1
     await site.say("yes")
     assert [memory.text for memory in (await site.office.memories()).values()] == ["money is cents"]
+
+
+async def test_it_says_which_pull_requests_are_blocked_and_by_what(model, watch):
+    site = await watch("all", status="high")
+    await site.open(EVAL)
+    await site.open(PRINT, 8)
+    model.on("intent", {"intent": "question"})
+    model.on("wants", {"wants": "blocked"})
+    answer = await site.say("@precedent which of our PRs are blocked?", number=8)
+    assert "1 of 2 open pull requests" in answer and "F1 (high security, app/sums.py:2)" in answer
+    elsewhere = site.office.caller(replace(ADA, viewer=Viewer(repos=("acme/web",))))
+    assert (await asking.ask(elsewhere, "which of our PRs are blocked?")).pulls == []
 
 
 async def test_it_never_answers_another_install_of_itself(watch):

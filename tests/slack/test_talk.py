@@ -181,7 +181,7 @@ async def test_thumbs_decide_and_alone_never_mute(slack, bot):
         # The bot knows a message as its own only once Slack has answered the post.
         await reply_to(slack, slack.mention("help"), "I review code")
         await slack.react(finding, "-1::skin-tone-3")
-        await slack.message("Rejected by ada", thread=finding)
+        await slack.message("Dismissed on this change by ada", thread=finding)
     assert not slack.messages("Mute minor")
     for finding in findings:
         await slack.click(await slack.message("on this change", thread=finding), "Too obvious")

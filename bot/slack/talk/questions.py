@@ -8,10 +8,10 @@ from bot.memory.records import Memory
 from bot.memory.words import count
 from bot.slack.blocks import Block, Message, Page, actions, button, context, plain, section, select
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.markup import clip, escape
+from bot.slack.markup import clip, escape, link
 from bot.slack.memory.blocks import entry
 from bot.talk.questions import asking
-from bot.talk.questions.answers import Answer, Overview, Part, answer_heading, authors_line
+from bot.talk.questions.answers import Answer, Overview, Part, answer_heading, authors_line, blocked_lines
 
 routes = Routes()
 
@@ -38,6 +38,12 @@ def answer_entry(found: Answer, memory: Memory, limit: int = 600) -> list[Block]
 
 def show(found: Answer, page: int = 0) -> Message:
     heading = answer_heading(found)
+    if found.pulls is not None:
+        lines = [
+            f"{link(pull.link.url, pull.link.label)}: {escape(why)}" if pull else why
+            for pull, why in blocked_lines(found.pulls)
+        ]
+        return Message(heading, [*map(section, lines)])
     blocks = [section(escape(heading))]
     if not found.memories:
         blocks += [] if found.degraded else actions(button("Teach", "teach"))

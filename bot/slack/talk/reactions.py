@@ -9,7 +9,7 @@ from bot.slack.blocks import Message, actions, button, section
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.markup import escape
 from bot.slack.talk.replies import undo_button
-from bot.slack.talk.threads import repaint_finding
+from bot.slack.talk.threads import announce_mutes
 from bot.talk import conversation, threads
 
 routes = Routes()
@@ -41,7 +41,7 @@ async def react(ctx: Interaction) -> None:
         if verdict.verdict == "reject":
             decided = await feedback.view(ctx.services, finding_id, ctx.actor.viewer)
             await ctx.post(_reasons(ctx, decided), f"{mark}:reasons")
-    await repaint_finding(ctx, finding_id, view.mutes)
+    await announce_mutes(ctx, finding_id, view.mutes)
 
 
 def _reasons(ctx: Interaction, view: feedback.FindingView) -> Message:
@@ -61,6 +61,6 @@ async def give_reason(ctx: Interaction) -> None:
     reason = next(known for known in REASON_WORDS if known == ctx.request.part(1))
     before = await conversation.mutes_of(ctx.caller, finding_id)
     await feedback.decide(ctx.caller, finding_id, Verdict("reject", reason), whole_group=True)
-    view = await repaint_finding(ctx, finding_id, before)
+    view = await announce_mutes(ctx, finding_id, before)
     words = f"{finding_id} rejected by {name_of(ctx.actor.signature)} ({REASON_WORDS[reason]})."
     await ctx.replace(Message(words, [section(escape(words), undo_button(view, ctx.actor.id))]))

@@ -21,7 +21,7 @@ from bot.slack.memory.blocks import showing
 from bot.slack.memory.cards import card, card_key
 from bot.slack.review import details, requests
 from bot.slack.talk import offer_blocks, questions
-from bot.slack.talk.threads import SlackThread, repaint_finding
+from bot.slack.talk.threads import SlackThread, announce_mutes
 from bot.slack.upkeep import misses
 from bot.talk import conversation, wording
 from bot.talk.intents import VERDICTS
@@ -161,7 +161,7 @@ async def _receipt(ctx: Interaction, settled: Settled) -> None:
         raise Refused("That offer has been settled. Say it again if you still want it.")
     memory = (await ctx.caller.memories()).get(target)
     if done.action in VERDICTS:
-        message = _verdict_message(done.person, await repaint_finding(ctx, target, settled.mutes_before))
+        message = _verdict_message(done.person, await announce_mutes(ctx, target, settled.mutes_before))
     elif memory:
         message = card(memory, verb=_DONE.get(done.action, "Changed"))
     elif target:
@@ -212,7 +212,7 @@ def _verdict_message(person: str, view: feedback.FindingView) -> Message:
 
 async def undone_message(ctx: Interaction, undone: Undone) -> Message:
     if undone.target.startswith("F"):
-        await repaint_finding(ctx, undone.target, undone.mutes_before)
+        await announce_mutes(ctx, undone.target, undone.mutes_before)
         return Message(f"{name_of(ctx.actor.signature)} took back their verdict on {undone.target}.")
     memory = (await ctx.caller.memories()).get(undone.target)
     return card(memory, verb="Restored") if memory else await _gone(ctx, undone.target)

@@ -1,4 +1,4 @@
-"""A Slack thread as the place of a conversation, and keeping its findings' messages in step."""
+"""A Slack thread as the place of a conversation, and announcing the mutes that a verdict makes."""
 
 import asyncio
 from collections.abc import Mapping
@@ -15,7 +15,6 @@ from bot.slack.connection.gateway import SlackDown, SlackRefused
 from bot.slack.connection.interaction import Interaction
 from bot.slack.connection.payloads import said_in
 from bot.slack.memory.cards import card, card_key
-from bot.slack.review.thread import Threads
 from bot.talk import threads
 from bot.talk.threads import Said, Turn, Venue
 
@@ -122,16 +121,11 @@ class SlackThread(Venue):
         raise Refused("This thread is too long for me to read. Say `remember:` and the rule.")
 
 
-async def repaint_finding(
+async def announce_mutes(
     ctx: Interaction, finding_id: str, mutes_before: Mapping[str, Memory]
 ) -> feedback.FindingView:
-    """After a verdict that was not given on the finding's own message. A mute is never made unannounced."""
+    """A mute is never made or lifted unannounced. Returns the finding as it now stands."""
     view, posts = await feedback.view(ctx.services, finding_id, ctx.actor.viewer), ctx.workspace.posts
-    place, threads = view.review.request, Threads(ctx.workspace)
-    key = f"finding:{place.channel}:{place.thread}:{view.finding.lead}"
-    if ts := await posts.timestamp(key):
-        async with posts.turn(f"{place.channel}:{ts}"):
-            await posts.update(key, await threads.finding(finding_id, await threads.audience(view.review)))
     for memory_id in mutes_before.keys() - view.mutes.keys():
         await posts.update(card_key(memory_id), Message(gone_words(memory_id)))
     for memory_id, mute in view.mutes.items():

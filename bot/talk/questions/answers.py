@@ -9,7 +9,8 @@ from bot.memory.filters import OTHER, TEAM, Filters, area_of
 from bot.memory.markdown_export import group_name, in_groups
 from bot.memory.records import Memory
 from bot.memory.usage import Tallies, UseCounts
-from bot.memory.words import count
+from bot.memory.words import count, first_few
+from bot.watch.status import PullStatus
 
 # A list that is too long to read, summed up by repository and area.
 
@@ -71,6 +72,8 @@ class Answer:
     overview: Overview | None = None
     used: Tallies = field(default_factory=dict)
     wants_reason: bool = False
+    pulls: Sequence[PullStatus] | None = None
+    """For a question about what is blocked: the open pull requests that it is about."""
 
     @property
     def narrowed(self) -> str | None:
@@ -103,7 +106,29 @@ class Answer:
         return words.get("cited" if self.overview else self.filters.order or "")
 
 
+def blocked_lines(pulls: Sequence[PullStatus]) -> list[tuple[PullStatus | None, str]]:
+    """A count, then each pull request whose status does not pass, with why."""
+    blocked = [pull for pull in pulls if pull.state in ("failure", "error")]
+    counted = f"{len(blocked) or 'None'} of {count(len(pulls), 'open pull request')} that I watch"
+    lines: list[tuple[PullStatus | None, str]] = [
+        (
+            None,
+            f"{counted} {'are' if blocked[1:] else 'is'} blocked."
+            if pulls
+            else "I watch no such open pull request.",
+        )
+    ]
+    for pull in blocked[:LONGEST_LIST]:
+        causes = first_few([f"{f.id} ({f.severity} {f.kind}, {f.where})" for f in pull.blocking])
+        lines.append((pull, f"{pull.words}. {causes}".strip()))
+    return lines
+
+
 def answer_heading(answer: Answer) -> str:
+    if answer.pulls is not None:
+        return "\n".join(
+            f"{pull.link.label}: {why}" if pull else why for pull, why in blocked_lines(answer.pulls)
+        )
     found, about = len(answer.memories), f" ({answer.narrowed})" if answer.narrowed else ""
     if answer.degraded:
         unsure = f"I cannot tell what is stored on that{about}. Try again shortly."

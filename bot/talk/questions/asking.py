@@ -12,6 +12,7 @@ from bot.talk.questions import planning
 from bot.talk.questions.answering import QuestionContext, Questions, cleaned
 from bot.talk.questions.answers import Answer
 from bot.talk.threads import known_repos
+from bot.watch import status
 
 
 async def ask(caller: Caller, question: str, repo: str | None = None) -> Answer:
@@ -21,10 +22,23 @@ async def ask(caller: Caller, question: str, repo: str | None = None) -> Answer:
     question, repo, asked = cleaned(question), clean_repo(repo), None
     if planned := await planning.plan(caller, question, repo):
         asked = planning.verified(caller, planned, question, await known_repos(caller))
+    if planned and asked and planned.wants == "blocked":
+        return await _blocked(caller, replace(asked.filters, repo=repo or asked.filters.repo))
     answer = await _questions(caller).answer(question, caller.viewer, repo, await _context(caller), asked)
     # Search that was never meant to run is not down.
     is_by_words = answer.degraded and caller.services.words_alone
     return replace(answer, degraded=False, words_alone=True) if is_by_words else answer
+
+
+async def _blocked(caller: Caller, filters: Filters) -> Answer:
+    caller.actor.require_repo(filters.repo)
+    number = (filters.reference or "").lstrip("#!")
+    pulls = [
+        pull
+        for pull in await status.of_open_pulls(caller)
+        if filters.repo in (None, pull.link.repo) and number in ("", pull.link.ref)
+    ]
+    return Answer((), pulls=pulls)
 
 
 async def browse(caller: Caller, filters: Filters, *, summed_up: bool = False) -> Answer:
