@@ -1,16 +1,12 @@
 """What one press or one word does to a memory: keep, pin, disable, share, merge or forget it."""
 
-from datetime import datetime
 from functools import partial
 
 from sqlmodel import Session
 
 from bot.caller import Caller
-from bot.learn.imports import undoing
 from bot.learn.imports.following import pass_over
-from bot.learn.mining.erasing import erase_memory
 from bot.memory import editing, forgetting, memories, merging, teaching
-from bot.memory.actors import Actor
 from bot.memory.records import Memory
 
 MARKS: dict[str, memories.Change] = {
@@ -22,15 +18,7 @@ MARKS: dict[str, memories.Change] = {
     "enable": partial(editing.set_disabled, disabled=False),
     "share": editing.share,
 }
-
-
-def _forget(db: Session, memory_id: str, *, actor: Actor, now: datetime) -> None:
-    undoing.drop_copies(db, set(editing.visible_row(db, memory_id, actor).hashes))
-    erase_memory(db, memory_id, actor)
-    forgetting.forget(db, memory_id, actor, now)
-
-
-REMOVALS: dict[str, memories.Change] = {"forget": _forget, "withdraw": teaching.withdraw}
+REMOVALS: dict[str, memories.Change] = {"forget": forgetting.forget, "withdraw": teaching.withdraw}
 ACTIONS = MARKS | REMOVALS
 
 

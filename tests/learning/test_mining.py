@@ -6,7 +6,6 @@ from sqlmodel import select
 from bot.errors import Refused
 from bot.learn import learning, proposals
 from bot.learn.mining import mining
-from bot.learn.mining.erasing import erase_memory
 from bot.learn.proposals import Suggestion
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope, Viewer
@@ -150,7 +149,6 @@ async def test_an_erased_rule_leaves_no_trace_and_is_not_mined_again(forge, offl
     await mining.mine(caller, REPO)
     memory = await proposals.save(caller, "P1")
     await proposals.propose(caller, Suggestion(draft=Draft(f"Please: {memory.text}")))
-    await offline.ledger.write(erase_memory, memory.id, ADA)
     await tending.act(caller, "forget", memory.id)
 
     assert (await mining.mine(caller, REPO)).proposals == []

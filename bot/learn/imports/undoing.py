@@ -13,7 +13,7 @@ from bot.errors import NotAllowed, Refused
 from bot.learn.imports import following
 from bot.learn.imports.changes import Plan
 from bot.memory.actors import Actor, id_of
-from bot.memory.forgetting import Forgotten, take_back
+from bot.memory.forgetting import Forgotten, drop_copies, take_back
 from bot.memory.records import Scope
 from bot.memory.rows import wording_hash
 from bot.memory.words import count
@@ -144,15 +144,6 @@ def keep_receipt(db: Session, receipt: Receipt, saved: Collection[Row[Any]]) -> 
     state.put(db, "imports", {"last": receipt.number})
     _save(db, receipt)
     return receipt.number
-
-
-def drop_copies(db: Session, wordings: set[str]) -> None:
-    """Erases the copies of removed rules with these hashes, for they are stored again or were forgotten."""
-    for number in state.get(db, "imports-with-copies").get("numbers", []) if wordings else ():
-        if receipt := _receipt(db, number):
-            others = [row for row in receipt.removed if wordings.isdisjoint(row["hashes"])]
-            if len(others) < len(receipt.removed):
-                _save(db, receipt.model_copy(update={"removed": others}))
 
 
 def recent_imports(db: Session) -> list[Receipt]:

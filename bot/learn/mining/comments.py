@@ -10,17 +10,16 @@ from datetime import datetime
 from functools import partial
 
 from pydantic import BaseModel
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from bot.errors import Refused, Unavailable
 from bot.forges.forge import Forge
 from bot.forges.types import CommentPage, PostedComment
 from bot.learn.guidelines.rule_words import states_a_rule
-from bot.memory.forgetting import Forgotten
+from bot.memory.forgetting import REVIEW_COMMENTS, Forgotten
 from bot.memory.search.words import terms
 from bot.services import Services
 from bot.store import state
-from bot.store.tables import StateRow
 
 # Which review comments can make a point, told from their structure.
 
@@ -97,7 +96,6 @@ def prose(text: str) -> str:
 # The comments that were read from a repository, and how far the reading got.
 
 
-_PREFIX = "review-comments:"
 _KEPT = 1000
 
 
@@ -144,20 +142,15 @@ class CommentHistory(BaseModel):
 
 
 def load(db: Session, repo: str) -> CommentHistory:
-    return CommentHistory.model_validate(state.get(db, _PREFIX + repo))
+    return CommentHistory.model_validate(state.get(db, REVIEW_COMMENTS + repo))
 
 
 def change(db: Session, repo: str, how: Callable[[CommentHistory], None]) -> CommentHistory:
     history, gone = load(db, repo), Forgotten(db)
     how(history)
     history.erase(lambda remark: gone.bars_lesson(remark.text, repo, None))
-    state.put(db, _PREFIX + repo, history.model_dump(mode="json", exclude_defaults=True))
+    state.put(db, REVIEW_COMMENTS + repo, history.model_dump(mode="json", exclude_defaults=True))
     return history
-
-
-def repositories(db: Session) -> list[str]:
-    keys = db.exec(select(StateRow.key).where(col(StateRow.key).startswith(_PREFIX)))
-    return [key.removeprefix(_PREFIX) for key in keys]
 
 
 # Reading a repository's past review comments from its forge, a page at a time.

@@ -1,5 +1,7 @@
 """Accept, Reject, Not relevant and Undo."""
 
+from collections.abc import Collection
+
 from bot.errors import NotAllowed
 from bot.kinds import MUTABLE_KINDS, Reason
 from bot.memory import memories
@@ -36,12 +38,18 @@ async def _decide(ctx: Interaction, verdict: Verdict | None) -> None:
     else:
         await feedback.decide(ctx.caller, finding_id, verdict, whole_group=True)
     await repaint_finding(ctx, finding_id)
-    after = (await _clicked(ctx)).mutes
-    for memory_id in before.keys() - after.keys():
+    await announce_mutes(ctx, finding_id, before)
+
+
+async def announce_mutes(ctx: Interaction, finding_id: str, before: Collection[str]) -> feedback.FindingView:
+    """A verdict never makes or lifts a mute unannounced. Returns the finding as it now stands."""
+    view = await feedback.view(ctx.services, finding_id, ctx.actor.viewer)
+    for memory_id in {*before} - view.mutes.keys():
         await ctx.workspace.posts.update(card_key(memory_id), Message(gone_words(memory_id)))
-    for memory_id, mute in after.items():
+    for memory_id, mute in view.mutes.items():
         if not await ctx.workspace.posts.timestamp(card_key(memory_id)):
             await ctx.post(card(mute, await memories.closest(ctx.caller, mute)), card_key(memory_id))
+    return view
 
 
 @routes.on("accept")
