@@ -20,13 +20,14 @@ from pathlib import Path
 from benchmarks import rig
 from benchmarks.exchange import Exchange
 from bot.clock import Clock
-from bot.diffs.stored import load_diff
 from bot.memory import cues, editing
 from bot.memory.drafts import Draft
 from bot.memory.records import Scope
 from bot.memory.words import table
 from bot.review import records
 from bot.review.breaches import find_breaches
+from bot.review.loading import load
+from bot.review.preparing import recall
 from tests.harness.office import Office, open_office
 
 _OTHERS = 300
@@ -63,39 +64,18 @@ async def review(office: Office, diff: str, repo: str, **order: bool) -> dict:
 
 
 async def review_apart(office: Office, diff: str, repo: str) -> dict:
-    """The design to compare with: one request for defects, with no rules, and another for the rules alone."""
-    result = await review(office, diff, repo, use_memory=False)
-    stored = await office.ledger.read(records.stored_diff, int(result["id"][1:]))
-    files = load_diff(stored.content).files
-    chosen = await rules_for(office, files, repo)
-    found = await find_breaches(office.services, files, chosen, use="review", repo=repo, tokens=_CEILING)
+    """The design to compare with: one request for defects, with no rules, and another for the same rules."""
+    result, services = await review(office, diff, repo, use_memory=False), office.services
+    queued = await office.ledger.read(records.load_review, await office.queue(diff, repo=repo))
+    work = await load(services, queued)
+    await recall(work, services.recaller)
+    files, rules = [each.file for each in work.files], {m.id: m for f in work.files for m in f.recalled}
+    found = await find_breaches(services, files, [*rules.values()], use="review", repo=repo, tokens=_CEILING)
     result["findings"] += [finding.as_json() for finding in found.findings]
     result["tokens"] += found.tokens
     for file in result["files"]:
-        file["recalled"] = [rule.id for rule in chosen]
+        file["recalled"] = list(rules)
     return result
-
-
-async def rules_for(office: Office, files, repo: str) -> list:
-    """Those that a review would choose."""
-    from bot.review.preparing import recall
-    from bot.review.report import Report, Review, ReviewRequest
-    from bot.review.work import FileWork, Work
-
-    request = ReviewRequest("", "pragmatic", repo)
-    asked = Review(number=0, request=request, label="", created_at=office.clock.now(), report=Report())
-    memories = {key: m for key, m in (await office.memories()).items() if m.scope.covers_review(repo, None)}
-    work = Work(
-        asked,
-        None,
-        (),
-        [FileWork(file) for file in files],
-        memories,
-        "",
-        office.services.settings.rule_tokens,
-    )
-    await recall(work, office.services.recaller)
-    return list({m.id: m for each in work.files for m in each.recalled}.values())
 
 
 async def review_all(options: argparse.Namespace, names: list[str] | None) -> tuple[list[dict], dict]:

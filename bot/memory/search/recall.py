@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _CACHED_POOLS = 16
 _SEARCHED_FILES = 10
+_PROSE_SHARE = 40
+"""Few rules are about a title or a message, so those must not take as many places as a file does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +82,8 @@ class Recaller:
                 for n, covering in enumerate(places)
             )
             anywhere = sorted(set[int]().union(*places)) if prose else []
-            return Recall(by_file, pool.rank(anywhere, prose_query(prose), {}, most), other_repos, degraded)
+            for_prose = pool.rank(anywhere, prose_query(prose), {}, max(most // _PROSE_SHARE, 3))
+            return Recall(by_file, for_prose, other_repos, degraded)
 
         return await asyncio.to_thread(rank)
 
