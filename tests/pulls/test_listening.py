@@ -213,12 +213,12 @@ async def test_a_verdict_from_elsewhere_shows_in_the_thread_without_its_note(eit
 
 
 @pytest.mark.parametrize("host", ["github"], indirect=True)
-async def test_a_member_who_resolves_a_thread_as_invalid_dismisses_it(host, watch):
+async def test_a_member_who_resolves_a_thread_dismisses_it(host, watch):
     site = await watch()
     await site.open(PRINT | EVAL)
     evaluating, printing = site.inline()
-    host.resolve(printing, by="grace", reason="WONT_FIX")
-    host.resolve(evaluating, by="mallory", reason="INVALID")
+    host.resolve(printing, by="grace")
+    host.resolve(evaluating, by="mallory")
     await site.push({"a.py": "a = 1\n"})
     assert "1 finding" in site.summary() and "1 dismissed" in site.summary()
     assert site.replies(printing) == []
