@@ -198,7 +198,7 @@ class Forge(ABC):
     async def set_status(self, link: Link, sha: str, state: StatusState, description: str) -> bool:
         """Replaces our earlier status of that commit. False if it has no safe place, at least for now."""
 
-    # Proposing a change of our own. Until its pull request exists, any link to the repository names the readers.
+    # Proposing a change. Until its pull request exists, any link to the repository says who will read it.
 
     @abstractmethod
     async def file_at(self, repo: str, ref: str, path: str) -> bytes | None: ...

@@ -32,7 +32,10 @@ _INTRO = (
     f"This brings `{PATH}` up to date with what the team has taught Precedent. Once it is merged, the hook "
     "and coding agents in every clone apply these rules."
 )
-_ADVICE = "To change a rule, tell Precedent: edits on this branch are replaced. Close this to wait for the next change."
+_ADVICE = (
+    "To change a rule, tell Precedent, since edits on this branch are replaced. "
+    "If you close this, the next change opens another."
+)
 # The file, or who can read the repository, can change without a word to the ledger.
 _RECHECK, _RETRY = timedelta(hours=1), timedelta(minutes=5)
 _MOST_LISTED = 100

@@ -28,7 +28,7 @@ def forge(request, github, gitlab):
 
 @pytest.fixture
 def other_settings(forge):
-    return {name.lower(): value for name, value in getattr(forge, "env", {}).items()}
+    return {name.lower(): value for name, value in forge.env.items()}
 
 
 @pytest.fixture

@@ -53,6 +53,10 @@ class FakeGitHub(FakeForge):
         """If set, an `ApiDescription` that checks every exchange."""
         self._quota_resets = None
 
+    @property
+    def env(self):
+        return {"GITHUB_API_URL": self.url, "GITHUB_TOKEN": self.token}
+
     def page(self, repo, kind, ref):
         return f"{SITE}/{repo}/{kind}/{ref}"
 

@@ -32,6 +32,10 @@ class FakeGitLab(FakeForge):
         """Those that the bot's notes set off."""
         self.pipelines = []
 
+    @property
+    def env(self):
+        return {"GITLAB_URL": self.url, "GITLAB_TOKEN": self.token}
+
     def page(self, repo, kind, ref):
         return f"{self.url}/{repo}/-/{_PAGES[kind]}/{ref}"
 

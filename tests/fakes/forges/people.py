@@ -43,6 +43,11 @@ class People:
         self.repos[new].name = new
         self._moved[old] = new
 
+    def reuse_name(self, old):
+        """A new repository takes the name, which then no longer redirects."""
+        del self._moved[old]
+        self.repo(old)
+
     def set_role(self, repo, login, role):
         """admin, maintain, write, triage or read. Whoever has none is an outsider."""
         self.repo(repo).roles[self.account(login).login] = role
