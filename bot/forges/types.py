@@ -11,7 +11,6 @@ Side = Literal["new", "old"]
 PullState = Literal["open", "closed", "merged"]
 StatusState = Literal["pending", "success", "skipped", "failure", "error"]
 """`skipped` passes, for a change that is not to be reviewed."""
-ResolutionReason = Literal["addressed", "invalid", "wont_fix"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +109,7 @@ class PostedComment:
     line: int | None = None
     side: Side = "new"
     hunk: str = ""
-    """On GitLab, only in `review_comments`."""
+    """Only `review_comments` is sure to give it."""
     acted_on: bool | None = None
     """Only in `review_comments`: see `ReviewThread.acted_on`."""
 
@@ -129,15 +128,12 @@ class ReviewThread:
     """Oldest first, and never empty."""
     resolved: bool
     resolved_by: Account | None
-    reason: ResolutionReason | None
-    """Only GitHub has one, and it is often not set."""
     outdated: bool
     """Its lines have changed since."""
 
     @property
     def acted_on(self) -> bool:
-        """Its lines changed or it was resolved, unless as invalid or won't-fix."""
-        return self.reason == "addressed" if self.reason else self.outdated or self.resolved
+        return self.outdated or self.resolved
 
 
 @dataclass(frozen=True, slots=True)

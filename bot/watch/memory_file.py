@@ -134,17 +134,33 @@ def _changes(db: Session, old: Sequence[Memory], new: Sequence[Memory], repo: Ho
     """Who taught, changed or removed what. A removed rule's words are not repeated."""
     history = db.exec(select(HistoryRow).order_by(col(HistoryRow.id))).all()
     last = {f"M{entry.memory_id}": entry for entry in history}
-    births = {*db.exec(select(MemoryRow.id, MemoryRow.created_at)), *((e.memory_id, e.at) for e in history)}
-    ours = {memory.id: memory for memory in old if (memory.number, memory.created_at) in births}
-    _refuse_to_drop(db, [memory for memory in old if memory.id not in ours])
+    forgotten = Forgotten(db)
+
+    def is_from_here(memory: Memory) -> bool:
+        if (row := db.get(MemoryRow, memory.number)) and row.forgotten_by:
+            # A tombstone keeps its own date, and hashes of the words unless the rule was only undone.
+            return (
+                forgotten.bars_import(memory.text, None)
+                if row.hashes
+                else memory.created_at <= row.created_at
+            )
+        return bool(row and row.created_at == memory.created_at)
+
+    ours = {memory.id: memory for memory in old if is_from_here(memory)}
+    known = set(map(wording, db.exec(select(MemoryRow.text))))
+    # Rules that were written by hand, or exported from another ledger, are somebody's work.
+    for text in (memory.text for memory in old if memory.id not in ours):
+        if wording(text) not in known and not forgotten.bars_import(text, None):
+            raise Refused(
+                f"It has rules that Precedent does not. Run `precedent memory import {PATH}` first."
+            )
     changes = [*_additions(ours, new, last, repo)]
     for key in sorted(ours.keys() - {memory.id for memory in new}, key=lambda key: ours[key].number):
         row = db.get_one(MemoryRow, ours[key].number)
         if row.forgotten_by or row.disabled:
             verb = "forgotten" if row.forgotten_by else "turned off"
-            changes.append(
-                f"**{key}** was {verb} by {escape(_named(row.forgotten_by or last[key].person, repo))}."
-            )
+            person = row.forgotten_by or (last[key].person if key in last else row.author)
+            changes.append(f"**{key}** was {verb} by {escape(_named(person, repo))}.")
         else:
             changes.append(f"**{key}** no longer applies here, or may not be quoted here.")
     if len(old) > len(ours):
@@ -160,16 +176,7 @@ def _additions(
         if not (was := old.get(memory.id)):
             yield f"**{memory.id}**, taught by {escape(memory.said_by or memory.author)}: {text}"
         elif replace(was, cues=memory.cues, author=memory.author) != memory:
-            entry = last[memory.id]
-            yield f"**{memory.id}**, changed by {escape(_named(entry.person, repo))}: {text}"
+            person = last[memory.id].person if memory.id in last else memory.author
+            yield f"**{memory.id}**, changed by {escape(_named(person, repo))}: {text}"
         elif was.cues != memory.cues and repo.private:
             yield f"**{memory.id}** has new search words."
-
-
-def _refuse_to_drop(db: Session, foreign: Sequence[Memory]) -> None:
-    """Rules that were written by hand, or exported from another ledger, are somebody's work."""
-    known, forgotten = set(map(wording, db.exec(select(MemoryRow.text)))), Forgotten(db)
-    if any(wording(m.text) not in known and not forgotten.bars_import(m.text, None) for m in foreign):
-        raise Refused(
-            f"It has rules that Precedent does not. Run `precedent memory import {PATH}` on it first."
-        )

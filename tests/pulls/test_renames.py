@@ -49,7 +49,7 @@ async def test_a_renamed_repository_keeps_its_memories_watch_and_threads(either_
 
     assert await watching.watched(site.services) == [NEW]
     assert (await site.office.memories())[rule.id].scope.repo == NEW
-    assert (await site.reviews())[-1].report.recalled == (rule.id,)
+    assert (await site.reviews())[-1].report.recalled == [rule.id]
     assert [comment.path for comment in findings(host)] == [*PRINT, *EVAL]
     assert [c for c in ours(host) if not c.path] == summaries
 
@@ -111,7 +111,7 @@ async def test_a_moved_watch_keeps_its_findings_and_their_threads(host, watch, s
 @pytest.mark.parametrize("host", ["github"], indirect=True)
 async def test_a_watch_that_leaves_a_private_channel_takes_none_of_its_rules_along(host, watch):
     site = await watch("all", channel="G1", private=True)
-    check = Check(pattern="transfer($$$)")
+    check = Check("python", "transfer($$$)")
     await site.office.teach("Never move Zanzibar's funds.", language="python", check=check, by=inside("G1"))
     await site.open({"app/bank.py": "transfer(1)\n"})
     assert "Zanzibar" in repr(await site.reviews())

@@ -113,5 +113,5 @@ class GiteaPosting(GiteaPulls):
         posted = (on_diff(link, entry, review) for entry in await self._entries_of(link, review))
         at = {(each.path, each.side, each.line): each for each in posted}
         return PostedReview(
-            summary(link, review).url, tuple(c and at.get((c.path, c.side, c.line)) for c in placed)
+            summary(link, review).url, tuple(at.get((c.path, c.side, c.line)) if c else None for c in placed)
         )

@@ -59,7 +59,6 @@ class GiteaPulls(GiteaChanges):
                 comments=tuple(thread.comments),
                 resolved=bool(thread.resolved_by),
                 resolved_by=thread.resolved_by,
-                reason=None,
                 outdated=bool(lines and thread.sha != head and not thread.line_in(lines)),
             )
             for thread in threads

@@ -1,39 +1,21 @@
 """GitHub's GraphQL API, whose failures arrive with status 200."""
 
-import re
-
 from bot.errors import Refused, Unavailable
 from bot.forges.api import Api, Json, objects, text_at
 from bot.forges.limits import RateLimited
 from bot.forges.transport import ApiCall
 
-_REASON = re.compile(r"resolutionReason(?:: \w+)?")
-
 
 class QueryRefused(Refused):
-    def __init__(self, message: str, errors: list[Json]) -> None:
-        super().__init__(message)
-        self.errors = errors
+    pass
 
 
 class GraphQL:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._has_reasons = True
 
     async def query(self, repo: str, query: str, variables: Json, *, partial: bool = False) -> Json:
         """With `partial`, what is not found is null and no failure."""
-        if self._has_reasons:
-            try:
-                return await self._send(repo, query, variables, partial)
-            except QueryRefused as refusal:
-                # An older Enterprise Server does not know why a thread was resolved.
-                if not any(_REASON.search(text_at(error, "message")) for error in refusal.errors):
-                    raise
-                self._has_reasons = False
-        return await self._send(repo, _REASON.sub("", query), variables, partial)
-
-    async def _send(self, repo: str, query: str, variables: Json, partial: bool) -> Json:
         url = f"{self._api.service.url.removesuffix('/v3')}/graphql"
         payload, writes = {"query": query, "variables": variables}, int(query.startswith("mutation"))
         reply = await self._api.send(
@@ -53,7 +35,7 @@ class GraphQL:
         if kinds & {"FORBIDDEN", "NOT_FOUND", "INSUFFICIENT_SCOPES"} or (errors and "data" not in answer):
             setting = self._api.service.token_setting
             raise QueryRefused(
-                f"GitHub would not show the threads of {repo}. Check that {setting} can read them.", errors
+                f"GitHub would not show the threads of {repo}. Check that {setting} can read them."
             )
         if errors or not isinstance(data := answer.get("data"), dict):
             raise Unavailable(f"GitHub failed on the threads of {repo}. Try again in a minute.")

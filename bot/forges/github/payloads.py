@@ -5,15 +5,10 @@ from dataclasses import replace
 from bot.forges.api import Json, id_at, number_at, objects, text_at, time_at, value_at
 from bot.forges.links import Link
 from bot.forges.markdown import redacted
-from bot.forges.types import Account, PostedComment, PullRequest, PullState, ResolutionReason, ReviewThread
+from bot.forges.types import Account, PostedComment, PullRequest, PullState, ReviewThread
 from bot.redact import redact
 
 ON_DIFF, ON_PULL, REVIEW = "discussion_r", "issuecomment-", "pullrequestreview-"
-_REASONS: dict[str, ResolutionReason] = {
-    "ADDRESSED": "addressed",
-    "INVALID": "invalid",
-    "WONT_FIX": "wont_fix",
-}
 
 
 def account(user: object) -> Account:
@@ -101,6 +96,5 @@ def review_thread(link: Link, node: Json) -> ReviewThread | None:
         comments=tuple(comment(link, entry, ON_DIFF) for entry in entries),
         resolved=resolved,
         resolved_by=account(node["resolvedBy"]) if resolved and node.get("resolvedBy") else None,
-        reason=_REASONS.get(text_at(node, "resolutionReason")) if resolved else None,
         outdated=bool(node.get("isOutdated")),
     )

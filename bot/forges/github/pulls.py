@@ -26,7 +26,7 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
     reviewThreads(first: 50, after: $after) {
       pageInfo { hasNextPage endCursor }
       nodes {
-        id isResolved isOutdated resolutionReason resolvedBy { login databaseId }
+        id isResolved isOutdated resolvedBy { login databaseId }
         path line originalLine diffSide
         comments(first: 100) { nodes {
           fullDatabaseId state body url createdAt updatedAt diffHunk
@@ -39,7 +39,7 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
 _OUTCOMES = """
 query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { %s } }
 fragment outcomes on PullRequest { reviewThreads(first: 100) { nodes {
-  isResolved isOutdated resolutionReason comments(first: 1) { nodes { fullDatabaseId } }
+  isResolved isOutdated comments(first: 1) { nodes { fullDatabaseId } }
 } } }"""
 _RESOLVE = """mutation($id: ID!) {
   resolveReviewThread(input: { threadId: $id }) { thread { isResolved } }
@@ -80,7 +80,7 @@ class GitHubPulls(GitHubAccess):
         try:
             for node in await self._thread_nodes(link):
                 if (found := payloads.review_thread(link, node)) and found.id == thread:
-                    # Resolving it again would replace a person's name and reason with ours.
+                    # Resolving it again would replace a person's name with ours.
                     if found.resolved != resolved:
                         mutation = _RESOLVE if resolved else _UNRESOLVE
                         await self._graphql.query(link.repo, mutation, {"id": node.get("id")})
@@ -95,7 +95,8 @@ class GitHubPulls(GitHubAccess):
         comments = self._comments(repo, entries, ON_DIFF)
         # Without a token, all that is known is that a comment has lost its line.
         outdated = {id_at(e, "id") for e in entries if not e.get("line") and e.get("subject_type") != "file"}
-        links, outcomes = list(dict.fromkeys(comment.link for comment in comments)), {}
+        links = list(dict.fromkeys(comment.link for comment in comments))
+        outcomes: dict[str, bool] = {}
         for start in range(0, len(links), _PULLS_A_QUERY):
             outcomes |= await self._outcomes(repo, links[start : start + _PULLS_A_QUERY])
         judged = (

@@ -82,7 +82,6 @@ class GitLabPulls(GitLabNotes):
             resolved_by=await self._account(first["resolved_by"])
             if resolved and first.get("resolved_by")
             else None,
-            reason=None,
             # After a push, GitLab moves a note to the new diff unless its line changed.
             outdated=text_at(first, "position", "head_sha") not in ("", head),
         )

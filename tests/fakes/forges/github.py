@@ -40,8 +40,6 @@ class FakeGitHub(FakeForge):
         """How many writes in how many seconds."""
         self.permissions = {"contents": "write", "pull_requests": "write", "statuses": "write"}
         """Of the token, and of the App."""
-        self.resolution_reasons = True
-        """Off, it is an Enterprise Server whose threads lack them."""
         self.largest_page = 100
         """Of review comments. A larger one times out."""
         self.most_threads = 5000

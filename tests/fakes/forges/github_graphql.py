@@ -11,8 +11,7 @@ type Mutation {
   unresolveReviewThread(input: UnresolveReviewThreadInput!): Resolved
 }
 input UnresolveReviewThreadInput { threadId: ID! }
-input ResolveReviewThreadInput { threadId: ID!, %(reason)s }
-enum PullRequestReviewThreadResolutionReason { ADDRESSED, INVALID, WONT_FIX }
+input ResolveReviewThreadInput { threadId: ID! }
 type Resolved { thread: PullRequestReviewThread }
 interface Actor { login: String! }
 type User implements Actor { login: String!, databaseId: Int }
@@ -24,7 +23,7 @@ type Threads { nodes: [PullRequestReviewThread], pageInfo: PageInfo! }
 type Comments { nodes: [PullRequestReviewComment], pageInfo: PageInfo! }
 type PullRequestReviewThread {
   id: ID!, isResolved: Boolean!, isOutdated: Boolean!, viewerCanResolve: Boolean!, resolvedBy: User
-  path: String!, line: Int, originalLine: Int, diffSide: String!, %(reason)s
+  path: String!, line: Int, originalLine: Int, diffSide: String!
   comments(first: Int!, after: String): Comments!
 }
 type PullRequestReviewComment {
@@ -35,11 +34,10 @@ type PullRequestReviewComment {
 
 
 @functools.cache
-def _schema(has_reasons):
+def _schema():
     from graphql import build_schema
 
-    reason = "resolutionReason: PullRequestReviewThreadResolutionReason"
-    return build_schema(_SCHEMA % {"reason": reason if has_reasons else ""})
+    return build_schema(_SCHEMA)
 
 
 class _Failure(Exception):
@@ -72,7 +70,7 @@ def answer(hub, user, payload):
                 if f"PRRT_{comment.id}" == input["threadId"]:
                     if not hub.allows(user, repo, "contents:write"):
                         raise _Failure("FORBIDDEN", "Resource not accessible")
-                    hub.resolve(comment, by=by, reason=input.get("resolutionReason"))
+                    hub.resolve(comment, by=by)
                     return {"thread": _thread(repo, [comment])}
         raise _Failure("NOT_FOUND", "Could not resolve to a node")
 
@@ -83,7 +81,7 @@ def answer(hub, user, payload):
         "resolveReviewThread": resolve,
         "unresolveReviewThread": functools.partial(resolve, by=None),
     }
-    schema = _schema(hub.resolution_reasons)
+    schema = _schema()
     result = graphql_sync(schema, payload["query"], root, variable_values=payload.get("variables"))
     errors = [
         dict(zip(("type", "message"), error.original_error.args, strict=True))
@@ -126,7 +124,6 @@ def _thread(repo, comments):
         "isOutdated": first.outdated,
         "viewerCanResolve": not resolver,
         "resolvedBy": resolver and {"login": resolver.login, "databaseId": resolver.id},
-        "resolutionReason": first.reason,
         "path": first.path,
         "line": entries[0]["line"],
         "originalLine": first.line,

@@ -210,9 +210,9 @@ class People:
     def delete(self, comment):
         comment.pull.comments.remove(comment)
 
-    def resolve(self, comment, *, by="grace", reason=None):
-        """`reason` is GitHub's ADDRESSED, INVALID or WONT_FIX. With `by=None` the thread opens again."""
-        comment.first.resolved_by, comment.first.reason = by and self.account(by), reason
+    def resolve(self, comment, *, by="grace"):
+        """With `by=None` the thread opens again."""
+        comment.first.resolved_by = by and self.account(by)
 
     def comments(self, repo, number, *, by=None):
         return [comment for comment in self.pull(repo, number).comments if by in (None, comment.author.login)]

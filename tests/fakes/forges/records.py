@@ -87,7 +87,6 @@ class FakeComment:
     """The last version in which its line stood unchanged."""
     review: int | None = None
     resolved_by: FakeAccount | None = None
-    reason: str | None = None
 
     @property
     def first(self):
