@@ -165,7 +165,9 @@ class ReplyCache:
 def _repeats(db: Session, review: Review) -> Sequence[int]:
     """Recent reviews of the very same diff, for the same readers. A terminal's have no subject in common."""
     place = ReviewRow.repo == review.request.repo, ReviewRow.conversation == review.request.conversation
-    recent = select(ReviewRow.id).where(*place).order_by(col(ReviewRow.id).desc()).limit(_RECENT_REVIEWS)
+    # A later round's replies leave out the findings that were open by then.
+    firsts = select(ReviewRow.id).where(*place, col(ReviewRow.previous_id).is_(None))
+    recent = firsts.order_by(col(ReviewRow.id).desc()).limit(_RECENT_REVIEWS)
     own = aliased(DiffRow)
     same = select(DiffRow.review_id).where(own.review_id == review.number, DiffRow.content == own.content)
     return db.exec(same.where(col(DiffRow.review_id).in_(recent))).all()
