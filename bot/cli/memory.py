@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
@@ -183,6 +184,7 @@ async def prepare(
 ) -> None:
     """Other commands start it with --unasked, in the background."""
 
+    @cache  # A batch that is asked for again is no news.
     def progress(done: int, total: int) -> None:
         terminal.note(f"Writing cues: {done:,} of {count(total, 'memory', 'memories')} done.")
 
