@@ -94,6 +94,7 @@ def _of_finding(
     lines = [
         finding.message + (f" ({', '.join(remarks)})" if remarks else ""),
         removed and f"On removed line{f' {finding.line}' if finding.line else ''}: {finding.quote}",
+        finding.part and f"In {finding.where}: {finding.quote}",
         finding.suggestion and f"Fix: {finding.suggestion}",
         *(citation(memory, finding.message) for memory in cited),
     ]
