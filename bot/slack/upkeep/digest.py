@@ -108,7 +108,8 @@ def _item(item: PostedItem, surface: str) -> list[Block]:
     return blocks + actions(
         _merge_button(twin, memory, surface) if twin and item.relation != "contradiction" else None,
         act("Keep both" if twin else "Keep", "keep", memory, surface, twin),
-        act("Edit", "edit", memory, surface),
+        act(f"Edit {memory.id}" if twin else "Edit", "edit", memory, surface),
+        act(f"Edit {twin.id}", "edit#twin", twin, surface) if twin else None,
         act("Snooze", "snooze", memory, surface),
         forget_button(memory, surface, f"Forget {memory.id}" if twin else "Forget", twin),
         forget_button(twin, surface, f"Forget {twin.id}", memory) | {"action_id": "forget#twin"}
@@ -137,7 +138,7 @@ def _group(item: PostedItem, surface: str) -> list[Block]:
     members = [each for each in (item.details, *item.similar) if each]
     waiting = [each.memory for each in members if not _outcome(each, item.posted_at)]
     lines = (
-        f"{tag(each.memory)}: {each.memory.text} {_outcome(each, item.posted_at) or ''}" for each in members
+        f"• {tag(each.memory)}: {each.memory.text} {_outcome(each, item.posted_at) or ''}" for each in members
     )
     blocks = paragraphs("\n".join(map(str.strip, lines)) or gone_words(item.id))
     if not waiting:
@@ -149,7 +150,8 @@ def _group(item: PostedItem, surface: str) -> list[Block]:
     )
     return [
         *blocks,
-        *paragraphs(f"Why: {item.reason} The same goes for the rest. Say an id to me to open it."),
+        *paragraphs(f"Why: {item.reason} The same goes for the rest."),
+        context(f"To answer for one alone, open it with `/review memory {waiting[0].id}`."),
         *actions(*(showing(each, *waiting) for each in buttons)),
     ]
 

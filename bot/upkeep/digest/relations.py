@@ -104,7 +104,7 @@ def differences(one: Memory, other: Memory) -> list[str]:
 
     def quoted(words: Sequence[re.Match[str]]) -> str:
         text = words[0].string[words[0].start() : words[-1].end()] if words else ""
-        return f"“{text}”" if text.strip(".,;:。") else ""
+        return f"“{text}”" if (text := text.strip(".,;:。、 ")) else ""
 
     lines = []
     for change, start, stop, begin, end in matcher.get_opcodes() if matcher.ratio() >= _ALIKE else ():
