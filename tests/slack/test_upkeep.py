@@ -24,7 +24,7 @@ async def test_home_explains_itself_then_browses_and_corrects_memory(slack, bot,
     home = await slack.home(text="12 conventions")
     assert all(
         part in home.text
-        for part in ("10/100 (heuristic)", "Memory search: working", "R1 Pasted diff", "1–10 of 12")
+        for part in ("risk 10 (heuristic)", "Memory search: working", "R1 Pasted diff", "1–10 of 12")
     )
     await slack.click(home, "Next")
     await slack.choose(await slack.home(text="11–12 of 12"), "home_search", "money")
