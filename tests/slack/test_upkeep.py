@@ -99,7 +99,7 @@ async def test_everyday_phrases_do_what_they_say_and_drop_nothing(slack, forge, 
     for expected in ("a.py:1", "b.py:2", "Nothing is saved yet"):
         await slack.message(expected, thread=asked)
     for text, expected, options in (
-        ("why did you flag this?", "Citing no memory", {"thread_ts": asked}),
+        ("why did you flag this?", "This is what is stored about it", {"thread_ts": asked}),
         ("can you review it again?", "Since R2", {"thread_ts": asked}),
         (f"{url} https://example.invalid/pull/2 --voice strict", "is not a configured forge", {}),
         ("hi", "I review code", {}),

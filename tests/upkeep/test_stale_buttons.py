@@ -117,3 +117,20 @@ async def test_clear_on_home_empties_the_search_box(slack, bot, cli):
     await slack.click(home, "Clear")
     home = await slack.home(text=OTHER)
     assert not home.value_of(*home.control("home_search"))[1]
+
+
+async def test_an_old_preview_of_an_import_removes_no_rule_that_it_did_not_show(slack, bot, cli):
+    async def previewed(*rules):
+        mark = slack.mark()
+        await slack.mention(files={"AGENTS.md": "".join(f"- {rule}\n" for rule in rules).encode()})
+        return await slack.message("Nothing is saved yet", after=mark)
+
+    old = await previewed(TWINS[0])
+    await slack.click(await previewed(TWINS[0], "Always use UTC."), "Save")
+    await slack.message("2 new memories.", button="Undo")
+    await slack.click(old, "Save")
+    await slack.message("Memory has changed since that preview")
+    assert "Always use UTC." in old.text
+    assert len(await stored(cli)) == 2
+    await slack.click(old, "Save")
+    await slack.until(lambda: "Undo" in old.buttons)
