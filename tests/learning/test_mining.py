@@ -12,7 +12,7 @@ from bot.memory.records import Scope, Viewer
 from bot.store.tables import ProposalRow, StateRow
 from bot.upkeep import tending
 from tests.fakes.forges import FakeGitLab
-from tests.harness.office import ADA, REPO
+from tests.harness.office import REPO
 from tests.repos.scratch import TOKEN
 
 pytestmark = pytest.mark.slow

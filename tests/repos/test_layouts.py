@@ -1,11 +1,13 @@
 """Merges, sparse checkouts and `.gitattributes`, in real repositories."""
 
 import subprocess
+import sys
 
 import pytest
 
 from bot.errors import Refused
 from bot.repos.attributes import generated_before, generated_in
+from tests.outside import ROOT
 from tests.repos.scratch import Scratch, plain_env
 
 FILLER = "".join(f"step_{number}()\n" for number in range(20))
@@ -100,3 +102,17 @@ def test_a_clone_with_no_remote_is_given_advice_that_works(tmp_path):
         repo.clone().default_tree()
     repo.git("config", "init.defaultBranch", "develop")
     assert repo.clone().default_tree().sha == repo.git("rev-parse", "develop")
+
+
+def test_a_pre_merge_commit_hook_sees_the_merge_before_git_records_it(tmp_path):
+    repo = Scratch(tmp_path, {"a.py": "a\n"})
+    repo.git("branch", "feature")
+    repo.commit({"theirs.py": "eval(a)\n"})
+    repo.git("checkout", "-q", "feature")
+    repo.commit({"ours.py": "b\n"})
+    hook = tmp_path / ".git/hooks/pre-merge-commit"
+    probe = "from bot.repos.clone import Clone; print(len(Clone.open().staged().read().files))"
+    hook.write_text(f"#!/bin/sh\n{sys.executable} -c '{probe}' > .git/seen\n")
+    hook.chmod(0o755)
+    repo.git("merge", "--no-edit", "main", PYTHONPATH=str(ROOT))
+    assert (tmp_path / ".git/seen").read_text() == "0\n"
