@@ -67,7 +67,8 @@ def rank(
 ) -> list[Scored]:
     """All of them, best first. With no cosine, only a clear match of words reaches `threshold`."""
     wanted = set(terms(topic))
-    shared = {memory.id: wanted & term_counts(content(memory)).keys() for memory in memories}
+    said = {memory.id: wanted & term_counts(content(memory)).keys() for memory in memories}
+    shared = {m.id: said[m.id] | (wanted & term_counts(" ".join(m.cues)).keys()) for m in memories}
     holders = Counter(term for held in shared.values() for term in held)
     rarity = {term: math.log((len(memories) + 1) / (holders[term] + 0.5)) for term in wanted}
     whole = sum(rarity.values()) or 1
@@ -79,7 +80,8 @@ def rank(
 
     def score(memory: Memory) -> float:
         held = shared[memory.id]
-        cover = sum(rarity[term] for term in held) / whole
+        # A word that only its cues have counts half.
+        cover = sum(rarity[term] * (1 if term in said[memory.id] else 0.5) for term in held) / whole
         if cosines and memory.id in cosines:
             length = min(max(len(term_counts(memory.text)), _SHORT), _LONG)
             return cosines[memory.id] + _SHARED_WORDS * cover - _LENGTH * math.log(length / _SHORT) - doubt
