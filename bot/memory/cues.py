@@ -6,12 +6,14 @@ They are no part of what people said, so writing them changes neither a memory's
 import asyncio
 import json
 import logging
+import posixpath
 import re
 import uuid
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
+from itertools import accumulate
 
 from pydantic import BaseModel
 from sqlmodel import Session, col, func, select
@@ -55,6 +57,7 @@ _OUTPUT_FOR_EACH = 160
 _OUTPUT_FOR_THINKING = 600
 _SHOWN_CHARACTERS = 1500
 _MOST_FOLDERS = 40
+_DEEPEST_FOLDER = 3
 _RECENT_REVIEWS = 10
 _MOST_FROM_CODE = 12
 
@@ -91,13 +94,12 @@ class _Turn(BaseModel):
     """Spent on that day without being asked."""
 
 
-def layout_of(paths: Collection[str]) -> dict[str, list[str]]:
+def _layout(paths: Collection[str]) -> dict[str, list[str]]:
     """A repository's main languages and its largest folders, those near the top first."""
     languages = Counter(name for path in paths if (name := language_of(path)) and is_source(name))
-    folders = Counter(
-        "/".join(parts[:depth]) for path in paths for parts in [path.split("/")[:-1]] for depth in (1, 2, 3)
-        if len(parts) >= depth
-    )  # fmt: skip
+    folders = Counter[str]()
+    for path in paths:
+        folders.update(accumulate(path.split("/")[:-1][:_DEEPEST_FOLDER], posixpath.join))
     largest = sorted(folders, key=lambda folder: (-folders[folder] / 4 ** folder.count("/"), folder))
     return {
         "languages": [name for name, _ in languages.most_common(6)],
@@ -105,9 +107,9 @@ def layout_of(paths: Collection[str]) -> dict[str, list[str]]:
     }
 
 
-def question(memories: Sequence[Memory], paths: Collection[str]) -> str:
+def _question(memories: Sequence[Memory], paths: Collection[str]) -> str:
     """The request about memories of one repository, whose files are at `paths`."""
-    repository = {"name": memories[0].scope.repo, **layout_of(paths)}
+    repository = {"name": memories[0].scope.repo, **_layout(paths)}
     known = {name: value for name, value in repository.items() if value}
     asked = {"repository": known} if known else {}
     return json.dumps(asked | {"rules": [_shown(memory) for memory in memories]}, ensure_ascii=False)
@@ -124,7 +126,7 @@ async def ask_for_cues(model: Model, memories: Sequence[Memory], paths: Collecti
     """One request: the cues of those that it answered for, and the tokens that it took."""
     reply = await model.ask(
         system=SYSTEM,
-        user=await asyncio.to_thread(question, memories, paths),
+        user=await asyncio.to_thread(_question, memories, paths),
         schema=SCHEMA,
         reply_type=_Reply,
         max_output=min(_OUTPUT_FOR_THINKING + _OUTPUT_FOR_EACH * len(memories), await model.output_limit()),

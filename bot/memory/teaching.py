@@ -8,8 +8,9 @@ from sqlmodel import Session, col, select
 from bot.errors import NotAllowed, Refused
 from bot.memory import editing
 from bot.memory.actors import Actor, id_of, name_of
+from bot.memory.exclusions import rescoped
 from bot.memory.forgetting import take_back
-from bot.memory.records import Memory
+from bot.memory.records import RULES, Memory
 from bot.memory.rows import to_memory
 from bot.store.tables import HistoryRow, MemoryRow
 
@@ -34,9 +35,11 @@ def settle(db: Session, new_id: str, stored_id: str, choice: Choice, actor: Acto
     _require_own(db, row, actor)
     if choice == "confirm":
         result = editing.keep(db, stored_id, actor, now)
-    elif can_replace(new, to_memory(editing.visible_row(db, stored_id, actor))):
+    elif can_replace(new, stored := to_memory(editing.visible_row(db, stored_id, actor))):
         # Only the words: the new one's scope is often just the channel's default.
         result = editing.edit(db, stored_id, new.text, actor, now, rationale=new.rationale)
+        if new.type in RULES and (scope := rescoped(stored.scope, new.text, stored.text)) != stored.scope:
+            result = editing.rescope(db, stored_id, scope, actor, now)
         if new.check:
             result = editing.set_check(db, stored_id, new.check, actor, now)
         if new.severity:

@@ -55,8 +55,6 @@ class Work:
     rule_tokens: int = 6000
     excused: Mapping[str, Finding] = field(default_factory=dict)
     """For each exception, the finding that it was said of."""
-    fresh: bool = False
-    """Whether the model answered a request in this run."""
     recall: Recall = field(default_factory=Recall)
     diff_alone: str | None = None
     """Why the repository could not be read."""

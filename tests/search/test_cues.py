@@ -14,7 +14,7 @@ from bot.memory.drafts import Draft
 from bot.memory.hindsight.documents import Candidates
 from bot.memory.records import Scope
 from bot.review import agents, reviews
-from tests.harness.changes import added, prompt_of
+from tests.harness.changes import RULES, added, prompt_of
 from tests.harness.office import REPO, inside
 from tests.harness.processes import files_holding
 from tests.search.team import eventually
@@ -170,6 +170,14 @@ async def test_an_agent_gets_first_the_rules_whose_cues_fit_its_path(model, offi
     await office.teach("Buttons say what they do.", cues=("button", "label"))
     found = await agents.conventions(office.caller(), "db/migrations/0042_add.py", REPO)
     assert [memory.id for memory in found] == ["M1", "M2"]
+
+
+async def test_a_question_finds_a_rule_by_its_cues_and_is_answered_in_the_rules_words(office, cli):
+    await office.teach(PLAIN, cues=("smtplib", "sendmail", "blocking"))
+    await store(office, RULES)
+    await office.index()
+    answer = (await cli("ask", "what do we say about smtplib?")).out
+    assert (PLAIN in answer, "sendmail" in answer) == (True, False)
 
 
 async def test_prepare_reports_progress_and_what_the_model_passed_over(model, cli):

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import lru_cache
 from itertools import chain, pairwise
 
@@ -81,11 +82,7 @@ class Pool:
     """The guiding memories that cover one review. A place is a position in `memories`."""
 
     def __init__(self, memories: Iterable[Memory]) -> None:
-        # This order is how ties fall.
-        self.memories = sorted(
-            memories, key=lambda m: (not (m.imported and m.cues), not m.imported, m.confirmed_at, m.number),
-            reverse=True,
-        )  # fmt: skip
+        self.memories = sorted(memories, key=_precedence, reverse=True)
         self._bm25 = BM25([_searchable(memory) for memory in self.memories], _rule_terms)
         self._on_subjects = BM25([memory.text for memory in self.memories])
         self._all_subjects = self._on_subjects.scores(subjects())
@@ -122,6 +119,11 @@ class Pool:
             return fused - _ABSENCE_WEIGHT * absent + _PATH_PREFERENCE * bool(memory.scope.included)
 
         return tuple(self.memories[place] for place in heapq.nlargest(most, places, key=score))
+
+
+def _precedence(memory: Memory) -> tuple[bool, bool, datetime, int]:
+    """Among equal scores: what a person taught, then imports that still lack cues, and the latest first."""
+    return not memory.imported, not memory.cues, memory.confirmed_at, memory.number
 
 
 def rank_hunks(rule: Memory, files: Iterable[FileDiff]) -> list[tuple[float, FileDiff]]:

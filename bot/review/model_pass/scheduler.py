@@ -183,7 +183,6 @@ async def ask_model(
         except ModelError as error:
             retries.recover(batch, error)
             return BatchReply(Batch(), (), error.tokens)
-        work.fresh = True
         return BatchReply(batch, reply.value.findings, reply.tokens)
 
     try:
