@@ -36,16 +36,16 @@ def _withheld(finding: Finding) -> str:
 
 
 def finding_text(finding: Finding, review: Review, audience: Audience) -> list[str]:
-    """The problem, the fix and the rule, as paragraphs."""
+    """The problem, the rule and the fix, as paragraphs."""
     shown = audience.finding(finding, review)
     cited = [audience.visible[key] for key in shown.memory_ids[:_CITATIONS]]
     is_the_rule = any(memory.text == shown.message for memory in cited)
     problem = (
-        "This line goes against a team rule."
+        "This line goes against a team rule:"
         if is_the_rule
         else line(shown.message, 1200) or _withheld(finding)
     )
-    return [problem, *([line(shown.suggestion, 700)] if shown.suggestion else []), *map(citation, cited)]
+    return [problem, *map(citation, cited), *([line(shown.suggestion, 700)] if shown.suggestion else [])]
 
 
 def inline(group: Sequence[Finding], review: Review, audience: Audience, marker: str) -> Comment:
@@ -98,6 +98,7 @@ def summary(
         if failed
         else f"**Precedent** · {_headline(review, len(blocking))}",
         _list(rows),
+        "Push a fix, or reply to a finding to say why it does not apply." if rows else "",
         *([] if failed else _warnings(review)),
         " · ".join(f"{states[state]:,} {name}" for state, name in names.items() if states[state]),
         _folded(f"{count(len(doubtful), 'doubtful finding')}, not counted", _list(doubtful)),
@@ -111,9 +112,9 @@ def _headline(review: Review, blocking: int) -> str:
     commit = f"commit {(review.sha or '')[:7]}"
     if found:
         words = f"{count(found, 'finding')} to look at in {commit}"
-        return words + (
-            f", and **{blocking:,} {'blocks' if blocking == 1 else 'block'} the merge**" * bool(blocking)
-        )
+        verb = "blocks" if blocking == 1 else "block"
+        # Each row says so too, which is enough where all of them do.
+        return f"{words}, and **{blocking:,} {verb} the merge**" if 0 < blocking < found else words
     if review.status == "nothing_to_review":
         return f"nothing to review in {commit}"
     if is_partial or not review.model:
