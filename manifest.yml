@@ -18,7 +18,7 @@ features:
     - name: Remember this
       type: message
       callback_id: remember_message
-      description: Offer to save this message as a rule
+      description: Offer to save this message, or what its thread decided, as rules
   slash_commands:
     - command: /review
       description: Review a diff or a pull request
@@ -38,7 +38,7 @@ oauth_config:
       # Optional. With these, Slack sends the bot every message and reaction in the channels that it is in.
       # It keeps only replies in its own threads and thumbs on its findings, and drops the rest unstored.
       # To do without, delete these three lines and the last four events below.
-      - channels:history # replies without a mention, in public channels
+      - channels:history # replies without a mention, and reading a thread, in public channels
       - groups:history # the same, in private channels
       - reactions:read # thumbs up and down on a finding
 settings:

@@ -42,7 +42,7 @@ from bot.upkeep import misses
 
 _MOST_SHOWN = 5
 _UNDOABLE = ("rule", "reject", "accept", "change")
-_CAPPED = "I have replied here many times today, so I will stay quiet in this thread. Start another to go on."
+_CAPPED = "I have replied here many times today, so I will stay quiet in this thread until tomorrow."
 _NO_OFFER = (
     "I cannot tell which offer that answers, so I changed nothing. Use the offer itself, or say it again."
 )
@@ -92,11 +92,19 @@ async def remember(
     """For a message that a person has pointed at. One that began a thread stands for all of it."""
     talk = await _talk(caller, said, venue)
     await talk.working()
+    note = ""
     if has_replies and caller.services.model:
-        intent = Intent(action="discussion")
-    else:
-        intent = await reading.as_rule(caller, said.text, talk.situation)
-    return await talk.recorded(await talk.act(intent.model_copy(update={"said_by": author})))
+        try:
+            lines = await venue.discussion("")
+        except Refused as error:
+            note = f"{error} Here is that message alone. "
+        else:
+            return await talk.recorded(await talk.draft(lines))
+    intent = (await reading.as_rule(caller, said.text, talk.situation)).model_copy(update={"said_by": author})
+    outcome = await talk.act(intent)
+    return await talk.recorded(
+        replace(outcome, note=note + outcome.note) if isinstance(outcome, Offered) else outcome
+    )
 
 
 async def press(
@@ -214,8 +222,13 @@ class _Talk:
                     raise Refused(_NO_OFFER)
                 picked = "decline" if intent.action == "decline" else next(iter(intent.others), None)
                 return await self.settle(intent.offer, Pick(action=picked))
-            case "rules" | "discussion":
-                return await self._draft(intent)
+            case "rules" | "discussion" if self.caller.services.model is None:
+                raise Refused(_NO_DRAFTS)
+            case "rules":
+                speaker = intent.said_by or self.caller.actor.signature
+                return await self.draft([Turn(speaker, self.said.text, key=self.said.key)])
+            case "discussion":
+                return await self.draft(await self.venue.discussion(self.said.text), intent.text)
         return await self._offer(intent)
 
     async def recorded(self, outcome: Outcome) -> Outcome:
@@ -298,15 +311,9 @@ class _Talk:
             self._memory(target)
         return await undo(self._teacher, target)
 
-    async def _draft(self, intent: Intent) -> Outcome:
-        if self.caller.services.model is None:
-            raise Refused(_NO_DRAFTS)
+    async def draft(self, lines: Sequence[Turn], request: str = "") -> Outcome:
+        self.caller.actor.require("write")
         await self.working()
-        if intent.action == "rules":
-            lines = [Turn(intent.said_by or self.caller.actor.signature, self.said.text, key=self.said.key)]
-        else:
-            lines = await self.venue.discussion(self.said.text)
-        request = intent.text if intent.action == "discussion" else ""
 
         async def draft() -> dict[str, object]:
             drafts, is_whole = await drafting.draft_rules(
@@ -394,8 +401,8 @@ def _as_turn(outcome: Outcome) -> Turn:
             return Turn(None, about=[done.target], effect="wrote")
         case Undone():
             return Turn(None, effect="wrote")
-        case Answered(answer=answer) if not answer.overview:
-            return Turn(None, about=[memory.id for memory in answer.memories[:20]])
+        case Answered(answer=answer) if len(answer.memories) <= threads.MOST_POINTED_AT:
+            return Turn(None, about=[memory.id for memory in answer.memories])
         case Explained(explanation=told):
             return Turn(None, told.prose or "", [told.finding.id] if told.finding else [])
         case Missed(why):

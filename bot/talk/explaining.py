@@ -181,6 +181,7 @@ async def explain(
     facts: dict[str, object] = {
         "title": review.title,
         "finding": finding and f"{finding.id}, {finding.severity}, at {finding.where}: {finding.message}",
+        "its_line": finding and finding.quote,
         "suggestion": finding and finding.suggestion,
         "memories": [
             f"{m.id}: {m.text[:400]} {(m.rationale or '')[:200]}".strip() for m in supplied.values()
@@ -226,7 +227,7 @@ async def _ask(
     row = await caller.services.ledger.read(lambda db: db.get(DiffRow, review.number))
     files = (await asyncio.to_thread(load_diff, row.content)).files if row else ()
     facts["diff"] = code.diff(files, finding, code.room // 2 if code.tree else code.room)
-    is_cut, looked_up = code.is_cut, dict[str, str]()
+    is_cut, looked_up = code.is_cut or not row, dict[str, str]()
     # Most questions about a finding are settled by the lines around it.
     wanted = [f"{finding.path}:{finding.line}"] if finding and finding.path and finding.line else []
     for rounds_left in reversed(range(_ROUNDS)):

@@ -192,7 +192,9 @@ def _verified(reading: _Reading, text: str, situation: Situation, memories: list
         return intent if intent.memories or intent.action == "missed" else None
     if intent.action == "question":
         # "When did you learn these?" points at what was just shown.
-        intent.memories = reading.among(list(situation.last_mentioned))
+        intent.memories = reading.among(
+            [m for turn in situation.turns[-1:] for m in turn.about if m in memories]
+        )
     return (
         intent
         if intent.action not in ("again", "fixed") or situation.review or situation.is_on_pull
@@ -275,7 +277,7 @@ def _likely_memories(text: str, situation: Situation, findings: list[Finding]) -
     cited = [name for finding in findings[:3] for name in finding.memory_ids]
     names = [
         *ids_in(text, "M"),
-        *situation.last_mentioned[:5],
+        *situation.last_mentioned,
         *cited,
         *(m.id for m in rules[:_MOST_MEMORIES]),
     ]

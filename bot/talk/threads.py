@@ -32,6 +32,8 @@ from bot.watch.tracking import key_of
 
 MOST_REPLIES = 25
 """In one thread in a day, so that two machines cannot keep each other talking."""
+MOST_POINTED_AT = 8
+"""After a longer list, "these rules" is a question about all that is stored."""
 _MOST_ROWS = 300
 _TURN_SIZE = 1200
 _RECENT_TURNS, _LINE_SIZE = 12, 400
@@ -76,7 +78,7 @@ class Turn:
         if self.speaker:
             return f"{name_of(self.speaker)}: {self.text[:_LINE_SIZE] or '(said something)'}"
         did = "made an offer" if self.offer else "changed something" if self.effect == "wrote" else "answered"
-        about = f" about {', '.join(self.about[:8])}" if self.about else ""
+        about = f" about {', '.join(self.about)}" if self.about else ""
         return f"You ({did}{about}): {self.text[:_LINE_SIZE]}".rstrip(": ")
 
 

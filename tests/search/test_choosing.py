@@ -84,7 +84,7 @@ async def test_the_model_sees_the_best_twenty_that_the_asker_may_see_and_only_it
     assert not model.violations
 
 
-async def test_the_model_may_decline_or_name_a_list_and_a_failure_leaves_the_ranking(model, office):
+async def test_the_model_may_decline_and_a_failure_leaves_the_ranking(model, office):
     wanted, other = await office.teach(TIMEOUTS), await office.teach(LOGGING)
     await office.index()
 
@@ -94,7 +94,6 @@ async def test_the_model_may_decline_or_name_a_list_and_a_failure_leaves_the_ran
 
     assert await found({"ids": [other.id]}) == [other.id]
     assert await found({"ids": []}) == []
-    assert await found({"ids": ["LIST_ALL"]}, "Was hast du gelernt?") == [wanted.id, other.id]
     assert await found({"ids": ["M999"]}) == [wanted.id]
     model.fail_next(401)
     assert await found({"ids": []}) == [wanted.id]

@@ -152,6 +152,8 @@ async def test_remember_this_reads_the_thread_shows_its_status_and_says_what_sco
     model.on("intent", {"intent": "discussion"})
     await slack.mention("remember what we decided here", thread_ts=start)
     await slack.message("lacks the `channels:history` scope")
+    await slack.shortcut("remember_message", start)
+    assert "that message alone" in (await slack.message("`channels:history`", button="Save")).text
 
 
 async def test_an_offer_can_be_tried_and_a_miss_is_explained_in_the_thread(slack, model, forge, bot):

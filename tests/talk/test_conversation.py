@@ -306,6 +306,16 @@ async def test_it_answers_from_its_records_through_the_models_filters(model, off
     assert await found("what have you learned?", since="soonish") == [utc.id, cents.id]
 
 
+async def test_a_question_about_these_rules_is_about_those_just_shown(model, office):
+    chat = Chat(office)
+    for text in ("Use UTC.", "Use tabs.", "Page lists."):
+        await office.teach(text)
+    await chat.mention("show M1 and M3")
+    model.on("intent", {"intent": "question", "ids": ["M1", "M2", "M3"]})
+    answer = (await chat.mention("when did you learn each of these?")).answer
+    assert [memory.id for memory in answer.memories] == ["M1", "M3"]
+
+
 async def test_the_demos_conversation_saves_a_rule_and_finds_it_again(office, capsys):
     await demo.play_talk(Terminal(False), office.caller())
     offered, _, answered = capsys.readouterr().out.partition("Remembered as M1.")

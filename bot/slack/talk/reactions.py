@@ -8,8 +8,8 @@ from bot.review.verdicts import REASON_WORDS, Verdict
 from bot.slack.blocks import Message, actions, button, section
 from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.markup import escape
+from bot.slack.review.verdicts import announce_mutes
 from bot.slack.talk.replies import undo_button
-from bot.slack.talk.threads import announce_mutes
 from bot.talk import conversation, threads
 
 routes = Routes()

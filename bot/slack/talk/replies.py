@@ -20,8 +20,9 @@ from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.memory.blocks import showing
 from bot.slack.memory.cards import card, card_key
 from bot.slack.review import details, requests
+from bot.slack.review.verdicts import announce_mutes
 from bot.slack.talk import offer_blocks, questions
-from bot.slack.talk.threads import SlackThread, announce_mutes
+from bot.slack.talk.threads import SlackThread
 from bot.slack.upkeep import misses
 from bot.talk import conversation, wording
 from bot.talk.intents import VERDICTS

@@ -1,20 +1,14 @@
-"""A Slack thread as the place of a conversation, and announcing the mutes that a verdict makes."""
+"""A Slack thread as the place of a conversation."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from bot.errors import Refused
-from bot.memory import memories
-from bot.memory.records import Memory
-from bot.memory.words import gone_words
-from bot.review import feedback, reviews
-from bot.slack.blocks import Message
+from bot.review import reviews
 from bot.slack.connection.gateway import SlackDown, SlackRefused
 from bot.slack.connection.interaction import Interaction
 from bot.slack.connection.payloads import said_in
-from bot.slack.memory.cards import card, card_key
 from bot.talk import threads
 from bot.talk.threads import Said, Turn, Venue
 
@@ -119,16 +113,3 @@ class SlackThread(Venue):
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 return list(posted.values())
         raise Refused("This thread is too long for me to read. Say `remember:` and the rule.")
-
-
-async def announce_mutes(
-    ctx: Interaction, finding_id: str, mutes_before: Mapping[str, Memory]
-) -> feedback.FindingView:
-    """A mute is never made or lifted unannounced. Returns the finding as it now stands."""
-    view, posts = await feedback.view(ctx.services, finding_id, ctx.actor.viewer), ctx.workspace.posts
-    for memory_id in mutes_before.keys() - view.mutes.keys():
-        await posts.update(card_key(memory_id), Message(gone_words(memory_id)))
-    for memory_id, mute in view.mutes.items():
-        if not await posts.timestamp(card_key(memory_id)):
-            await ctx.post(card(mute, await memories.closest(ctx.caller, mute)), card_key(memory_id))
-    return view
