@@ -9,7 +9,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 from bot.caller import Caller
-from bot.errors import Refused
+from bot.errors import Refused, Unavailable
 from bot.memory import memories
 from bot.memory.drafts import MAX_TEXT, clean_text
 from bot.memory.records import Memory
@@ -103,7 +103,7 @@ async def remember(
     intent = (await reading.as_rule(caller, said.text, talk.situation)).model_copy(update={"said_by": author})
     outcome = await talk.act(intent)
     return await talk.recorded(
-        replace(outcome, note=note + outcome.note) if isinstance(outcome, Offered) else outcome
+        replace(outcome, note=note) if note and isinstance(outcome, Offered) else outcome
     )
 
 
@@ -178,7 +178,7 @@ class _Talk:
         # A job of an earlier release kept the offer beside the intent.
         return intent.model_copy(update={"offer": heard["offer"]}) if heard.get("on") else intent
 
-    async def overlook(self, intent: Intent, turn: int) -> Hint | Notice | None:
+    async def overlook(self, intent: Intent, turn: int) -> Hint | None:
         """There is nothing to do. Someone who may have meant the bot learns how to reach it, once."""
         if self.said.addressed and not self.venue.repo:
             return Hint("I saw nothing for me to do in that. `/review help` shows what I can.")
@@ -191,7 +191,7 @@ class _Talk:
         return Hint(f"{why} I cannot tell who a reply is for. If that was for me, mention me.")
 
     def corrected(self, intent: Intent) -> Intent:
-        """An edit takes the place of what its first words did, and writes nothing by itself."""
+        """An edit takes the place of what its first words did, and saves nothing a second time."""
         first = self.situation.answer_to(self.said.key)
         if first is None or intent.action in ("confirm", "decline"):
             return intent
@@ -285,7 +285,10 @@ class _Talk:
         rule = self._memory(intent.memories[0]).id
         if intent.action == "check":
             await self.working()
-            found = await misses.check_now(self.caller, review.id, rule)
+            try:
+                found = await misses.check_now(self.caller, review.id, rule)
+            except Unavailable as error:
+                raise Refused(str(error)) from error  # Else the job would wait, with nothing said.
             places = first_few([finding.where for finding in found.findings])
             return Notice(f"{found.words} See {places}." if places else found.words)
         why = await misses.explain(self.caller, review.id, rule)

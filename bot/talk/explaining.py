@@ -109,7 +109,7 @@ class _Code:
                 self.is_cut = True
                 return "\n".join([*shown, "(the rest is left out)"])
             self.room -= len(text) + 10
-            self.lines[path].append((number, text))
+            self.lines[path].append((number, f"(removed) {text.strip()}" if mark == "-" else text))
             shown.append(f"{number} {mark}{text}")
         return "\n".join(shown)
 

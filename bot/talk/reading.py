@@ -140,9 +140,8 @@ async def as_rule(caller: Caller, text: str, situation: Situation) -> Intent:
     reading, _ = await _ask(caller, text, situation)
     if reading and reading.intent == "rules":
         return Intent(action="rules")
-    return details.with_details(
-        caller, Intent(action="rule", text=text, guessed=not reading), situation, reading
-    )
+    rule = Intent(action="rule", text=text, guessed=not reading)
+    return details.with_details(caller, rule, situation, reading)
 
 
 async def _ask(caller: Caller, text: str, situation: Situation) -> tuple[_Reading | None, list[str]]:
@@ -195,11 +194,8 @@ def _verified(reading: _Reading, text: str, situation: Situation, memories: list
         intent.memories = reading.among(
             [m for turn in situation.turns[-1:] for m in turn.about if m in memories]
         )
-    return (
-        intent
-        if intent.action not in ("again", "fixed") or situation.review or situation.is_on_pull
-        else None
-    )
+    needs_review = intent.action in ("again", "fixed") and not situation.is_on_pull
+    return None if needs_review and not situation.review else intent
 
 
 def _without_model(caller: Caller, text: str, situation: Situation) -> Intent:
@@ -215,6 +211,8 @@ def _without_model(caller: Caller, text: str, situation: Situation) -> Intent:
     findings = [finding.id for finding in _meant_findings(text, situation)]
     if situation.review and text.lower().startswith("why") and (named := ids_in(text, "M")):
         return Intent(action="missed", explicit=True, memories=named[:1])
+    if text.lower().startswith("forget "):
+        raise Refused("I cannot tell which memory you mean. Name it, as in `forget M12`.")
     if is_remember(text) and not text.endswith("?"):
         rule = re.split(r"remember\b[\s,]*(?!\s*to\b)", text, maxsplit=1, flags=re.IGNORECASE)[-1]
         is_rule = rule and not (is_question(rule) or rule.lower().startswith("what "))
@@ -232,9 +230,8 @@ async def _resolve(caller: Caller, intent: Intent, situation: Situation) -> None
         raise missing(unknown[0])
     if intent.action == "undo" and not intent.about:
         raise Refused("I cannot tell what to undo. Name it, as in `undo F3` or `undo M12`.")
-    if intent.action not in (*VERDICTS, "explain", "again") or (
-        intent.action == "again" and situation.is_on_pull
-    ):
+    is_first_review = intent.action == "again" and situation.is_on_pull
+    if is_first_review or intent.action not in (*VERDICTS, "explain", "again"):
         return
     if situation.review is None:
         if not intent.findings:

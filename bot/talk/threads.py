@@ -324,7 +324,8 @@ async def is_own_thread(services: Services, channel: str, thread: str) -> bool:
     started = select(PostRow.key).where(PostRow.ts == thread, PostRow.channel == channel)
     reviewed = select(ReviewRow.id).where(ReviewRow.thread == thread, ReviewRow.channel == channel)
     # A thread that began with a message to the bot. One mention deep in people's thread does not make it so.
-    asked = select(TurnRow.id).where(TurnRow.key == thread, TurnRow.channel == channel)
+    began = TurnRow.key == thread, TurnRow.channel == channel, col(TurnRow.speaker).is_not(None)
+    asked = select(TurnRow.id).where(*began)
     return await services.ledger.read(
         lambda db: bool(db.exec(started).first() or db.exec(reviewed).first() or db.exec(asked).first())
     )

@@ -283,6 +283,12 @@ async def test_with_no_model_a_request_to_remember_a_discussion_is_never_saved_a
             await Chat(office).mention(text)
 
 
+async def test_a_request_to_forget_that_names_no_memory_is_never_offered_as_a_rule(office):
+    await office.teach("Every Stripe call needs a key.")
+    with pytest.raises(Refused, match="`forget M12`"):
+        await Chat(office).mention("forget the rule about Stripe")
+
+
 async def test_it_answers_from_its_records_through_the_models_filters(model, office):
     chat = Chat(office)
     utc = await office.teach("Use UTC.")

@@ -7,7 +7,7 @@ import pytest
 from bot.memory.records import Viewer
 from bot.talk import explaining
 from bot.talk.threads import Situation
-from tests.harness.changes import evaluating, printing
+from tests.harness.changes import changed, evaluating, printing
 from tests.harness.office import ADA, REPO
 from tests.talk.chat import Chat, facts
 
@@ -39,6 +39,15 @@ async def test_an_answer_that_invents_a_precedent_or_a_place_gives_way_to_what_i
     ):
         told = await explained(**bad)
         assert told.prose is None and "what is stored" in told.caveat
+
+
+async def test_a_cited_line_that_the_change_removes_is_shown_as_removed(model, office):
+    chat = Chat(
+        office, await office.review(changed("a.py", ["check(user)", "x = 1"], ["x = 1", "print(user)"]))
+    )
+    place = {"path": "a.py", "line": 1, "quote": "-check(user)"}
+    model.on("concedes", {"answer": "The guard is gone.", "places": [place]})
+    assert (await chat.mention("why F1")).explanation.places[0].quote == "(removed) check(user)"
 
 
 async def test_a_summary_is_written_from_the_whole_diff_and_it_is_no_general_assistant(model, office):
