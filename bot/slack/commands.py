@@ -28,8 +28,9 @@ _INTRODUCTION = """\
 • `/review` with a diff or a pull request link. On its own, it opens a form that also takes a file."""
 _TALKING = """\
 Or mention me, or message me, in your own words. State a rule and I offer to save it. In a review's thread, \
-object, agree, ask "why?" or say that it is fixed. Attach a patch to have it reviewed, or an AGENTS.md to \
-import its rules. *Remember this*, in a message's menu, saves what someone else said."""
+object, agree, ask about the code or say that it is fixed. Attach a patch to have it reviewed, or an \
+AGENTS.md to import its rules. *Remember this*, in a message's menu, saves what someone else said, or what \
+a thread decided."""
 _TERMS = """\
 *Voice* sets the model's tone and what it puts first: `strict` correctness, `pragmatic` what could break \
 in production, `security` what could be abused. Try `/review --voice strict` with a diff.

@@ -23,8 +23,8 @@ SCOPES = {"commands", "chat:write", "im:history"} | {
     f"{subject}:read" for subject in ("app_mentions", "channels", "files", "groups", "users")
 }
 OPTIONAL_SCOPES = {
-    "channels:history": "replies in public channels need a mention",
-    "groups:history": "replies in private channels need a mention",
+    "channels:history": "replies in public channels need a mention, and their threads cannot be read",
+    "groups:history": "replies in private channels need a mention, and their threads cannot be read",
     "reactions:read": "👍 and 👎 on a finding do nothing",
 }
 """Each with what an install without it lacks."""
