@@ -28,8 +28,8 @@ from bot.upkeep.audit.sources import Codebase, plain_folder
 from bot.upkeep.digest import digests
 from bot.upkeep.digest.gathering import Item
 from bot.upkeep.digest.relations import differences
-from bot.upkeep.stats import report, statistics
-from bot.upkeep.worth import Worth
+from bot.upkeep.stats import statistics
+from bot.upkeep.worth import Worth, report
 
 _SHOWN = 10
 

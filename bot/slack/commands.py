@@ -18,7 +18,6 @@ from bot.slack.learn import imports
 from bot.slack.memory import teach
 from bot.slack.review import requests
 from bot.slack.talk import questions
-from bot.slack.upkeep import digest
 from bot.talk.commands import is_question, is_remember, is_sentence
 
 routes = Routes()
@@ -57,10 +56,6 @@ async def _memory(ctx: Interaction, search: str) -> None:
     await ctx.answer(await questions.browse(ctx, re.sub(r"^(?:list|search)(?:\s+|$)", "", unwrap(search))))
 
 
-async def _digest(ctx: Interaction, _: str) -> None:
-    await digest.show_now(ctx)
-
-
 _FEW_WORDS = r"(?:\S+\s*){0,3}+"
 routes.commands |= {
     "help": Subcommand(_help, takes=r"\w*\W*"),
@@ -71,7 +66,6 @@ routes.commands |= {
     ),
     "mute": Subcommand(teach.mute, "`/review mute naming` hides one kind of minor finding."),
     "unmute": Subcommand(teach.unmute, "`/review unmute naming` shows that kind again."),
-    "digest": Subcommand(_digest, "`/review digest` shows the memories that need a look.", r"\w*\W*"),
     "config": Subcommand(
         config.configure,
         "`/review config` has the settings: this channel's repository and voice, and where the digest goes.",

@@ -37,6 +37,7 @@ from bot.slack.talk.questions import FILTER_HINT, answer_entry
 from bot.slack.upkeep.stats import worth_blocks
 from bot.talk.questions import asking
 from bot.upkeep import stats
+from bot.upkeep.worth import report
 
 _PAGE = 10
 _REPORT_DAYS = 30
@@ -149,7 +150,7 @@ def _recent(reviews: Sequence[tuple[Review, int]]) -> list[Block]:
 
 async def _publish(ctx: Interaction, browser: Browser) -> None:
     worth, figures, reviews, known, parts = await asyncio.gather(
-        stats.report(ctx.caller, since=ctx.caller.now - timedelta(days=_REPORT_DAYS)),
+        report(ctx.caller, since=ctx.caller.now - timedelta(days=_REPORT_DAYS)),
         stats.statistics(ctx.caller),
         stats.recent_reviews(ctx.caller, 5),
         ctx.caller.memories(),

@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement
 from sqlalchemy import select as core_select
-from sqlmodel import Session, SQLModel, col, func, select
+from sqlmodel import Session, col, func, select
 
 from bot.caller import Caller
 from bot.memory.drafts import clean_repo
@@ -16,13 +15,9 @@ from bot.memory.records import Viewer
 from bot.memory.words import count, table
 from bot.review.records import to_review
 from bot.review.report import Review
-from bot.store.tables import FindingRow, MemoryRow, ReviewRow, VerdictRow
+from bot.store.tables import FindingRow, MemoryRow, ReviewRow
 from bot.upkeep import worth
-from bot.upkeep.worth import Worth
 from bot.watch.outcomes import at_merges
-
-# The share of findings that were acted on before their pull request was merged.
-
 
 _OUTCOMES = ("fixed", "dismissed", "ignored")
 _BAR = 20
@@ -53,6 +48,8 @@ def _largest_first(tallies: Mapping[str, Counter[str]]) -> list[tuple[str, Count
 
 @dataclass(slots=True)
 class Outcomes:
+    """What had become of findings when their pull requests were merged."""
+
     total: Counter[str] = field(default_factory=Counter)
     by_week: _Tallies = field(default_factory=lambda: defaultdict(Counter))
     """By the week of the merge."""
@@ -152,15 +149,13 @@ class Stats:
         ]  # fmt: skip
 
     def as_json(self) -> dict[str, Any]:
-        overall = {
+        return {
             "acted_on": share(self.outcomes.total),
             "outcomes": self.outcomes.as_json(),
             "reviews": self.reviews,
             **asdict(self.total),
             "open": self.total.open,
             "tokens": self.tokens,
-        }
-        return overall | {
             "average_risk": self.average_risk,
             "by_week": self.weeks(),
             "by_kind": self.kinds(),
@@ -168,18 +163,13 @@ class Stats:
         }
 
     def tables(self, last_weeks: int = 52) -> list[str]:
+        def narrow(row: Mapping[str, Any]) -> dict[str, Any]:
+            return {
+                name.removesuffix("_rejections"): "-" if cell is None else cell for name, cell in row.items()
+            }
+
         groups = (self.weeks()[-last_weeks:], self.kinds(), self.confidences())
-        short = (
-            [
-                {
-                    name.removesuffix("_rejections"): "-" if cell is None else cell
-                    for name, cell in row.items()
-                }
-                for row in rows
-            ]
-            for rows in groups
-        )
-        return [*self.outcomes.tables(last_weeks), *(table(rows) for rows in short if rows)]
+        return [*self.outcomes.tables(last_weeks), *(table([*map(narrow, rows)]) for rows in groups if rows)]
 
     def summary(self) -> str:
         total, judged = self.total, self.total.accepted + self.total.rejected
@@ -195,15 +185,16 @@ class Stats:
         return "\n".join(filter(None, [self.outcomes.summary(), counts + rate if judged else counts]))
 
 
+def _columns(row: type[ReviewRow | FindingRow], names: str) -> Any:
+    """Whole rows would take several times as long to load."""
+    return core_select(*(getattr(row, name) for name in names.split()))
+
+
 def collect(db: Session, viewer: Viewer, repo: str | None = None, since: datetime | None = None) -> Stats:
     stats, weeks, risks = Stats(collect_outcomes(db, viewer, repo, since)), {}, 0
-    columns = SQLModel.metadata.tables["review"].c[
-        "id", "repo", "conversation", "created_at", "tokens", "risk"
-    ]
-    done: ColumnElement[bool] = col(ReviewRow.status).not_in(["queued", "refused"])
-    if since:
-        done = done & (col(ReviewRow.created_at) >= since)
-    for review in db.connection().execute(core_select(*columns).where(done)):
+    done = _columns(ReviewRow, "id repo conversation created_at tokens risk")
+    done = done.where(col(ReviewRow.status).not_in(["queued", "refused"]))
+    for review in db.connection().execute(done.where(ReviewRow.created_at >= since) if since else done):
         if viewer.reaches(review.repo, review.conversation) and repo in (None, review.repo):
             weeks[review.id] = week = week_of(review.created_at)
             stats.week_reviews[week] += 1
@@ -212,20 +203,10 @@ def collect(db: Session, viewer: Viewer, repo: str | None = None, since: datetim
     stats.reviews, stats.tokens = len(weeks), stats.week_tokens.total()
     stats.average_risk = round(risks / len(weeks)) if weeks else 0
 
-    verdicts = dict(
-        db.exec(select(VerdictRow.finding, VerdictRow.verdict).order_by(col(VerdictRow.id))).all()
-    )
+    verdicts = worth.standing_verdicts(db)
     first_rejected: dict[tuple[str | None, str], int] = {}
-    fields = (
-        FindingRow.number,
-        FindingRow.review_id,
-        FindingRow.repo,
-        FindingRow.kind,
-        FindingRow.state,
-        FindingRow.confidence,
-    )
-    findings = core_select(*map(col, fields)).where(col(FindingRow.first)).order_by(col(FindingRow.review_id))
-    for finding in db.connection().execute(findings):
+    findings = _columns(FindingRow, "number review_id repo kind state confidence").where(FindingRow.first)
+    for finding in db.connection().execute(findings.order_by(FindingRow.review_id)):
         if finding.review_id not in weeks:
             continue
         if finding.confidence is not None and finding.state in ("open", "doubtful"):
@@ -266,11 +247,6 @@ def recent(db: Session, viewer: Viewer, requester_id: str, limit: int) -> list[t
 async def statistics(caller: Caller, repo: str | None = None, since: datetime | None = None) -> Stats:
     caller.actor.require_repo(repo := clean_repo(repo))
     return await caller.services.ledger.read(collect, caller.viewer, repo, since)
-
-
-async def report(caller: Caller, repo: str | None = None, since: datetime | None = None) -> Worth:
-    caller.actor.require_repo(repo := clean_repo(repo))
-    return await worth.of(caller.services, caller.viewer, repo, since)
 
 
 async def recent_reviews(caller: Caller, limit: int) -> list[tuple[Review, int]]:

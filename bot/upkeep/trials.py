@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from bot.caller import Caller
+from bot.checks.taught import applies_to
 from bot.diffs.read import read_diff
 from bot.diffs.types import FileDiff, Hunk
 from bot.errors import Refused
@@ -51,7 +52,8 @@ class PastChange:
 
     def under(self, rule: Memory) -> list[FileDiff]:
         readable = (file for file in self.files if file.hunks and not file.skipped)
-        return [file for file in readable if rule.scope.covers_file(file.path, file.language)]
+        covered = (file for file in readable if rule.scope.covers_file(file.path, file.language))
+        return [file for file in covered if not rule.check or applies_to(rule.check, file.language)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,9 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
+from bot.caller import Caller
 from bot.kinds import Use, rank
+from bot.memory.drafts import clean_repo
 from bot.memory.records import RULES, Memory, Viewer
 from bot.memory.words import count, credit, first_few
 from bot.model import spend
@@ -124,6 +126,11 @@ def _amount(spent: Spend) -> str:
     return f"{tokens}, " + ("under $0.01" if 0 < spent.dollars < 0.005 else f"${spent.dollars:,.2f}")
 
 
+async def report(caller: Caller, repo: str | None = None, since: datetime | None = None) -> Worth:
+    caller.actor.require_repo(repo := clean_repo(repo))
+    return await of(caller.services, caller.viewer, repo, since)
+
+
 async def of(
     services: Services, viewer: Viewer, repo: str | None = None, since: datetime | None = None
 ) -> Worth:
@@ -151,13 +158,18 @@ async def of(
     return await services.ledger.read(read)
 
 
+def standing_verdicts(db: Session) -> dict[int, str]:
+    """By finding. Where people disagree, the last one stands."""
+    return dict(db.exec(select(VerdictRow.finding, VerdictRow.verdict).order_by(col(VerdictRow.id))).all())
+
+
 def _upheld(db: Session, since: datetime | None) -> list[tuple[int, Sequence[str], str | None, str | None]]:
     """The findings that were shown and stand unrejected, each with what it cites and where it was raised."""
     columns = (FindingRow.number, FindingRow.memory_ids, col(FindingRow.repo), col(FindingRow.conversation))
     query = select(*columns).where(col(FindingRow.first), FindingRow.state == "open")
     if since:
         query = query.where(FindingRow.review_id == ReviewRow.id, ReviewRow.created_at >= since)
-    last = dict(db.exec(select(VerdictRow.finding, VerdictRow.verdict).order_by(col(VerdictRow.id))).all())
+    last = standing_verdicts(db)
     return [row for row in db.exec(query) if row[1] and last.get(row[0]) != "reject"]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from bot.checks.types import Check
 from bot.memory import memories
-from bot.upkeep import stats
+from bot.upkeep import worth
 from tests.fakes.clock import SimulatedClock
 from tests.fakes.forges import FakeGitHub
 from tests.harness.changes import added, printing
@@ -61,7 +61,7 @@ async def test_the_report_leads_with_serious_fixes_their_links_and_who_taught_th
     assert (await cli("stats", "--since", "soon")).status == 2
 
     await site.push(EVAL)
-    assert len((await stats.report(site.office.caller())).serious) == 1
+    assert len((await worth.report(site.office.caller())).serious) == 1
 
 
 async def test_a_rejected_private_or_forgotten_catch_is_not_reported(office):
@@ -71,7 +71,7 @@ async def test_a_rejected_private_or_forgotten_catch_is_not_reported(office):
     await office.reject(rejected.findings[0], "false_positive")
 
     async def caught(caller):
-        return [each.findings for each in (await stats.report(caller)).catches]
+        return [each.findings for each in (await worth.report(caller)).catches]
 
     assert (await caught(office.caller()), await caught(office.caller(inside("G1")))) == ([1], [2])
     await memories.act(office.caller(), "forget", "M1")

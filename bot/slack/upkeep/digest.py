@@ -214,7 +214,8 @@ class Digests:
                 pass
 
 
-async def show_now(ctx: Interaction) -> None:
+@routes.command("digest", "`/review digest` shows the memories that need a look.", r"\w*\W*")
+async def show_now(ctx: Interaction, _: str) -> None:
     await in_background(ctx, "run_digest", "audits")
 
 

@@ -13,7 +13,7 @@ from bot.slack.connection.interaction import Interaction, Routes
 from bot.slack.markup import code_block, escape, link
 from bot.talk.threads import known_repos
 from bot.upkeep import stats
-from bot.upkeep.worth import Worth
+from bot.upkeep.worth import Worth, report
 
 routes = Routes()
 
@@ -73,7 +73,7 @@ async def show(ctx: Interaction, text: str) -> None:
     first = _first_day(period, ctx.caller.now.date())
     blocks = [
         _heading(repo, first),
-        *worth_blocks(await stats.report(ctx.caller, repo, _start_of(first))),
+        *worth_blocks(await report(ctx.caller, repo, _start_of(first))),
         context(escape((await stats.statistics(ctx.caller, repo, _start_of(first))).summary())),
         *actions(button("Show tables", "stats_tables", f"{repo or ''}|{first or ''}")),
     ]
