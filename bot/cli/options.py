@@ -15,7 +15,7 @@ Ids = Annotated[list[str], Argument(metavar="ID...")]
 DryRun = Annotated[bool, Option("--dry-run", help="Only show what would change.")]
 FailOn = Annotated[kinds.Severity | None, Option(help="Exit with 1 on a finding this severe or worse.")]
 Wait = Annotated[bool, Option("--wait", help="Wait out the model's rate limit, however long.")]
-Tokens = Annotated[int | None, Option(min=2500, help="The most that the model may spend.")]
+Tokens = Annotated[int | None, Option(min=4000, help="The most that the model may spend.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 Repo = Annotated[str | None, Option(metavar="OWNER/NAME", help="One repository.")]
 Paths = Annotated[

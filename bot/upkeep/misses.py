@@ -27,7 +27,7 @@ Outcome = Literal["out_of_scope", "not_checked", "not_flagged", "flagged", "hidd
 Action = Literal["widen", "enable", "lift", "check"]
 
 _MOST_LIFTS = 3
-_MOST_FOLDERS = 8
+_FEW_FOLDERS, _MOST_FOLDERS = 2, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +111,9 @@ async def explain(caller: Caller, review_id: str, memory_id: str) -> Explanation
             sentences.append(f"{count(review.report.dropped, 'model finding')} failed the evidence check.")
     if outside:
         sentences.append(f"Its scope leaves out {first_few(outside)}.")
+    if len(wider.paths) > len(rule.scope.paths) + _FEW_FOLDERS:
+        # It did apply, and a large change always has files that a rule was never meant for.
+        mends = [each for each in mends if each.action != "widen"]
     outcome: Outcome = "not_checked" if coverage.reason else "not_flagged"
     return Explanation(review, rule, outcome, " ".join(sentences), [*check, *lifts, *mends])
 
@@ -172,6 +175,7 @@ def _widened(review: Review, rule: Memory, outside: Sequence[str]) -> Scope:
         if scope.language in (None, language_of(path)) and not scope.covers_file(path, scope.language)
     ]
     folders = {path.rpartition("/")[0] or path for path in lacking}
+    folders -= {inner for inner in folders for outer in folders if inner.startswith(f"{outer}/")}
     folders = folders if len(folders) <= _MOST_FOLDERS else {path.partition("/")[0] for path in lacking}
     globs = (
         f"/{escape_glob(name)}" if name in lacking else f"{escape_glob(name)}/**" for name in sorted(folders)

@@ -31,8 +31,8 @@ USUAL, MOST = 20, 200
 
 _HUNK_LINES = 80
 _MOST_FOR_A_CHANGE = 5000
-_PLANNED_SHARE = 0.85
-"""The rest of the budget is for replies that run long."""
+_PLANNED_SHARE, _LAST_REPLY = 0.85, 1000
+"""The rest of the budget is room for replies, which may run long."""
 _IN_PART = "\nYou see only the likeliest hunks of this change. What they lack may be in the others."
 
 
@@ -224,7 +224,7 @@ def _choose(rule: Memory, changes: Sequence[PastChange], budget: int) -> dict[st
         turns.append(((not score, seen[sha] > 1), sha, piece))
     chosen: dict[str, list[FileDiff]] = {}
     sizes: Counter[str] = Counter()
-    left = max(budget * _PLANNED_SHARE, min(budget, PER_REQUEST * 2))
+    left = budget * _PLANNED_SHARE - _LAST_REPLY
     for _, sha, piece in sorted(turns, key=lambda turn: turn[0]):
         needed = tokens_in(piece) + PER_REQUEST * (sha not in chosen)
         if needed <= left and (sha not in chosen or sizes[sha] + needed <= _MOST_FOR_A_CHANGE):

@@ -147,3 +147,16 @@ async def test_each_remedy_is_one_press_in_slack_and_acts_only_on_what_it_showed
     await slack.command("/review why R2 M1")
     await slack.click(await slack.message("Jobs may call time.sleep.", button="Lift M2"), "Lift M2")
     await slack.message("M2 is now disabled")
+
+
+async def test_a_rule_that_covered_part_of_a_change_is_widened_only_by_a_little(office):
+    rule = await office.teach("Do not sleep.", check=NO_SLEEP, paths=["app/**"])
+    paths = ["app/a.py", "jobs/b.py", "jobs/deep/c.py", "setup.py", "web/d.py"]
+    small, large = [await office.review("".join(added(p, "x = 1") for p in paths[:n])) for n in (4, 5)]
+    found = await misses.explain(office.caller(), small.id, rule.id)
+    assert (found.outcome, found.remedies[-1].scope.paths) == (
+        "not_flagged",
+        ("app/**", "jobs/**", "/setup.py"),
+    )
+    _, detail, remedies = await why(office, large, rule)
+    assert ("leaves out jobs/b.py" in detail, remedies) == (True, ["Check it now"])

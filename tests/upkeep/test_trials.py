@@ -9,6 +9,7 @@ from bot.memory.records import Scope
 from bot.upkeep import trials
 from bot.upkeep.audit.sources import Codebase
 from tests.harness.changes import filler, prompt_of, shown_lines
+from tests.harness.gitea import gitea, gitea_site  # noqa: F401
 from tests.harness.office import REPO
 from tests.repos.scratch import TOKEN, Scratch
 
@@ -155,3 +156,18 @@ async def test_try_it_in_slack_reads_a_mirror_and_offers_to_narrow_a_noisy_rule(
     await slack.submit(await slack.modal(text="Scope of M1"), {"paths": "app/"})
     await slack.click(await slack.message("Changed M1"), "Try it again")
     assert not (await slack.message("flagged 1 of the last 4")).buttons
+
+
+async def test_a_mirror_of_a_real_gitea_is_deepened_for_a_trial(gitea, env, cli):  # noqa: F811
+    env |= gitea.env
+    gitea.set_files(REPO, {"old.py": "time.sleep(9)\n"}, private=True)
+    gitea.set_role(REPO, "ada", "write")
+    for number, code in enumerate(("time.sleep(1)\n", "x = 1\n", "y = 2\n"), 1):
+        gitea.open_pull(REPO, number, {f"m{number}.py": code})
+        gitea.merge(REPO, number)
+    await cli(*SLEEP, "--repo", REPO)
+    assert len((await cli("audit", "--repo", REPO, "--json")).one["violations"]) == 2
+    for _ in range(2):
+        result = await cli("memory", "try", "M1", "--last", "3", "--json")
+        assert list(flagged(result).values()) == [[], [], [("m1.py", 1)]]
+        await cli("audit", "--repo", REPO)
