@@ -1,8 +1,9 @@
-"""Watching pull requests: the cost of idling, the wait after a push, and crashes.
+"""Watching pull requests: the cost of idling, the wait after a push, crashes, and the record of findings.
 
-    python -m benchmarks.watching idle | latency | crashes [--forge gitlab]
+    python -m benchmarks.watching idle | latency | crashes | findings [--forge gitlab]
 
-Each drives a real `serve` with no Slack, against a fake forge and a model that answers at once.
+All use a fake forge and a scripted model. `findings` runs the polls and jobs in this process on a simulated
+clock, and the others drive a real `serve` with no Slack.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import asyncio
 import random
 import re
 import statistics
+import sys
 import time
 from collections import Counter
 from contextlib import asynccontextmanager
@@ -25,20 +27,27 @@ from tests.fakes.forges import FakeGitHub, FakeGitLab
 from tests.fakes.groq import FakeGroq
 from tests.fakes.waiting import wait_for
 from tests.harness.changes import flagging
-from tests.harness.office import open_office
+from tests.harness.office import REPO, open_office
 from tests.harness.processes import Bot
+from tests.pulls.conftest import HastyClock
+from tests.pulls.simulation import Simulation
+from tests.pulls.site import Site
+
+
+FORGES = {
+    "github": (FakeGitHub, "GITHUB_API_URL", "GITHUB_TOKEN"),
+    "gitlab": (FakeGitLab, "GITLAB_URL", "GITLAB_TOKEN"),
+}
+
+
+def settings_for(forge, options):
+    return dict(zip(FORGES[options.forge][1:], (forge.url, forge.token), strict=True))
 
 
 @asynccontextmanager
 async def watched(options, repos, seconds):
-    fake = FakeGitHub if options.forge == "github" else FakeGitLab
-    async with install(options.home) as env, fake() as forge, FakeGroq() as model:
-        names = (
-            ("GITHUB_API_URL", "GITHUB_TOKEN")
-            if options.forge == "github"
-            else ("GITLAB_URL", "GITLAB_TOKEN")
-        )
-        env |= instant_model(model) | dict(zip(names, (forge.url, forge.token), strict=True))
+    async with install(options.home) as env, FORGES[options.forge][0]() as forge, FakeGroq() as model:
+        env |= instant_model(model) | settings_for(forge, options)
         env |= {"PRECEDENT_WATCH_SECONDS": str(seconds), "PRECEDENT_WATCH_TOKENS": "100000000"}
         # A whole day's work is done in minutes here, which the hourly limits are not made for.
         model.reply, forge.quota, forge.write_limits = flagging("tmp"), 10**6, []
@@ -178,9 +187,38 @@ async def kill_at_work(forge, bot, pick):
     await bot.kill()
 
 
+async def findings(options):
+    """Each run of 250 steps has its own seed and install, so a failure can be repeated with `--seed`."""
+    tally, broken = Counter(), []
+    for seed, done in enumerate(range(0, options.steps, 250), options.seed):
+        clock = HastyClock(auto=False)
+        async with (
+            install(options.home) as env,
+            FORGES[options.forge][0](clock=clock) as forge,
+            FakeGroq() as model,
+        ):
+            env |= instant_model(model) | settings_for(forge, options)
+            forge.name, forge.quota, forge.write_limits = options.forge, 10**6, []
+            forge.set_files(REPO, {"README.md": "Pay\n"}, private=True)
+            for login in ("ada", "grace"):
+                forge.set_role(REPO, login, "write")
+            async with open_office(env | {"PRECEDENT_MIRRORS": str(seed % 4 == 0)}, clock) as office:
+                await watching.add(office.caller(), REPO, status="high", daily_tokens=10**9)
+                simulation = Simulation(Site(forge, office), model, seed)
+                try:
+                    await simulation.run(min(250, options.steps - done))
+                except AssertionError as error:
+                    broken.append(seed)
+                    print(f"seed {seed}: {error}", flush=True)
+                tally += simulation.tally
+        print(f"{tally['steps']:,} steps", file=sys.stderr, flush=True)
+    print(", ".join(f"{name} {times:,}" for name, times in sorted(tally.items())))
+    show(f"runs that broke a promise, in {tally['steps']:,} steps", str(len(broken)), "0", not broken)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    runs = {run.__name__: run for run in (idle, latency, crashes)}
+    runs = {run.__name__: run for run in (idle, latency, crashes, findings)}
     parser.add_argument("run", choices=runs)
     parser.add_argument("--forge", choices=("github", "gitlab"), default="github")
     parser.add_argument("--poll", type=float, help="seconds between polls")
@@ -188,6 +226,7 @@ if __name__ == "__main__":
     parser.add_argument("--polls", type=int, default=3, help="how many periods to idle for")
     parser.add_argument("--pushes", type=int)
     parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--steps", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
     add_server_options(parser)
     arguments = parser.parse_args()

@@ -7,7 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, field_validator
 
+from bot.diffs.languages import is_source, language_of, without_comment
 from bot.diffs.types import Line
+from bot.kinds import MUTABLE_KINDS
 from bot.memory.records import Memory
 from bot.memory.search.words import terms
 from bot.model.schema import OPTIONAL_TEXT, strict_object
@@ -118,23 +120,36 @@ def _line(line: Line, mark: str) -> str:
 def verified(
     answer: Mapping[str, Any], finding: Finding, now: Whereabouts, edits: Sequence[Edit]
 ) -> Fix | None:
-    """The changed line that the answer quotes, if it says "fixed". The faulty line is no fix of itself."""
+    """The changed line that the answer quotes, if it says "fixed".
+
+    The faulty line is no fix of itself, and a comment is no fix of a defect.
+    """
     if answer.get("state") != "fixed" or not isinstance(quote := answer.get("quote"), str):
         return None
     said = {squeeze(form) for text in quote.split("\n") for form in (text, _PREFIX.sub("", text))}
     said = {text for text in said if any(map(str.isalnum, text))}
     stands = now.line is not None and is_its_line(finding, now.line.text)
 
+    comment_counts = (
+        finding.kind in MUTABLE_KINDS or finding.memory_ids or _is_comment(finding.quote, finding.path)
+    )
+
     def candidates() -> Iterable[Fix]:
         for edit in edits:
             for line in (line for line in edit.lines if line.mark != " "):
                 code = squeeze(line.text)
                 is_the_fault = finding.side == "new" and code == squeeze(finding.quote)
+                is_talk = not comment_counts and _is_comment(line.text, edit.path)
                 is_quoted = code in said or any(len(s) >= _SHORTEST_PART and s in code for s in said)
-                if is_quoted and not (is_the_fault and (stands or line.mark == "+")):
+                if is_quoted and not is_talk and not (is_the_fault and (stands or line.mark == "+")):
                     yield Fix(edit.path, line, line not in edit.unproven)
 
     def strength(fix: Fix) -> tuple[bool, bool, bool]:
         return fix.is_proven, fix.path == answer.get("path"), fix.line.mark == "+"
 
     return max(candidates(), key=strength, default=None)
+
+
+def _is_comment(code: str, path: str | None) -> bool:
+    language = language_of(path or "")
+    return bool(language) and is_source(language) and without_comment(f"_ {code}", language).strip() == "_"

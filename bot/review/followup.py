@@ -28,7 +28,7 @@ from bot.review.fates import Event, Fate
 from bot.review.findings import Finding, short_hash, worst_first
 from bot.review.fixes import Fix
 from bot.review.report import Review
-from bot.review.since import PROSE, Since, Version, Whereabouts, is_its_line, path_of
+from bot.review.since import PROSE, Edit, Since, Version, Whereabouts, is_its_line, path_of
 from bot.review.work import Work
 from bot.services import Services
 from bot.store.queries import among
@@ -75,8 +75,21 @@ class _Case:
         return bool(self.now.line and is_its_line(self.finding, self.now.line.text))
 
     @property
+    def edits(self) -> list[Edit]:
+        """Those that could fix it. What a commit message says is no fix of code, unless a rule asks for it."""
+        reads_prose = self.finding.part or self.finding.memory_ids
+        return [edit for edit in self.since.edits if reads_prose or edit.path != PROSE]
+
+    @property
+    def forms(self) -> set[tuple[str, str]]:
+        """Each path and text that its line has had, before this review."""
+        noted = (form for move in self.fate.moves for form in move.witness.get("lines", ()))
+        seen = ((path_of(each), each.quote) for each in (self.raised, self.finding))
+        return {*seen, *((path, text) for path, text, *_ in noted)}
+
+    @property
     def changes(self) -> str:
-        return short_hash(*(line.mark + line.text for edit in self.since.edits for line in edit.lines))
+        return short_hash(*(line.mark + line.text for edit in self.edits for line in edit.lines))
 
     @property
     def is_claimed(self) -> bool:
@@ -158,13 +171,13 @@ class Followup:
         for case in sorted(filter(_is_the_models, self._cases), key=lambda case: worst_first(case.finding)):
             kept = case.fate.last("kept", "claimed", "fixed", "left")
             is_answered = kept and kept.event == "kept" and kept.witness.get("changes") == case.changes
-            if case.since.edits and not (is_answered or self._has_left(case)):
+            if case.edits and not (is_answered or self._has_left(case)):
                 waiting[case.since].append(case)
         if not (model and waiting):
             return
         spent = (await self._services.ledger.read(records.load_review, work.review.number)).tokens
         left, requests = work.review.ceiling - spent, []
-        for since, cases in waiting.items():
+        for cases in waiting.values():
             while cases:
                 size = min(int(await model.request_limit() * 0.95), _LARGEST_REQUEST, left)
                 output = min(_OUTPUT, size // 4, await model.output_limit())
@@ -173,8 +186,9 @@ class Followup:
                     self._result.unasked += len(cases)
                     break
                 batch, cases[:] = cases[: len(entries)], cases[len(entries) :]
+                edits = max((case.edits for case in batch), key=len)
                 text = await asyncio.to_thread(
-                    fixes.message, entries, since.edits, [c.finding for c in batch], room
+                    fixes.message, entries, edits, [c.finding for c in batch], room
                 )
                 left -= estimate_prompt(fixes.INSTRUCTIONS, text, fixes.SCHEMA) + output
                 requests.append((batch, text, output))
@@ -210,7 +224,7 @@ class Followup:
         for case in cases:
             answer = reply.value.about(case.finding)
             case.answer = "still_there" if answer.get("state") == "still_there" else "unsure"
-            case.fix = fixes.verified(answer, case.finding, case.now, case.since.edits)
+            case.fix = fixes.verified(answer, case.finding, case.now, case.edits)
         return reply.tokens
 
     # Deciding, with what this review found.
@@ -223,7 +237,9 @@ class Followup:
             at = seen.get(case.finding.number)
             if case.fate.closing:
                 self._move(case.finding, "returned")
-            if at is not None and case.fate.rejection and not identity.repeats(case.finding, found[at]):
+            if at is None and (twin := self._merged_into(case, found, seen)):
+                self._close(case, "left", reason=f"F{twin} is about the same code")
+            elif at is not None and case.fate.rejection and not identity.repeats(case.finding, found[at]):
                 # Nobody has judged the code as it is now.
                 self._close(case, "left", reason="its code changed, and was raised anew")
             elif at is not None and not (case.fix and not self._is_news(found[at])):
@@ -271,6 +287,15 @@ class Followup:
                     break
         return seen
 
+    def _merged_into(self, case: _Case, found: Sequence[Finding], seen: Mapping[int, int]) -> int | None:
+        """The earlier finding that now stands on this one's line, where its own check still fires."""
+        if not (case.finding.rule and case.now.line):
+            return None
+        here = (case.finding.rule, case.now.path, case.now.line.number)
+        return next(
+            (n for n, at in seen.items() if (found[at].rule, found[at].path, found[at].line) == here), None
+        )
+
     def _is_news(self, finding: Finding) -> bool:
         return finding.origin == "check" or (finding.place, finding.message) not in self._replayed
 
@@ -314,7 +339,7 @@ class Followup:
             return False
         if now.line is None and now.is_unproven:
             return self._close(case, "left")
-        if case.is_unedited and not any(edit.path == now.path for edit in case.since.edits):
+        if case.is_unedited and not any(edit.path == now.path for edit in case.edits):
             return self._close(case, "left", reason="its check has changed, and no longer matches")
         return self._close(case, "fixed")
 
@@ -348,15 +373,22 @@ class Followup:
             self._result.carried.append(
                 replace(finding, state="open", muted_by=None, dismissed_by=None, memory_ids=cited)
             )
-        self._keep(case, case.answer or ("unsure" if case.since.edits else "unchanged"))
+        self._keep(case, case.answer or ("unsure" if case.edits else "unchanged"))
 
     def _keep(self, case: _Case, reason: str) -> None:
-        if case.answer or case.is_claimed:
-            witness = {"changes": case.changes} if case.answer else {}
+        """Notes a new form of its line too: a cached reply is silent about a finding that was known."""
+        now = case.now
+        lines = {
+            (now.path, line.text.strip()[:300]) for line in ([now.line] if now.line else now.in_its_place[:5])
+        }
+        witness: dict[str, Any] = {"lines": sorted(lines - case.forms)}
+        if case.answer or case.is_claimed or witness["lines"]:
+            witness |= {"changes": case.changes} if case.answer else {}
             self._move(case.finding, "kept", reason=reason, witness=witness)
 
     def _close(self, case: _Case, event: Event, fix: Fix | None = None, reason: str | None = None) -> bool:
-        witness: dict[str, Any] = {"file": case.now.path, "copies": self._copies(case.finding, case.now.path)}
+        forms = sorted({*case.forms, (case.now.path, case.finding.quote)})
+        witness: dict[str, Any] = {"lines": [(*form, self._copies(case.finding, *form)) for form in forms]}
         evidence: dict[str, Any] = {}
         if fix:
             evidence = {"path": fix.path, "quote": fix.line.mark + fix.line.text.strip()[:300]}
@@ -368,17 +400,17 @@ class Followup:
         """Whether the change has a closed finding's line again, or has that line and no longer its fix."""
         finding, move = fate.finding, fate.closing
         assert move
-        path = move.witness.get("file", path_of(finding))
-        if self._copies(finding, path) > move.witness.get("copies", 0):
+        forms = move.witness.get("lines", [(path_of(finding), finding.quote, 0)])
+        if any(self._copies(finding, path, text) > copies for path, text, copies in forms):
             return True
-        if not (move.quote and self._now.shows(path, finding.quote)):
+        if not (move.quote and any(self._now.shows(path, text) for path, text, _ in forms)):
             return False
         drift: int = self._now.net(move.path or "", move.quote[1:]) - move.witness["net"]
         return drift < 0 if move.quote[0] == "+" else drift > 0
 
-    def _copies(self, finding: Finding, path: str) -> int:
-        """How many times the change adds the finding's line, or removes it if that was the finding."""
-        return max(self._now.net(path, finding.quote) * (-1 if finding.side == "old" else 1), 0)
+    def _copies(self, finding: Finding, path: str, text: str) -> int:
+        """How many times the change adds such a line, or removes it if that was the finding."""
+        return max(self._now.net(path, text) * (-1 if finding.side == "old" else 1), 0)
 
     def _position(self, case: _Case) -> int | None:
         """Of its line, among those that the diff shows of its file."""

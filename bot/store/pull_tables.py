@@ -43,8 +43,9 @@ class PullRow(SQLModel, table=True):
     sha: str | None = None
     """Its head when it was last polled."""
     base: str | None = None
+    title: str | None = None
     first_on_base: int | None = None
-    """Reviews with a lower number were of another base branch."""
+    """Reviews with a lower number were of another base branch, or another title."""
     unreviewed: str | None = None
     """Why no review is on its way for that head: closed, draft, bot, label or outsider."""
     faults: dict[str, str] = Field(

@@ -107,7 +107,11 @@ def _opened_by(db: Session, job: Job) -> int | None:
 async def _observe(tracked: Tracked) -> PullRequest:
     """The pull request as it is now, which may be news."""
     services, pull = tracked.services, await tracked.forge.pull_request(tracked.link)
-    await services.ledger.write(tracking.observe, pull, services.clock.now(), settling_time(services))
+
+    def note(db: Session) -> None:
+        tracking.observe(db, pull, services.clock.now(), settling_time(services), was_touched=False)
+
+    await services.ledger.write(note)
     return pull
 
 

@@ -120,21 +120,30 @@ def why_skipped(pull: PullRequest) -> str | None:
     return next((reason for reason, applies in reasons.items() if applies), None)
 
 
-def observe(db: Session, pull: PullRequest, now: datetime, settling: timedelta) -> None:
+def observe(
+    db: Session, pull: PullRequest, now: datetime, settling: timedelta, *, was_touched: bool = True
+) -> None:
     """Queue what this state of a pull request calls for."""
     if pull.state != "open" and db.get(PullRow, key_of(pull.link)) is None:
         return
     row, watch = row_of(db, pull.link), watch_of(db, pull.link)
-    if row.base not in (None, pull.base_branch):
+    # Only a team's rule can be broken by a title.
+    is_retitled = row.title not in (None, pull.title) and row.review_id
+    had_rules = is_retitled and db.get_one(ReviewRow, row.review_id).report.get("in_scope")
+    if had_rules or row.base not in (None, pull.base_branch):
         row.head, row.first_on_base = None, (db.exec(select(func.max(ReviewRow.id))).one() or 0) + 1
-    was, row.state, row.sha, row.base = row.state, pull.state, pull.sha, pull.base_branch
+    before, row.state = (row.state, row.sha, row.pushes, row.unreviewed), pull.state
+    row.sha, row.base, row.title = pull.sha, pull.base_branch, pull.title
     if reason := why_skipped(pull):
         row.head, row.unreviewed = None, reason
     elif pull.sha != row.head:
         row.head, row.unreviewed, row.pushes = pull.sha, None, row.pushes + 1
         queue_push(db, row, now, now + settling)
-    # Whoever touched it may also have resolved a thread, which no list shows.
-    if (row.review_id or (watch and watch.status != "off")) and (pull.state == "open" or pull.state != was):
+    is_news = before != (row.state, row.sha, row.pushes, row.unreviewed)
+    # Whoever touched it may have resolved a thread, which no list shows.
+    if (row.review_id or (watch and watch.status != "off")) and (
+        is_news or (was_touched and row.state == "open")
+    ):
         queue_sync(db, row.key, now)
 
 

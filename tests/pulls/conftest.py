@@ -44,8 +44,10 @@ def described(host):
 
 @pytest.fixture
 def watch(host, opening, clock):
-    async def watch(post=None, status=None, daily_tokens=None, *, channel=None, private=False, **settings):
-        site = Site(host, await opening(clock, PRECEDENT_MIRRORS="false", **settings))
+    async def watch(
+        post=None, status=None, daily_tokens=None, *, channel=None, private=False, mirrors=False, **settings
+    ):
+        site = Site(host, await opening(clock, PRECEDENT_MIRRORS=str(mirrors), **settings))
         await site.watch(post, status, daily_tokens, channel, private)
         return site
 

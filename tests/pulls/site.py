@@ -69,6 +69,14 @@ class Site:
         await self.settle()
         return "\n".join(comment.body for comment in self.ours(number)[before:])
 
+    def label(self, number=7):
+        return self.services.forges[self.host.name].pull_link(REPO, number).label
+
+    def status(self, number=7):
+        """Whether its head passes, and in what words. None if it has no status."""
+        sent = self.host.status(REPO, self.host.sha(REPO, number))
+        return sent and (sent["state"] in ("success", "skipped"), sent["description"])
+
     def ours(self, number=7):
         return self.host.comments(REPO, number, by=self.host.login)
 

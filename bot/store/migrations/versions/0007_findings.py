@@ -27,7 +27,7 @@ def upgrade() -> None:
     op.add_column("memory", sa.Column("code", sa.String()))
     op.add_column("watch", sa.Column("memory_file", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("pull", sa.Column("first_on_base", sa.Integer()))
-    for name in ("sha", "base", "unreviewed"):
+    for name in ("sha", "base", "title", "unreviewed"):
         op.add_column("pull", sa.Column(name, sa.String()))
     op.add_column("pull", sa.Column("faults", sa.JSON(), nullable=False, server_default="{}"))
     op.add_column("pull", sa.Column("sync_at", sa.DateTime()))
