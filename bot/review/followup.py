@@ -141,6 +141,7 @@ class Followup:
         self, live: Sequence[Fate], origins: Sequence["_Origin"], now: Version, trees: Sequence[Tree | None]
     ) -> None:
         self._cases, by_number = [], {fate.finding.number: fate for fate in live}
+        taken = {fate.finding.quote for fate in live}
         for origin, tree in zip(origins, trees, strict=True):
             review, stored = origin.review, origin.stored
             diff, description = (
@@ -148,10 +149,10 @@ class Followup:
             )
             since = Since(Version(diff.files, [review.title, description, *diff.messages], tree), now)
             had_repository = bool(review.link and not review.report.diff_alone)
-            self._cases += [
-                _Case(by_number[raised.number], raised, rule, since, had_repository, since.find(raised))
-                for raised, rule in origin.findings
-            ]
+            for raised, rule in origin.findings:
+                fate = by_number[raised.number]
+                where = since.find(raised, fate.finding, taken)
+                self._cases.append(_Case(fate, raised, rule, since, had_repository, where))
 
     def note_replayed(self) -> None:
         """Call it when the work holds only cached replies. They were given before any fix, so are no news."""

@@ -5,8 +5,8 @@ still be in the code, so its removal is `unproven` unless the later diff shows t
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -180,7 +180,7 @@ class _FileSince:
                 block = [line for line in self.new[first:last] if line is not _GAP]
                 around = self.around(first + min(at - start, last - first))
                 is_unproven = not self.is_gone(self.old[at], first, last)
-                return Whereabouts(self.path, _likest(finding, block, _EDITED), block, around, is_unproven)
+                return Whereabouts(self.path, None, block, around, is_unproven)
         return Whereabouts(self.path, is_unproven=not self._is_whole)
 
     def at(self, position: int) -> Whereabouts:
@@ -190,16 +190,9 @@ class _FileSince:
         return [line for line in self.new[max(position - 12, 0) : position + 13] if line is not _GAP]
 
 
-def _likest(finding: Finding, lines: Sequence[Line], least: float) -> Line | None:
-    matcher = SequenceMatcher(None, b=_key(finding.quote), autojunk=False)
-
-    def likeness(line: Line) -> float:
-        matcher.set_seq1(_key(line.text))
-        return matcher.ratio() if matcher.quick_ratio() >= least else 0
-
-    exact = (line for line in lines if is_its_line(finding, line.text))
-    best = max(lines[:_MOST_COMPARED], key=likeness, default=None)
-    return next(exact, best if best and likeness(best) >= least else None)
+def _likeness(finding: Finding, line: Line) -> float:
+    matcher = SequenceMatcher(None, _key(line.text), _key(finding.quote), autojunk=False)
+    return matcher.ratio() if matcher.quick_ratio() >= _EDITED else 0
 
 
 class Since:
@@ -236,28 +229,31 @@ class Since:
         return [edit for file in self._files.values() for edit in file.edits()]
 
     @cached_property
-    def _arrivals(self) -> dict[str, list[Line]]:
-        """By path, the lines that the change adds, and did not add before."""
-        added: dict[str, list[Line]] = {}
-        for edit in self.edits:
-            own = (line for line in edit.lines if line.mark == "+" and self.now.net(edit.path, line.text) > 0)
-            added.setdefault(edit.path, []).extend(own)
-        return {path: lines for path, lines in added.items() if lines and path != PROSE}
+    def _arrivals(self) -> list[tuple[str, Line]]:
+        """The lines that the change adds, and did not add there before, each with its path."""
+        added = ((edit.path, line) for edit in self.edits for line in edit.lines if line.mark == "+")
+        return [(path, line) for path, line in added if path != PROSE and self.now.net(path, line.text) > 0]
 
     @property
     def adds_code(self) -> bool:
         """Whether code that left one place may have gone to another, in a form that cannot be recognised."""
         return bool(self._arrivals) or any(file.unreadable for file in self.now.files.values())
 
-    def find(self, finding: Finding) -> Whereabouts:
-        """`finding` is as the earlier version had it."""
-        file = self._files.get(path_of(finding))
-        here = file.find(finding) if file else Whereabouts(path_of(finding), is_unproven=True)
-        if finding.part or finding.side == "old" or (here.line and is_its_line(finding, here.line.text)):
+    def find(self, raised: Finding, latest: Finding, taken: Collection[str]) -> Whereabouts:
+        """`raised` is the finding as the earlier version had it. `taken` holds the lines of all findings."""
+        file = self._files.get(path_of(raised))
+        here = file.find(raised) if file else Whereabouts(path_of(raised), is_unproven=True)
+        if here.line or raised.side == "old":
             return here
-        arrivals = [line for lines in self._arrivals.values() for line in lines]
-        if (line := _likest(finding, arrivals, 1 if here.line else _EDITED_AND_MOVED)) is None:
-            return here
-        path = next(path for path, lines in self._arrivals.items() if line in lines)
-        target = next(file for file in self._files.values() if file.path == path)
+        near = [(here.path, line) for line in here.in_its_place]
+        places = [*near, *(() if raised.part else self._arrivals)]
+        exact = (place for form in (latest, raised) for place in places if is_its_line(form, place[1].text))
+        if (found := next(exact, None)) is None:
+            free = [place for place in places[:_MOST_COMPARED] if place[1].text.strip() not in taken]
+            alike = {place: _likeness(latest, place[1]) for place in free}
+            likely = (p for p in alike if alike[p] >= (_EDITED if p in near else _EDITED_AND_MOVED))
+            found = max(likely, key=alike.__getitem__, default=None)
+        if found is None or found in near:
+            return replace(here, line=found[1] if found else None)
+        target, line = next(file for file in self._files.values() if file.path == found[0]), found[1]
         return target.at([(each.number, each.text) for each in target.new].index((line.number, line.text)))
