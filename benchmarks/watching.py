@@ -33,7 +33,6 @@ from tests.pulls.conftest import HastyClock
 from tests.pulls.simulation import Simulation
 from tests.pulls.site import Site
 
-
 FORGES = {
     "github": (FakeGitHub, "GITHUB_API_URL", "GITHUB_TOKEN"),
     "gitlab": (FakeGitLab, "GITLAB_URL", "GITLAB_TOKEN"),

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from sqlmodel import Session, col, select
@@ -76,9 +77,9 @@ class _Case:
 
     @property
     def edits(self) -> list[Edit]:
-        """Those that could fix it. What a commit message says is no fix of code, unless a rule asks for it."""
+        """Those that could fix it. A commit message is no fix of code, unless a rule asks for it."""
         reads_prose = self.finding.part or self.finding.memory_ids
-        return [edit for edit in self.since.edits if reads_prose or edit.path != PROSE]
+        return [edit for edit in self.since.edits if reads_prose or edit.path not in PROSE]
 
     @property
     def forms(self) -> set[tuple[str, str]]:
@@ -101,10 +102,12 @@ class Followup:
 
     def __init__(self, services: Services, work: Work) -> None:
         self._services, self._work = services, work
-        self._files = {PROSE if each.is_prose else each.file.path or "": each for each in work.files}
+        self._files = {
+            path: each for each in work.files for path in (PROSE if each.is_prose else [each.file.path or ""])
+        }
         self._cases: list[_Case] = []
         self._closed: list[Fate] = []
-        self._now = Version((), (), None)
+        self._now = Version(Diff(()), None, None, None)
         self._replayed: set[tuple[str, str]] = set()
         self._result = Followed()
 
@@ -113,10 +116,11 @@ class Followup:
         work, ledger = self._work, self._services.ledger
         if not (earlier := await ledger.read(_earlier, work.review, work.review.number + bool(diff))):
             return
-        stored = None if diff else await ledger.read(records.stored_diff, work.review.number)
-        files = (await asyncio.to_thread(load_diff, stored.content) if stored else diff or Diff(())).files
-        prose = [work.review.title, work.description, *work.commit_messages]
-        self._now = Version(files, prose, None)
+        if diff is None:
+            stored = await ledger.read(records.stored_diff, work.review.number)
+            diff = await asyncio.to_thread(load_diff, stored.content)
+        version = partial(Version, diff, work.review.title, work.description)
+        self._now = version(None)
         self._result.followed = {fate.finding.number for fate in earlier}
         self._closed = [fate for fate in earlier if fate.closing and not self._is_back(fate)]
         live = [fate for fate in earlier if not fate.closing or self._is_back(fate)]
@@ -130,7 +134,7 @@ class Followup:
         tree = await tree_of(work.review) if live and not work.diff_alone else None
         trees = [await tree_of(origin.review) if tree else None for origin in origins]
         try:
-            await asyncio.to_thread(self._compare, live, origins, Version(files, prose, tree), trees)
+            await asyncio.to_thread(self._compare, live, origins, version(tree), trees)
         except RepositoryUnavailable:
             await asyncio.to_thread(self._compare, live, origins, self._now, [None] * len(origins))
         for case in (case for case in self._cases if _is_the_models(case)):
@@ -147,7 +151,7 @@ class Followup:
             diff, description = (
                 (load_diff(stored.content), stored.description) if stored else (Diff(()), None)
             )
-            since = Since(Version(diff.files, [review.title, description, *diff.messages], tree), now)
+            since = Since(Version(diff, review.title, description, tree), now)
             had_repository = bool(review.link and not review.report.diff_alone)
             for raised, rule in origin.findings:
                 fate = by_number[raised.number]
@@ -326,7 +330,7 @@ class Followup:
             return self._close(case, "left", reason=_RULE_GONE)
         if case.finding.origin == "check":
             return self._check_closes(case)
-        if self._position(case) is not None or path == PROSE:
+        if self._position(case) is not None or path in PROSE:
             return False
         is_out = now.is_unproven or now.line is not None or path not in since.now.files
         return (case.finding.side == "old" or (is_out and not since.adds_code)) and self._close(case, "left")
@@ -429,9 +433,11 @@ class Followup:
     def _where_it_is(self, case: _Case) -> Finding:
         """An edited line gives it its number, and no more: the finding goes on quoting what it was about."""
         old, now, at = case.finding, case.now, self._position(case)
+        if old.part:
+            return old
         if at is None or not (case.is_unedited or old.side == "old"):
             nearest = now.line or next(iter(now.in_its_place), None)
-            path, line = (old.path if old.part else now.path or None), nearest.number if nearest else None
+            path, line = now.path or None, nearest.number if nearest else None
             return replace(old, path=path, line=line, end_line=None, replacement=None)
         span = range(at, at + 1)
         is_one_line = old.end_line == old.line

@@ -14,11 +14,9 @@ from bot.review.loading import load
 from bot.review.model_pass.cache import ReplyCache
 from bot.review.model_pass.scheduler import Progress, ask_model
 from bot.review.mutes import set_aside
-from bot.review.preparing import recall
-from bot.review.prose import add_prose
+from bot.review.preparing import recall, work_on
 from bot.review.report import Review
 from bot.review.saving import save
-from bot.review.work import FileWork, Work
 from bot.services import Services
 
 
@@ -47,20 +45,16 @@ async def run_pipeline(services: Services, review: Review, find_tree: FindTree, 
 
 async def follow_up(services: Services, review: Review, change: Change, find_tree: FindTree) -> None:
     """Only the part of a review that closes findings, on a later version of its change."""
-    request, model = review.request, services.model.name if services.model else None
-    known = await services.catalog.memories()
-    memories = {
-        key: m for key, m in known.items() if m.scope.covers_review(request.repo, request.conversation)
-    }
-    later = replace(review, sha=change.sha, title=change.title)
-    work = Work(
-        later, change.description, change.messages, [*map(FileWork, change.diff.files)], memories, model
+    later, diff = (
+        replace(review, sha=change.sha, title=change.title),
+        replace(change.diff, messages=change.messages),
     )
-    add_prose(work)
+    model = services.model.name if services.model else None
+    work = work_on(later, diff, change.description, await services.catalog.memories(), model, 0)
     await add_context(work, find_tree, for_model=False)
     await asyncio.to_thread(run_checks, work)
     await asyncio.to_thread(merge_duplicates, work)
     followup = Followup(services, work)
-    await followup.begin(find_tree, change.diff)
+    await followup.begin(find_tree, diff)
     moves = (await followup.finish()).moves
     await services.ledger.write(lambda db: db.add_all(moves))

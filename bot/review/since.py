@@ -12,12 +12,12 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from bot.diffs.languages import without_comment
-from bot.diffs.types import FileDiff, Line
+from bot.diffs.types import Diff, Line
 from bot.repos.tree import Tree
 from bot.review.findings import Finding, squeeze
 
-PROSE = "the title, description and commit messages"
-"""Stands for a path."""
+PROSE = ("the title", "the description", "a commit message")
+"""Each stands for a path, and is what `Finding.where` says."""
 
 _GAP = Line(" ", "\0", None)
 """Stands for the lines that a diff does not show."""
@@ -30,16 +30,18 @@ _EDITED, _EDITED_AND_MOVED = 0.5, 0.8
 
 
 def path_of(finding: Finding) -> str:
-    return PROSE if finding.part else finding.path or ""
+    return finding.where if finding.part else finding.path or ""
 
 
 class Version:
     """A change as one review had it. `tree` is the repository as the change leaves it."""
 
-    def __init__(self, files: Sequence[FileDiff], prose: Sequence[str | None], tree: Tree | None) -> None:
-        self.files, self.tree = {file.path or "": file for file in files}, tree
-        said = (line for text in prose for line in (text or "").split("\n") if line.strip())
-        self._whole: dict[str, list[Line] | None] = {PROSE: [Line("+", line, None) for line in said]}
+    def __init__(self, diff: Diff, title: str | None, description: str | None, tree: Tree | None) -> None:
+        self.files, self.tree = {file.path or "": file for file in diff.files}, tree
+        self._whole: dict[str, list[Line] | None] = {
+            path: [Line("+", line, None) for line in (text or "").split("\n") if line.strip()]
+            for path, text in zip(PROSE, (title, description, "\n".join(diff.messages)), strict=True)
+        }
         self._net: dict[str, Counter[str]] = {}
 
     def load(self, paths: Sequence[str]) -> None:
@@ -74,7 +76,7 @@ class Version:
         """How many more lines that read like this the change adds than it removes."""
         if path not in self._net:
             file, counts = self.files.get(path), self._net.setdefault(path, Counter())
-            for line in (self._whole[PROSE] if path == PROSE else file and file.lines()) or ():
+            for line in (self._whole[path] if path in PROSE else file and file.lines()) or ():
                 counts[_key(line.text)] += {"+": 1, "-": -1}.get(line.mark, 0)
         return self._net[path][_key(code)]
 
@@ -203,7 +205,7 @@ class Since:
         origins = {file.old_path or path: path for path, file in now.files.items() if file.change != "copied"}
         moved = {path: origins.get(file.old_path or path, path) for path, file in before.files.items()}
         moved |= {old: path for old, path in origins.items() if path not in moved.values()}
-        own = {path: path for path in (PROSE, *now.files) if path not in moved.values()} | moved
+        own = {path: path for path in (*PROSE, *now.files) if path not in moved.values()} | moved
         paths = {path: path for path in self._from_base([*own, *own.values()])} | own
         before.load(list(paths))
         now.load(list(paths.values()))
@@ -232,7 +234,9 @@ class Since:
     def _arrivals(self) -> list[tuple[str, Line]]:
         """The lines that the change adds, and did not add there before, each with its path."""
         added = ((edit.path, line) for edit in self.edits for line in edit.lines if line.mark == "+")
-        return [(path, line) for path, line in added if path != PROSE and self.now.net(path, line.text) > 0]
+        return [
+            (path, line) for path, line in added if path not in PROSE and self.now.net(path, line.text) > 0
+        ]
 
     @property
     def adds_code(self) -> bool:

@@ -17,7 +17,7 @@ from bot.store.pull_tables import PullRow, WatchRow
 from bot.watch import tracking
 
 _UNREVIEWED: dict[str | None, tuple[StatusState, str]] = {
-    None: ("pending", "Reviewing"),
+    None: ("pending", "Waiting for its review"),
     "draft": ("pending", "Waiting until it is ready for review"),
     "outsider": ("pending", "Waiting for a member to say: @precedent review"),
     "bot": ("skipped", "Skipped: a bot's pull request is not reviewed"),

@@ -53,6 +53,7 @@ def inline(group: Sequence[Finding], review: Review, audience: Audience, marker:
     source = "a check" if first.origin == "check" else "the model"
     parts = [
         f"**{first.severity.capitalize()}** · {first.kind} · {first.id}, found by {source}",
+        *([f"In {first.where}:\n\n> {line(first.quote)}"] if first.part else []),
         *finding_text(first, review, audience),
         *([f"Also at {first_few([line(other.where) for other in others])}."] if others else []),
     ]

@@ -50,6 +50,11 @@ class Site:
         self.office.clock.advance(polling.settling_time(self.services))
         await self.work()
 
+    async def wait(self):
+        """Long enough for whatever is tried again now and then."""
+        self.office.clock.advance(minutes=15)
+        await self.settle()
+
     async def open(self, files, number=7, **details):
         self.host.open_pull(REPO, number, files, **details)
         await self.settle()
