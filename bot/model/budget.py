@@ -88,6 +88,11 @@ class Budget(BaseModel):
         return self.learned.tokens_per_minute or self.configured or _ASSUMED_TOKENS
 
     @property
+    def is_free_plan(self) -> bool:
+        """Going by the limit that the server has stated, so False until it has answered."""
+        return 0 < (self.learned.tokens_per_minute or 0) <= _FREE_TOKENS
+
+    @property
     def request_limit(self) -> int:
         return min(self.tokens_per_minute, self.learned.context)
 

@@ -92,6 +92,9 @@ class Model:
         """The most tokens, prompt plus output, that one request may take now."""
         return await self._pacer.request_limit(self.name)
 
+    async def is_free_plan(self) -> bool:
+        return await self._pacer.is_free_plan(self.name)
+
     async def output_limit(self) -> int:
         """The most output that one request may ask for now."""
         return await self._pacer.output_limit(self.name)

@@ -60,6 +60,9 @@ class Pacer:
     async def request_limit(self, model: str) -> int:
         return await self._update(model, lambda budget, now: budget.request_limit)
 
+    async def is_free_plan(self, model: str) -> bool:
+        return await self._update(model, lambda budget, now: budget.is_free_plan)
+
     async def output_limit(self, model: str) -> int:
         return await self._update(model, lambda budget, now: budget.output_limit)
 
