@@ -2,8 +2,8 @@
 
     python -m benchmarks.gitea_picture OUTPUT_FOLDER
 
-It needs gitea, npm and Chromium. `pull-request.png` is the README's, and `whole.png` is the same pull request
-after an objection, a new rule and a fix. The findings are from checks: the model is a stand-in that adds none.
+It needs gitea, npm and Chromium. `pull-request.png` is the README's, and `whole.png` shows it after an
+objection, a new rule and a fix. The findings are from checks: the model is a stand-in that adds none.
 """
 
 import argparse
@@ -93,6 +93,7 @@ async def main(options):
         npm = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", scratch, "playwright-core@1"]
         subprocess.run(npm, check=True)
         gitea.set_files(REPO, {"payments/retry.py": _BEFORE}, private=True)
+        gitea.require_status(REPO)
         for person in ("ada", "grace"):
             gitea.set_role(REPO, person, "write")
         async with install(options.home) as env, FakeGroq() as model:

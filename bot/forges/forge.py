@@ -13,6 +13,7 @@ from bot.errors import PrecedentError
 from bot.forges.api import Api, Json, id_at
 from bot.forges.links import Link, pull_link
 from bot.forges.polling import Recent, Watermark, dump_marks, load_marks, recent
+from bot.forges.transport import ApiCall
 from bot.forges.types import (
     Account,
     Change,
@@ -94,7 +95,10 @@ class Forge(ABC):
         found = []
         mark.newest = activity.newest if mark.newest is None else mark.newest
         changed = latest.new_to(activity, lambda e: [latest.is_settled(e), *map(e.get, self._ACTIVITY)])
-        for entry in (each for each in latest.entries if each in changed or not latest.is_settled(each)):
+        unsettled = [
+            entry for entry in latest.entries if not latest.is_settled(entry) and entry not in changed
+        ]
+        for entry in [*changed, *unsettled]:
             for comment in await self._unlisted_comments(self._link_to(repo, entry), entry):
                 if mark.is_new(comment.id, comment.updated_at.timestamp(), comment.body):
                     found.append(comment)
@@ -142,8 +146,11 @@ class Forge(ABC):
     async def can_write(self, repo: str, account: Account) -> bool:
         """Whether they may push there now."""
 
-    @abstractmethod
-    async def check_token(self) -> None: ...
+    async def check_token(self) -> None:
+        reply = await self.api.send(ApiCall("/user", patient=False))
+        if reply.status == 404:
+            raise self.api.not_an_api()
+        self.api.json(reply, "the token's account", dict)
 
     @abstractmethod
     async def missing_permissions(self, repo: str) -> list[MissingPermission]:

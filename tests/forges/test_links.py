@@ -132,3 +132,32 @@ def test_a_finding_links_to_its_line_at_the_reviewed_commit():
 )
 def test_a_remote_names_its_repository(remote, repo):
     assert repo_of_remote(remote) == repo
+
+
+def test_gitea_has_links_of_its_own_and_shares_the_short_form_with_github():
+    site = "https://example.invalid/code"
+    forges = configured(gitea_url=f"{site}/api/v1/")
+    pull = forges.parse_link(f"{site}/Acme/Pay/pulls/7/files#diff-1")
+
+    assert (
+        pull
+        == forges.parse_link("acme/pay#7")
+        == Link("gitea", "acme/pay", "pull", "7", f"{site}/acme/pay/pulls/7")
+    )
+    assert forges.line_url(pull, "abc", "a.md", 3) == f"{site}/acme/pay/src/commit/abc/a.md?display=source#L3"
+    assert configured(gitea_url=site, gitea_token="t", github_token="t").parse_link("a/b#7").forge == "github"
+
+
+@pytest.mark.parametrize(
+    ("remote", "forge"),
+    [
+        ("git@github.com:acme/pay.git", "github"),
+        ("https://token@gitlab.com/acme/money/pay", "gitlab"),
+        ("ssh://git@code.example.invalid:2222/acme/pay.git", "gitea"),
+        ("https://code.example.invalid:3000/acme/pay.git", "gitea"),
+        ("git@example.invalid:acme/pay.git", None),
+        ("/srv/git/pay.git", None),
+    ],
+)
+def test_a_remote_names_its_forge(remote, forge):
+    assert configured(gitea_url="https://code.example.invalid:3000").of_remote(remote) == forge

@@ -210,6 +210,11 @@ class GiteaSite:
         self.repo(repo)
         self.api("PUT", f"/repos/{repo}/collaborators/{self.account(login).login}", {"permission": role})
 
+    def require_status(self, repo):
+        """Protect the default branch, so that nothing is merged until `precedent` passes."""
+        rule = {"rule_name": "main", "enable_status_check": True, "status_check_contexts": ["precedent"]}
+        self.api("POST", f"/repos/{repo}/branch_protections", rule | {"block_admin_merge_override": True})
+
     def page(self, repo, kind, ref):
         return f"{self.url}/{repo}/{'pulls' if kind == 'pull' else kind}/{ref}"
 
@@ -302,9 +307,9 @@ class GiteaSite:
 
     def reply(self, comment, body, *, author="grace"):
         """Through the web page's form, as no API can: it joins the review that it answers."""
-        repo, number, first = comment.repo, comment.number, comment.parent or comment
-        form = {"content": body, "path": first.path, "line": first.line, "reply": first.review}
-        form |= {"side": "proposed" if first.side == "new" else "previous", "single_review": "true"}
+        repo, number = comment.repo, comment.number
+        form = {"content": body, "path": comment.path, "line": comment.line, "reply": comment.review}
+        form |= {"side": "proposed" if comment.side == "new" else "previous", "single_review": "true"}
         form |= {"latest_commit_id": self.sha(repo, number)}
         self._submit(author, f"/{repo}/pulls/{number}/files/reviews/comments", form)
         return self.comments(repo, number, by=author)[-1]

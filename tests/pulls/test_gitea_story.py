@@ -35,9 +35,12 @@ async def status(host, bot, sha, state):
 
 async def test_open_review_object_teach_fix_crash_merge_and_count(host, model, env, cli):
     assert (await cli("watch", "add", REPO, "--status", "low", "--json")).one["forge"] == "gitea"
+    host.require_status(REPO)
     async with Bot(None, env) as bot:
         host.open_pull(REPO, 1, PRINT | EVAL)
         await status(host, bot, host.sha(REPO, 1), "failure")
+        with pytest.raises(AssertionError, match="required status checks"):
+            host.merge(REPO, 1)
         threads = {comment.path: comment for comment in ours(host) if comment.path}
         assert {path: comment.line for path, comment in threads.items()} == {
             "app/users.py": 2,

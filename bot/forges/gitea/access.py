@@ -5,8 +5,7 @@ from urllib.parse import quote
 from bot.clock import Clock
 from bot.errors import Refused
 from bot.forges.api import Api, Credentials, id_at, is_passing, number_at, text_at, value_at
-from bot.forges.forge import Forge
-from bot.forges.links import Link
+from bot.forges.common import CommonCalls
 from bot.forges.transport import ApiCall, Service
 from bot.forges.types import Account, GitRemote, HostedRepo, MissingPermission
 from bot.settings import Settings, reveal
@@ -19,7 +18,7 @@ _SCOPES = (
 )
 
 
-class GiteaAccess(Forge):
+class GiteaAccess(CommonCalls):
     name = "gitea"
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
@@ -71,12 +70,6 @@ class GiteaAccess(Forge):
         is_theirs = id_at(answer, "user", "id") == account.id
         return is_theirs and answer.get("permission") in ("owner", "admin", "write")
 
-    async def check_token(self) -> None:
-        reply = await self.api.send(ApiCall("/user", patient=False))
-        if reply.status == 404:
-            raise self.api.not_an_api()
-        self.api.json(reply, "the token's account", dict)
-
     async def missing_permissions(self, repo: str) -> list[MissingPermission]:
         if not self.api.credentials.token:
             return [MissingPermission("GITEA_TOKEN", "post comments")]
@@ -98,7 +91,3 @@ def account(user: object) -> Account:
     number = number_at(user, "id") or _DELETED_USER
     key = "" if number == _DELETED_USER else str(number)
     return Account(key, text_at(user, "login") or "ghost", number < _DELETED_USER)
-
-
-def pull_path(link: Link) -> str:
-    return f"/repos/{link.repo}/pulls/{link.ref}"

@@ -7,7 +7,8 @@ from bot.diffs.read import read_diff
 from bot.diffs.types import Diff
 from bot.errors import Refused, Unavailable
 from bot.forges.api import text_at
-from bot.forges.gitea.access import GiteaAccess, pull_path
+from bot.forges.common import pull_path
+from bot.forges.gitea.access import GiteaAccess
 from bot.forges.links import Link
 from bot.forges.listing import commit_messages, commits_of, no_changes
 from bot.forges.transport import ApiCall

@@ -4,9 +4,8 @@ from base64 import b64encode
 from urllib.parse import quote
 
 from bot.forges.api import text_at
-from bot.forges.gitea.access import GiteaAccess, pull_path
+from bot.forges.gitea.access import GiteaAccess
 from bot.forges.links import Link
-from bot.forges.markdown import postable
 from bot.forges.transport import ApiCall
 
 
@@ -29,12 +28,3 @@ class GiteaFiles(GiteaAccess):
         blob = text_at(await self.api.find(f"{file}?ref={quote(branch)}", what), "sha")
         commit = {"branch": branch, "message": message, "content": b64encode(content.encode()).decode()}
         await self.api.write(ApiCall(file, "PUT" if blob else "POST", commit | {"sha": blob}), what)
-
-    async def open_pull(self, link: Link, branch: str, base: str, title: str, body: str) -> Link:
-        wanted = {"head": branch, "base": base, "title": title, "body": postable(body)}
-        call = ApiCall(self._pulls_path(link.repo), "POST", wanted)
-        return self._link_to(link.repo, await self.api.write(call, f"a pull request in {link.repo}"))
-
-    async def edit_pull(self, link: Link, body: str, close: bool = False) -> None:
-        changes = {"body": postable(body)} | ({"state": "closed"} if close else {})
-        await self.api.write(ApiCall(pull_path(link), "PATCH", changes), f"an edit of {link.label}")

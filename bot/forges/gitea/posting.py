@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from urllib.parse import quote
 
 from bot.forges.api import Json, id_at, text_at
-from bot.forges.gitea.access import pull_path
+from bot.forges.common import pull_path
 from bot.forges.gitea.changes import DiffLines
 from bot.forges.gitea.pulls import COMMENT, GiteaPulls, answering, comment, on_diff, summary
 from bot.forges.links import Link
 from bot.forges.markdown import escape, has_marker, postable
 from bot.forges.placement import inline_body, review_body
 from bot.forges.transport import ApiCall
-from bot.forges.types import Comment, PostedComment, PostedReview, StatusState
+from bot.forges.types import Comment, PostedComment, PostedReview
 
 
 class GiteaPosting(GiteaPulls):
@@ -53,13 +52,6 @@ class GiteaPosting(GiteaPulls):
         return await self.add_comment(
             link, f"On [{escape(f'{first.path}:{first.line}')}]({first.url}):\n\n{body}"
         )
-
-    async def set_status(self, link: Link, sha: str, state: StatusState, description: str) -> bool:
-        status = {"state": "success" if state == "skipped" else state, "description": description[:255]}
-        status |= {"context": "precedent", "target_url": link.url}
-        call = ApiCall(f"/repos/{link.repo}/statuses/{quote(sha, safe='')}", "POST", status, repeatable=True)
-        await self.api.write(call, f"a status on {link.label}")
-        return True
 
     async def _clear_drafts(self, link: Link, reviews: list[Json]) -> bool:
         """A review is published with its author's draft. False if there is one that a person is writing.

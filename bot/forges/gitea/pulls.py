@@ -9,7 +9,8 @@ import re
 from dataclasses import dataclass, replace
 
 from bot.forges.api import Json, id_at, number_at, objects, text_at, time_at
-from bot.forges.gitea.access import account, pull_path
+from bot.forges.common import pull_path
+from bot.forges.gitea.access import account
 from bot.forges.gitea.changes import DiffLines, GiteaChanges
 from bot.forges.links import Link
 from bot.forges.markdown import has_marker, marker, redacted
@@ -77,9 +78,6 @@ class GiteaPulls(GiteaChanges):
             judged = (replace(c, acted_on=thread.acted_on) for thread in threads for c in thread.comments)
             comments += sorted(judged, key=_order, reverse=True)
         return CommentPage(tuple(comments), following)
-
-    def _pulls_path(self, repo: str) -> str:
-        return f"/repos/{repo}/pulls"
 
     async def _pull_request(self, link: Link, entry: Json) -> PullRequest:
         # With AGit, anyone who can read the repository opens a pull request that has no branch.

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlsplit
 from bot.clock import Clock
 from bot.errors import Refused
 from bot.forges.api import Api, Credentials, id_at, is_passing, text_at, value_at
-from bot.forges.forge import Forge
+from bot.forges.common import CommonCalls
 from bot.forges.github.app import AppCredentials
 from bot.forges.github.graphql import GraphQL
 from bot.forges.github.payloads import account
@@ -26,7 +26,7 @@ _PERMISSIONS = (
 _TITLES = {"contents": "Contents", "pull_requests": "Pull requests", "statuses": "Commit statuses"}
 
 
-class GitHubAccess(Forge):
+class GitHubAccess(CommonCalls):
     name = "github"
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
@@ -101,10 +101,9 @@ class GitHubAccess(Forge):
         reply = await self.api.send(ApiCall("/rate_limit", patient=False))
         if reply.status == 404:
             # An Enterprise Server with rate limits off has no such page.
-            reply = await self.api.send(ApiCall("/user", patient=False))
-        if reply.status == 404:
-            raise self.api.not_an_api()
-        self.api.json(reply, "the token's account", dict)
+            await super().check_token()
+        else:
+            self.api.json(reply, "the token's account", dict)
 
     async def missing_permissions(self, repo: str) -> list[MissingPermission]:
         installation = await self._app.installation(repo) if self._app else None

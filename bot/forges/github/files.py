@@ -6,7 +6,6 @@ from urllib.parse import quote
 
 from bot.forges.github.access import GitHubAccess
 from bot.forges.links import Link
-from bot.forges.markdown import postable
 from bot.forges.transport import ApiCall
 
 
@@ -27,13 +26,3 @@ class GitHubFiles(GitHubAccess):
             commit["sha"] = hashlib.sha1(b"blob %d\0%b" % (len(old), old), usedforsecurity=False).hexdigest()
         call = ApiCall(f"/repos/{link.repo}/contents/{quote(path)}", "PUT", commit)
         await self.api.write(call, f"a commit in {link.repo}")
-
-    async def open_pull(self, link: Link, branch: str, base: str, title: str, body: str) -> Link:
-        wanted = {"head": branch, "base": base, "title": title, "body": postable(body)}
-        call = ApiCall(self._pulls_path(link.repo), "POST", wanted)
-        return self._link_to(link.repo, await self.api.write(call, f"a pull request in {link.repo}"))
-
-    async def edit_pull(self, link: Link, body: str, close: bool = False) -> None:
-        changes = {"body": postable(body)} | ({"state": "closed"} if close else {})
-        call = ApiCall(f"{self._pulls_path(link.repo)}/{link.ref}", "PATCH", changes)
-        await self.api.write(call, f"an edit of {link.label}")

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from urllib.parse import quote
 
 from bot.forges.api import Json, id_at, text_at
+from bot.forges.common import pull_path
 from bot.forges.github import payloads
 from bot.forges.github.access import GitHubAccess
 from bot.forges.github.payloads import ON_DIFF, ON_PULL, REVIEW
@@ -12,7 +12,7 @@ from bot.forges.links import Link
 from bot.forges.markdown import marker, postable
 from bot.forges.placement import PatchLines, inline_body, lines_above, review_body
 from bot.forges.transport import ApiCall
-from bot.forges.types import Comment, PostedComment, PostedReview, StatusState
+from bot.forges.types import Comment, PostedComment, PostedReview
 
 Placed = list[Comment | None]
 """Each comment as it goes on the diff, or None for one that goes into the body."""
@@ -22,8 +22,8 @@ class GitHubPosting(GitHubAccess):
     async def comments(self, link: Link) -> list[PostedComment]:
         found = []
         for kind, path in (
-            (ON_DIFF, f"{_pull(link)}/comments"),
-            (REVIEW, f"{_pull(link)}/reviews"),
+            (ON_DIFF, f"{pull_path(link)}/comments"),
+            (REVIEW, f"{pull_path(link)}/reviews"),
             (ON_PULL, f"/repos/{link.repo}/issues/{link.ref}/comments"),
         ):
             found += [
@@ -64,21 +64,14 @@ class GitHubPosting(GitHubAccess):
 
     async def reply(self, link: Link, thread: str | None, body: str) -> PostedComment:
         if thread:
-            call = ApiCall(f"{_pull(link)}/comments/{int(thread)}/replies", "POST", {"body": postable(body)})
+            call = ApiCall(
+                f"{pull_path(link)}/comments/{int(thread)}/replies", "POST", {"body": postable(body)}
+            )
             # A draft review of the token's owner blocks replies too.
             if entry := await self._write(call, link, unless=(404, 422)):
                 return payloads.comment(link, entry, ON_DIFF)
             body = f"On [this thread]({link.url}#{ON_DIFF}{thread}):\n\n{body}"
         return await self.add_comment(link, body)
-
-    async def set_status(self, link: Link, sha: str, state: StatusState, description: str) -> bool:
-        # GitHub refuses emoji here.
-        text = "".join(character for character in description if ord(character) <= 0xFFFF)[:140]
-        status = {"state": "success" if state == "skipped" else state, "description": text}
-        status |= {"context": "precedent", "target_url": link.url}
-        call = ApiCall(f"/repos/{link.repo}/statuses/{quote(sha, safe='')}", "POST", status, repeatable=True)
-        await self.api.write(call, f"a status on {link.label}")
-        return True
 
     async def _write(self, call: ApiCall, link: Link, *, unless: tuple[int, ...]) -> Json | None:
         return await self.api.write_unless(unless, call, f"a comment on {link.label}")
@@ -93,17 +86,19 @@ class GitHubPosting(GitHubAccess):
         review = {"event": "COMMENT", "body": text or marker("review"), "comments": inline}
         payload = review | ({"commit_id": sha} if sha else {})
         return await self._write(
-            ApiCall(f"{_pull(link)}/reviews", "POST", payload, writes=1 + len(inline)), link, unless=(422,)
+            ApiCall(f"{pull_path(link)}/reviews", "POST", payload, writes=1 + len(inline)),
+            link,
+            unless=(422,),
         )
 
     async def _fitted(self, link: Link, comments: Sequence[Comment]) -> Placed:
-        files = await self.api.all(f"{_pull(link)}/files", link.label)
+        files = await self.api.all(f"{pull_path(link)}/files", link.label)
         patches = {text_at(file, "filename"): text_at(file, "patch") for file in files}
         return [PatchLines(patches.get(comment.path or "", "")).fit(comment) for comment in comments]
 
     async def _posted(self, link: Link, review: Json, placed: Placed) -> tuple[PostedComment | None, ...]:
         """The reply to a review does not name its comments."""
-        path = f"{_pull(link)}/reviews/{id_at(review, 'id')}/comments"
+        path = f"{pull_path(link)}/reviews/{id_at(review, 'id')}/comments"
         entries = await self.api.all(path, link.label) if any(placed) else []
 
         def take(comment: Comment | None) -> PostedComment | None:
@@ -115,10 +110,6 @@ class GitHubPosting(GitHubAccess):
             return replace(payloads.comment(link, entry, ON_DIFF), line=comment.line, side=comment.side)
 
         return tuple(map(take, placed))
-
-
-def _pull(link: Link) -> str:
-    return f"/repos/{link.repo}/pulls/{link.ref}"
 
 
 def _inline(comment: Comment) -> Json:

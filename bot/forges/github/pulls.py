@@ -53,9 +53,6 @@ class GitHubPulls(GitHubAccess):
     _ACTIVITY = ("updated_at",)
     _COMMENT_LISTS = 2
 
-    def _pulls_path(self, repo: str) -> str:
-        return f"/repos/{repo}/pulls"
-
     async def _pull_request(self, link: Link, entry: Json) -> PullRequest:
         return payloads.pull_request(link, entry)
 

@@ -67,12 +67,6 @@ class GitLabAccess(Forge):
     async def can_write(self, repo: str, account: Account) -> bool:
         return await self._level(repo, account) >= _DEVELOPER
 
-    async def check_token(self) -> None:
-        reply = await self.api.send(ApiCall("/user", patient=False))
-        if reply.status == 404:
-            raise self.api.not_an_api()
-        self.api.json(reply, "the token's account", dict)
-
     async def missing_permissions(self, repo: str) -> list[MissingPermission]:
         if not self.api.credentials.token:
             return [MissingPermission("GITLAB_TOKEN", "post comments")]
