@@ -11,11 +11,7 @@ from bot.caller import Caller
 from bot.checks.types import Check
 from bot.cli import install
 from bot.cli.display import show_memory
-from bot.cli.options import (
-    Id,
-    Language,
-    Yes,
-)
+from bot.cli.options import Id, Language, Yes
 from bot.cli.terminal import Terminal
 from bot.cli.upkeep import clone_here
 from bot.errors import PrecedentError, Refused

@@ -15,11 +15,7 @@ from typer import Argument, Option
 from bot.caller import Caller
 from bot.cli import install
 from bot.cli.install import seeds
-from bot.cli.options import (
-    DryRun,
-    Repo,
-    Yes,
-)
+from bot.cli.options import DryRun, Repo, Yes
 from bot.cli.terminal import Terminal
 from bot.errors import Refused
 from bot.forges.links import forges_for

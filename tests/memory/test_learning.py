@@ -189,8 +189,8 @@ async def test_a_file_that_cannot_be_read_and_a_persons_scope_are_left_alone(off
 
 async def test_what_was_left_out_stays_out_until_it_is_taken(office):
     files = {"AGENTS.md": page(UTC, CARDS), "a/AGENTS.md": page(CENTS)}
-    preview = (await office.ledger.read(plans.plan, repository(files), ADA)).by_file()
-    unwanted = frozenset([preview["AGENTS.md"][1].id, "a/AGENTS.md"])
+    preview = await office.ledger.read(plans.plan, repository(files), ADA)
+    unwanted = frozenset([preview.add[1].id, "a/AGENTS.md"])
     assert len((await learn(office, files, selection=Selection(unwanted))).saved) == 1
     renamed = {"CLAUDE.md": page(UTC, CARDS), "b/AGENTS.md": page(CENTS, "No eval.")}
     plan = await learn(office, renamed, syncing=True)
@@ -330,8 +330,10 @@ def test_rules_about_the_whole_change_are_kept_and_the_process_around_them_is_no
         "PR titles must start with the ticket's key.",
         "Describe the risk in the pull request description.",
         "Every change to the API needs a changelog entry.",
+        "The title follows Conventional Commits.",
+        "Add a changeset for each visible change.",
     ]
-    text = "# Pay\n## Pull requests\n" + page("Open a draft PR early.", *kept, "Wait for two approvals.")
+    text = "# Pay\n## Pull requests\n" + page("Open a draft PR early.", *kept, "Squash before you merge.")
     text += "## Commit messages\n" + page("Use the imperative mood.")
     assert offered(text, name) == [*kept, "Use the imperative mood."]
 

@@ -101,6 +101,10 @@ def _is_an_order(opening: str) -> bool:
     return is_firm(opening) or bool(IMPERATIVE.match(opening.lstrip("*_")))
 
 
+def _is_short(opening: str) -> bool:
+    return ": " not in opening and len(opening.split()) <= _SHORT_SENTENCE
+
+
 def _asks_of_a_change(opening: str) -> bool:
     return bool(_IN_A_DIFF.search(opening) or _OF_THE_WHOLE_CHANGE.search(opening)) and states_a_rule(opening)
 
@@ -116,7 +120,7 @@ def _why_not(rule: Guideline, path: str) -> str | None:
     if _COMMAND.search(opening) or _DOING.search(opening):
         forbids = re.match(r"(?i)\W*(?:never|do not|don't|avoid) (?!run|use `|`)", opening)
         return None if forbids else SETUP
-    if _OF_THE_WHOLE_CHANGE.search(opening) and _is_an_order(opening):
+    if _OF_THE_WHOLE_CHANGE.search(opening) and (_is_an_order(opening) or _is_short(opening)):
         return None
     if (
         why := _why_not_for_contributors(opening)
@@ -164,6 +168,9 @@ def _why_not_here(rule: Guideline, opening: str, for_contributors: bool) -> str 
         return None
     sections = rule.titles[len(rule.titles) > 1 :]
     for title in reversed(sections):
+        # A checklist for a pull request mostly names what must come with the change.
+        if _ABOUT_A_REQUEST.search(title) and _is_short(opening) and _is_an_order(opening):
+            return None
         if reason := _subject_of(title):
             return None if reason == PROCESS and _asks_of_a_change(opening) else reason
         if _OF_THE_WHOLE_CHANGE.search(title) and _is_an_order(opening):
@@ -172,7 +179,7 @@ def _why_not_here(rule: Guideline, opening: str, for_contributors: bool) -> str 
             return None
     # A guide for contributors is about taking part, except where it says that it is about the code.
     if for_contributors and len(rule.titles) > 1:
-        is_crisp = "`" in opening or (": " not in opening and len(opening.split()) <= _SHORT_SENTENCE)
+        is_crisp = "`" in opening or _is_short(opening)
         on_code = any(map(_ABOUT_CODE.search, sections)) or (is_crisp and is_firm(opening))
         if not (_asks_of_a_change(opening) or (on_code and states_a_rule(rule.text))):
             return PROCESS

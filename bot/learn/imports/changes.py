@@ -14,13 +14,6 @@ from bot.memory.words import count
 DECLINED = "left out by choice"
 
 
-@dataclass(frozen=True, slots=True)
-class PreviewLine:
-    id: str
-    """What a `Selection` calls it."""
-    text: str
-
-
 @dataclass(slots=True)
 class Plan:
     add: list[Entry] = field(default_factory=list)
@@ -61,18 +54,17 @@ class Plan:
         return ", ".join(part for part in parts if isinstance(part, str))
 
     def preview(self) -> list[str]:
-        return [line.text for lines in self.by_file().values() for line in lines]
+        return [line for lines in self.by_file().values() for line in lines]
 
-    def by_file(self) -> dict[str, list[PreviewLine]]:
-        files: dict[str, list[PreviewLine]] = defaultdict(list)
+    def by_file(self) -> dict[str, list[str]]:
+        files: dict[str, list[str]] = defaultdict(list)
         for memory in self.remove:
-            name = (memory.source or "").rpartition(":")[0]
-            files[name].append(PreviewLine(memory.id, f"Remove {memory.id}: {memory.text}"))
+            files[(memory.source or "").rpartition(":")[0]].append(f"Remove {memory.id}: {memory.text}")
         for memory, entry in self.edit:
             about = entry.draft.source if memory.scope == entry.draft.scope else _about(entry)
-            files[entry.file].append(PreviewLine(entry.id, f"Edit {memory.id} ({about}): {entry.draft.text}"))
+            files[entry.file].append(f"Edit {memory.id} ({about}): {entry.draft.text}")
         for entry in self.add:
-            files[entry.file].append(PreviewLine(entry.id, f"Add ({_about(entry)}): {entry.draft.text}"))
+            files[entry.file].append(f"Add ({_about(entry)}): {entry.draft.text}")
         return dict(files)
 
 
