@@ -5,13 +5,17 @@ The old name is kept too, since a clone's origin goes on using it.
 """
 
 import re
+from contextlib import suppress
+from difflib import get_close_matches
 from typing import Any
 
 from sqlalchemy import String, cast, delete, update
 from sqlmodel import Session, SQLModel, col, or_, select
 
+from bot.errors import PrecedentError
 from bot.forges.links import Link
 from bot.memory.rows import FORMER_NAMES, touch
+from bot.services import Services
 from bot.store import state
 from bot.store.audit_tables import AuditCacheRow
 from bot.store.pull_tables import PullCommentRow, PullRow, WatchRow
@@ -29,6 +33,7 @@ _DERIVED: dict[type[SQLModel], tuple[str, ...]] = {
     JobRow: ("lane", "payload"),
     StateRow: ("key", "value"),
 }
+_MOST_ASKED = 20
 
 
 class _Rewriter:
@@ -48,6 +53,28 @@ class _Rewriter:
         if isinstance(value, list):
             return [self(each) for each in value]
         return self.word(value) if isinstance(value, str) and " " not in value else value
+
+
+async def look_back(services: Services, link: Link) -> None:
+    """A name that is new here may be the new name of a repository that has memories."""
+    forge = services.forges[link.forge]
+    for old in await services.ledger.read(_possible_former_names, link) if forge.api.is_set_up else ():
+        with suppress(PrecedentError):
+            if (await forge.repository(old)).name == link.repo:
+                await services.ledger.write(follow, forge.pull_link(old, 0), link.repo)
+
+
+def _possible_former_names(db: Session, link: Link) -> list[str]:
+    """A rename keeps the owner, and a transfer keeps the rest."""
+    fetched = select(ReviewRow.id).where(
+        ReviewRow.repo == link.repo, col(ReviewRow.link)["repo"].as_string() != ""
+    )
+    if db.exec(fetched.where(ReviewRow.status != "queued")).first():
+        return []
+    owner, _, short = link.repo.rpartition("/")
+    names = filter(None, db.exec(select(MemoryRow.repo).where(MemoryRow.repo != link.repo).distinct()))
+    near = (name for name in names if name.rpartition("/")[0] == owner or name.endswith(f"/{short}"))
+    return get_close_matches(link.repo, near, _MOST_ASKED, cutoff=0)
 
 
 def follow(db: Session, link: Link, name: str) -> None:

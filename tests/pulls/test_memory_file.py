@@ -159,3 +159,10 @@ async def test_a_token_that_may_not_push_is_named_and_reviews_go_on(host, site):
 
     assert f"push the branch {BRANCH}" in (await watching.every(site.services))[0].words()
     assert len(site.inline()) == 1
+
+
+@pytest.mark.parametrize("host", ["github"], indirect=True)
+async def test_the_option_is_off_at_first_and_outlasts_a_change_of_another(host, cli):
+    steps = ([], ["--memory-file", "on"], ["--status", "high"], ["--memory-file", "off"])
+    watches = [(await cli("watch", "add", REPO, "--json", *options)).one for options in steps]
+    assert [watch["memory_file"] for watch in watches] == [False, True, True, False]

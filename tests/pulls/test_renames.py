@@ -119,3 +119,19 @@ async def test_a_watch_that_leaves_a_private_channel_takes_none_of_its_rules_alo
     await watching.add(Caller(site.services, ADA, "C2"), REPO)
     await site.push(PRINT)
     assert "Zanzibar" not in repr(await site.reviews()) + site.written()
+
+
+@pytest.mark.parametrize("new", [NEW, "money/pay"])
+@pytest.mark.parametrize("first_use", ["link", "watch"])
+@pytest.mark.parametrize("host", ["github"], indirect=True)
+async def test_memories_follow_when_only_the_new_name_is_ever_given(
+    either_database, host, opening, new, first_use
+):
+    office = await opening(PRECEDENT_MIRRORS="false")
+    await office.teach("Money is integer cents.", repo=REPO)
+    await office.teach("Use tabs.", repo="acme/web")
+    host.rename(REPO, new)
+    url = host.open_pull(new, 7, PRINT)
+    await (office.review(url) if first_use == "link" else watching.add(office.caller(), new))
+
+    assert [memory.scope.repo for memory in (await office.memories()).values()] == [new, "acme/web"]
