@@ -21,6 +21,7 @@ async def load(services: Services, review: Review) -> Work:
     ledger = services.ledger
     if review.link and review.status == "queued" and not await ledger.read(records.has_diff, review.number):
         change = await services.forges.fetch(review.link)
+        await renames.look_back(services, review.link)
         content = await asyncio.to_thread(dump_diff, replace(change.diff, messages=change.messages))
         review = await ledger.write(_keep, review.number, change, content, services.clock.now())
     stored = await ledger.read(records.stored_diff, review.number)

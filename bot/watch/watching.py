@@ -11,6 +11,7 @@ from bot.errors import NotAllowed, Refused
 from bot.forges.links import Link
 from bot.kinds import SEVERITIES
 from bot.memory import policy
+from bot.review import renames
 from bot.services import Services
 from bot.store import state
 from bot.store.pull_tables import PullRow, WatchRow
@@ -81,6 +82,7 @@ async def add(
     forge = caller.services.forges[repo.forge]
     if not forge.api.credentials.are_set:
         raise Refused(f"Watching {repo.name} needs a token. Set {forge.api.service.token_setting}.")
+    await renames.look_back(caller.services, forge.pull_link(repo.name, 0))
     # The place is marked now, so that what is opened before `serve` next polls counts as new.
     news = await forge.poll(repo.name, None, None)
     changes: dict[str, Any] = {"post": post, "status": status, "daily_tokens": daily_tokens}
