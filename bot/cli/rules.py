@@ -103,7 +103,7 @@ async def why(
     async with install.in_clone(terminal, None, include_private) as caller:
         found = await misses.explain(caller, review_id, memory_id)
         show_memory(terminal, found.rule)
-        terminal.say(f"\n{found.detail}")
+        terminal.say(f"\n{found.words}")
         checked = await _check(terminal, caller, found) if check else None
         remedies = [each for each in found.remedies if not (check and each.action == "check")]
         terminal.emit({

@@ -63,6 +63,10 @@ class Explanation:
     """Plain sentences, which name memories by id and quote none."""
     remedies: Sequence[Remedy] = ()
 
+    @property
+    def words(self) -> str:
+        return f"{self.outcome.replace('_', ' ').capitalize()}: {self.detail}"
+
 
 @dataclass(frozen=True, slots=True)
 class Recheck:
@@ -131,7 +135,7 @@ def _hidden_words(findings: Sequence[Finding], known: Mapping[str, Memory]) -> l
     by_cause: dict[str, list[str]] = {}
     for finding in findings:
         by_cause.setdefault(cause(finding), []).append(f"{finding.id} at {finding.where}")
-    return [f"A breach was found and hidden, since {why}: {first_few(at)}." for why, at in by_cause.items()]
+    return [f"A breach was found, but {why}: {first_few(at)}." for why, at in by_cause.items()]
 
 
 def _outside(review: Review, rule: Memory) -> list[str]:
@@ -216,14 +220,15 @@ async def check_now(caller: Caller, review_id: str, memory_id: str) -> Recheck:
     words = f"I checked {review.id} against {rule.id} alone, and found "
     words += count(len(findings), "breach", "breaches") + "." if findings else "no breach."
     words += f" Not fully read: {first_few(unread)} ({why})." if unread else ""
-    inside = [each for each in findings if rule.scope.covers_file(each.path, each.language)]
-    if findings and not (inside and rule.scope.repo in (None, request.repo)):
+    covered = (not each.path or rule.scope.covers_file(each.path, each.language) for each in findings)
+    is_inside = any(covered) and rule.scope.repo in (None, request.repo)
+    if findings and not is_inside:
         words += " That code is outside its scope, so reviews will pass it until the scope is widened."
     if code := "\n".join(_around(finding, diff.files) for finding in findings if finding.origin == "model"):
         await cues.add_from_code(
             caller, rule.id, code, Scope(request.repo, conversation=request.conversation)
         )
-        if (await rule_named(caller, rule.id)).cues != rule.cues:
+        if is_inside and (await rule_named(caller, rule.id)).cues != rule.cues:
             words += f" From now on, code like it brings {rule.id} to a review."
     return Recheck(rule, findings, words)
 

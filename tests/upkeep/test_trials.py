@@ -150,7 +150,7 @@ async def test_try_it_in_slack_reads_a_mirror_and_offers_to_narrow_a_noisy_rule(
     await slack.click(card, "Try it")
     result = await slack.message("M1 would have flagged 3 of the last 4 changes in acme/pay")
     assert "2 in tests/, 1 in app/" in result.text
-    assert "app/c.py:1\n```time.sleep(1)```" in result.text
+    assert "`app/c.py:1`\n```time.sleep(1)```" in result.text
     assert all("/acme/pay/commit/" in url for url in result.links) and result.links
     await slack.click(result, "Narrow its scope")
     await slack.submit(await slack.modal(text="Scope of M1"), {"paths": "app/"})

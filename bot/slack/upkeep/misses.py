@@ -35,7 +35,7 @@ async def ask_why(ctx: Interaction, text: str) -> None:
 async def answer(ctx: Interaction, review_id: str, memory_id: str, done: str | None = None) -> Message:
     found = await misses.explain(ctx.caller, review_id, memory_id)
     place = f"{found.review.id}|{found.rule.id}"
-    blocks = [*paragraphs(found.detail), *whole(found.rule)]
+    blocks = [*paragraphs(found.words), *whole(found.rule)]
     blocks += paragraphs("\n".join(each.words for each in found.remedies if each.action != "check"))
     blocks += [context(plain(done))] if done else []
     return Message(found.detail, blocks + actions(*(_button(each, place) for each in found.remedies)))

@@ -10,7 +10,7 @@ from bot.memory.periods import parse_day
 from bot.memory.words import day, tag
 from bot.slack.blocks import Block, Message, actions, button, context, modal, plain, section
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.markup import code_block, escape, link
+from bot.slack.markup import code, code_block, escape, link
 from bot.talk.threads import known_repos
 from bot.upkeep import stats
 from bot.upkeep.worth import Worth, report
@@ -25,7 +25,7 @@ def worth_blocks(worth: Worth, most: int = _SHOWN) -> list[Block]:
     blocks = [section(f"*{worth.fixed_words}*")]
     for each in worth.serious[:most]:
         finding = each.finding
-        parts = [finding.severity.capitalize(), link(each.url, each.change, 100), escape(finding.where, 100)]
+        parts = [finding.severity.capitalize(), link(each.url, each.change, 100), code(finding.where, 100)]
         blocks += [
             section(plain(finding.message, 300)),
             context(f"{' · '.join(parts)} · fixed {day(each.at)}"),

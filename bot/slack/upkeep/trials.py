@@ -12,7 +12,7 @@ from bot.memory.words import count
 from bot.review.findings import Finding
 from bot.slack.blocks import Block, Message, actions, button, context, plain, section, select
 from bot.slack.connection.interaction import Interaction, Routes
-from bot.slack.markup import code_block, escape, link
+from bot.slack.markup import code, code_block, escape, link
 from bot.slack.memory.blocks import act, whole
 from bot.slack.upkeep.audit import answer_later, in_background
 from bot.talk.threads import known_repos
@@ -35,7 +35,7 @@ def try_button(memory: Memory) -> Block | None:
 def breach(finding: Finding, said: str = "") -> str:
     """A finding that is not stored, as mrkdwn. The message is left out where it only repeats the rule."""
     message = f" · {escape(finding.message, 300)}" if finding.message != said else ""
-    return f"{escape(finding.where, 150)}{message}\n{code_block(finding.quote, 200)}"
+    return f"{code(finding.where, 150)}{message}\n{code_block(finding.quote, 200)}"
 
 
 @routes.command("try", _HELP, _ASKED)
