@@ -218,8 +218,8 @@ async def check_now(caller: Caller, review_id: str, memory_id: str) -> Recheck:
     if unread and not (findings or found.tokens):
         raise Unavailable(f"{review.id} could not be read against {rule.id} ({why}). Try again later.")
     words = f"I checked {review.id} against {rule.id} alone, and found "
-    words += count(len(findings), "breach", "breaches") + "." if findings else "no breach."
-    words += f" Not fully read: {first_few(unread)} ({why})." if unread else ""
+    words += count(len(findings), "breach", "breaches") if findings else "no breach"
+    words += f" in what I could read. Not fully read: {first_few(unread)} ({why})." if unread else "."
     covered = (not each.path or rule.scope.covers_file(each.path, each.language) for each in findings)
     is_inside = any(covered) and rule.scope.repo in (None, request.repo)
     if findings and not is_inside:

@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.checks.types import Check
-from bot.memory import memories
-from bot.upkeep import worth
+from bot.upkeep import tending, worth
 from tests.fakes.clock import SimulatedClock
 from tests.fakes.forges import FakeGitHub
 from tests.harness.changes import added, printing
@@ -74,7 +73,7 @@ async def test_a_rejected_private_or_forgotten_catch_is_not_reported(office):
         return [each.findings for each in (await worth.report(caller)).catches]
 
     assert (await caught(office.caller()), await caught(office.caller(inside("G1")))) == ([1], [2])
-    await memories.act(office.caller(), "forget", "M1")
+    await tending.act(office.caller(), "forget", "M1")
     assert await caught(office.caller()) == []
 
 
