@@ -259,10 +259,11 @@ class _Talk:
             visible = self.situation.memories
             found = replace(found, memories=tuple(visible[m.id] for m in found.memories if m.id in visible))
         if intent.guessed and intent.findings and not found.memories:
-            return await self._explain(intent)
+            told = (await self._explain(intent)).explanation
+            return Explained(replace(told, caveat=f"{told.caveat} No rule that I found answers that."))
         return Answered(found)
 
-    async def _explain(self, intent: Intent) -> Outcome:
+    async def _explain(self, intent: Intent) -> Explained:
         review, is_bare = self.situation.review, intent.explicit and len(intent.text.split()) == 1
         finding = await self._finding(intent.findings[0]) if len(intent.findings) == 1 else None
         about = review or await reviews.get(self.caller, intent.review or "")

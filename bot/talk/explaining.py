@@ -156,7 +156,7 @@ class _Code:
         found = [(n, text) for n, text in self.lines.get(place.path, ()) if quote in " ".join(text.split())]
         if not (quote and found):
             return None
-        number, text = min(found, key=lambda each: abs(each[0] - place.line))
+        number, text = min(found, key=lambda each: (abs(each[0] - place.line), len(each[1])))
         return Place(path=place.path, line=number, quote=text.strip())
 
     def has(self, name: str, line: int) -> bool:
@@ -170,7 +170,8 @@ async def explain(
     """The model is shown only what `situation` holds, which is what the audience may see."""
     known = situation.memories
     cited = [known[key] for key in finding.memory_ids if key in known] if finding else []
-    stored = Explanation(finding, cited, _without_answer("No model answered.", finding))
+    why = "The model did not answer." if caller.services.model else "I had no model to read the code."
+    stored = Explanation(finding, cited, _without_answer(why, finding))
     if caller.services.model is None:
         return stored
     files = [file for file in review.report.files if finding is None or file.path == finding.path]

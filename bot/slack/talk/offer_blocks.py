@@ -41,7 +41,10 @@ def offer_message(offered: Offered, offer: Offer, lead: str = "") -> Message:
             _memories(offer, named),
         )
     elif len(offered.findings) > 1:
-        heading, blocks = "Which finding do you mean?", _findings(offer, list(offered.findings))
+        heading = "Which finding do you mean?"
+        if intent.action == "unclear":
+            heading = "I cannot tell what you would like. Which finding is it about, if any?"
+        blocks = _findings(offer, list(offered.findings))
     else:
         asked = f"{intent.action.capitalize()} this finding? Nothing is decided yet."
         heading = "What would you like me to do?" if intent.action == "unclear" else asked
