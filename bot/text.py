@@ -2,6 +2,8 @@
 
 import re
 
+from bot.errors import Refused
+
 # Escape-based encodings such as UTF-7 are left out, because plain ASCII can look like them.
 _ENCODINGS = (
     "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be "
@@ -16,6 +18,13 @@ def decode(data: bytes) -> str:
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS.split())
     return data.decode(found["encoding"] or "utf-8", errors="replace")
+
+
+def read_text(data: bytes, name: str) -> str:
+    """A file that people wrote, with no colour codes, control characters or carriage returns."""
+    if "\0" in (text := decode(data)):
+        raise Refused(f"{name} is not text. Save it as UTF-8 text.")
+    return without_controls(re.sub(r"\r\n?", "\n", without_colour(text)))
 
 
 def without_controls(text: str, replacement: str = "") -> str:

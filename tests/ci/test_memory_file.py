@@ -7,6 +7,7 @@ import pytest
 
 from tests.harness.changes import RULES, added, printing, prompt_of
 from tests.harness.office import inside
+from tests.harness.processes import run_command
 
 FILE = ".precedent/memory.jsonl"
 CHECK = {"language": "python", "pattern": "float($X)"}
@@ -113,3 +114,18 @@ async def test_a_fork_is_told_that_the_rules_are_for_another_repository(cli, rep
     Path("m.jsonl").write_text(json.dumps({"text": "Use cents.", "repo": "upstream/pay"}))
     result = await cli("review", "-", "--memory-file", "m.jsonl", stdin=printing())
     assert "rules for upstream/pay, and none for acme/pay" in result.err
+
+
+@pytest.mark.parametrize("staged", [False, True])
+async def test_the_hook_loads_no_database_where_it_has_nothing_to_record(env, repo, staged):
+    Path("m.jsonl").write_text(NO_FLOATS)
+    if staged:
+        Path("pay.py").write_text("x = float(y)\n")
+        repo.git("add", "pay.py")
+    options = ["--memory-file", "m.jsonl"] if staged else []
+    profiled = env | {"PYTHONPROFILEIMPORTTIME": "1"}
+    run = await run_command(profiled, "review", "--staged", "--json", *options, cwd=repo.folder)
+    assert run.one["status"] == ("complete" if staged else "nothing_to_review")
+    assert [finding["memory_ids"] for finding in run.one["findings"]] == [["M7"]] * staged
+    assert "bot.cli.display" in run.err and "sqlalchemy" not in run.err and "markdown_it" not in run.err
+    assert not list(Path(env["PRECEDENT_HOME"]).glob("*.db"))

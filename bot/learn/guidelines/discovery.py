@@ -14,11 +14,11 @@ from bot.learn.guidelines.documents import (
     imports_in,
     is_coderabbit,
     named_guides,
-    read_text,
     resolve,
 )
 from bot.learn.guidelines.front_matter import split_front_matter
 from bot.memory.globs import within
+from bot.text import read_text
 
 Read = Callable[[str], bytes | None]
 

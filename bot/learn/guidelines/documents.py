@@ -15,7 +15,6 @@ from bot.learn.guidelines.markdown import read_statements
 from bot.learn.guidelines.outline import Guideline
 from bot.learn.guidelines.rst import looks_like_rst, rst_to_markdown
 from bot.memory.globs import plain_globs
-from bot.text import decode, without_colour, without_controls
 
 # CodeRabbit's settings: only its review instructions are rules.
 
@@ -159,10 +158,3 @@ def resolve(referrer: str, target: str) -> str | None:
         return None
     path = posixpath.normpath(posixpath.join(posixpath.dirname(referrer), target).lstrip("/"))
     return None if path.split("/")[0] == ".." else path
-
-
-def read_text(data: bytes, name: str) -> str:
-    """A file that people wrote, with no colour codes, control characters or carriage returns."""
-    if "\0" in (text := decode(data)):
-        raise Refused(f"{name} is not text. Save it as UTF-8 text.")
-    return without_controls(re.sub(r"\r\n?", "\n", without_colour(text)))
