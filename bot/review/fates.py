@@ -15,7 +15,7 @@ from sqlmodel import Session, col, func, select
 
 from bot.memory.actors import name_of
 from bot.review.findings import Finding, risk, worst_first
-from bot.review.records import latest_of, load_review, to_finding
+from bot.review.records import load_review, to_finding
 from bot.review.report import Review
 from bot.store.queries import among
 from bot.store.tables import FindingRow, MemoryRow, MoveRow, ReviewRow, VerdictRow
@@ -198,7 +198,7 @@ def lasting_rejections(db: Session, chosen: Any, now: datetime | None = None) ->
 def as_it_stands(review: Review, fates: Sequence[Fate], *, is_latest: bool) -> Review:
     """With the verdicts that were given or taken back since it was saved.
 
-    The latest review of a subject also drops what has been closed, and gains whatever else is open.
+    One that stands for its whole subject also drops what has been closed, and gains whatever else is open.
     """
     by_number = {fate.finding.number: fate for fate in fates}
 
@@ -217,11 +217,11 @@ def as_it_stands(review: Review, fates: Sequence[Fate], *, is_latest: bool) -> R
     return replace(review, findings=tuple(sorted(findings, key=worst_first)), risk=risk(severities))
 
 
-def current(db: Session, number: int) -> tuple[Review, list[Fate]]:
+def current(db: Session, number: int, *, is_latest: bool = True) -> tuple[Review, list[Fate]]:
     """`as_it_stands`, from the ledger."""
     review = load_review(db, number)
     fates = of_subject(db, review.subject)
-    return as_it_stands(review, fates, is_latest=latest_of(db, review) == number), fates
+    return as_it_stands(review, fates, is_latest=is_latest), fates
 
 
 def record_merge(db: Session, review: Review, now: datetime) -> None:

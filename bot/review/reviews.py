@@ -15,7 +15,7 @@ from bot.logs import tagged
 from bot.memory import policy
 from bot.memory.records import Viewer
 from bot.repos.clone import Clone
-from bot.review import records
+from bot.review import fates, records
 from bot.review.formats.annotations import Reviewed
 from bot.review.outlets import Outlet
 from bot.review.pipeline import follow_up, run_pipeline
@@ -163,6 +163,11 @@ async def halt(services: Services, number: int, reason: str) -> Review:
 
 async def get(caller: Caller, review_id: str) -> Review:
     return await caller.services.ledger.read(records.visible_review, review_id, caller.viewer)
+
+
+async def as_it_stands(services: Services, review: Review) -> Review:
+    """With the verdicts that were given since, or taken back."""
+    return (await services.ledger.read(lambda db: fates.current(db, review.number, is_latest=False)))[0]
 
 
 async def in_thread(caller: Caller, thread: str | None) -> Review | None:

@@ -31,8 +31,8 @@ class ReviewView:
 
 async def view(services: Services, number: int, outlet: Outlet) -> ReviewView:
     def load(db: Session) -> tuple[Review, list[Fate], int | None]:
-        review, known = fates.current(db, number)
-        return review, known, records.successor(db, review)
+        successor = records.successor(db, records.load_review(db, number))
+        return *fates.current(db, number, is_latest=successor is None), successor
 
     review, known, successor = await services.ledger.read(load)
     viewer = await outlet.audience(review)

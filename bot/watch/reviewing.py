@@ -23,7 +23,7 @@ from bot.watch.tracking import Tracked
 
 _log = logging.getLogger(__name__)
 _RETRIES = 8
-_CAP_SPENT = "Today's token cap for this repository is spent. Ask me for a review, or I will go on tomorrow."
+_CAP_SPENT = "Today's token cap for pushes is spent. Ask me for a review, or I will go on tomorrow."
 
 
 async def ask(caller: Caller, tracked: Tracked) -> None:
@@ -46,7 +46,8 @@ async def review(tracked: Tracked, job: Job) -> datetime | None:
     if (number := await ledger.read(_opened_by, job)) is None:
         if is_superseded or not ("requester" in job.payload or await _is_due(tracked, job)):
             return None
-        number = await ledger.write(inbox.once, job.key, "open", lambda db: _open(db, tracked, job))
+        cap = await watching.daily_cap(services, tracked.watch)
+        number = await ledger.write(inbox.once, job.key, "open", lambda db: _open(db, tracked, job, *cap))
     elif is_superseded or (pull.review_id or 0) > number or pull.state != "open":
         await ledger.write(records.halt, number, "A newer push has taken this review's place.")
         return None
@@ -155,19 +156,18 @@ def _midnight(now: datetime) -> datetime:
     return datetime.combine(now.astimezone(UTC).date(), time(), UTC)
 
 
-def _open(db: Session, tracked: Tracked, job: Job) -> int:
+def _open(db: Session, tracked: Tracked, job: Job, cap: int, is_shared: bool) -> int:
     services, watch, now = tracked.services, tracked.watch, tracked.services.clock.now()
     requester, ceiling = job.payload.get("requester", WATCHER), services.settings.review_tokens
     if requester == WATCHER:
         # By the link, since a review takes the new name of a repository that was renamed.
+        repository = "" if is_shared else tracked.link.label.removesuffix(tracked.link.ref)
         today = select(func.sum(ReviewRow.tokens)).where(
             ReviewRow.created_at >= _midnight(now),
             ReviewRow.requester == WATCHER,
-            col(ReviewRow.label).startswith(
-                tracked.link.label.removesuffix(tracked.link.ref), autoescape=True
-            ),
+            col(ReviewRow.label).startswith(repository, autoescape=True),
         )
-        ceiling = min(ceiling, max(watching.daily_cap(services, watch) - (db.exec(today).one() or 0), 0))
+        ceiling = min(ceiling, max(cap - (db.exec(today).one() or 0), 0))
     voice = policy.channel(db, watch.channel).voice or services.settings.voice
     request = ReviewRequest(requester, voice, channel=watch.channel, conversation=watch.conversation)
     return records.open_review(db, tracked.link, request, ceiling, now)

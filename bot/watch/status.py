@@ -47,15 +47,17 @@ def of(watch: WatchRow, pull: PullRow, review: Review | None) -> PullStatus | No
     findings = f"{count(len(grave), 'finding')} at {watch.status} or above"
     if grave and watch.post == "none":
         findings += f", such as {grave[0].id} ({grave[0].kind}) at {grave[0].where}"
+    state, words = _UNREVIEWED.get(pull.unreviewed, _UNREVIEWED[None])
     if review and tracking.is_current(pull, review) and review.status != "queued":
-        state, words = _of_review(review, findings if grave else count(len(review.having("open")), "finding"))
-        state = "failure" if grave and review.status != "refused" else state
-    elif pull.pushes or pull.unreviewed or review:
-        state, words = _UNREVIEWED.get(pull.unreviewed, _UNREVIEWED[None])
-        if grave and state == "skipped":
-            state, words = "failure", f"Skipped, but still open from an earlier review: {findings}"
-    else:
+        verdict = _of_review(review, findings if grave else count(len(review.having("open")), "finding"))
+        # The label is the way past a review that could not be finished.
+        state, words = (state, words) if (state, verdict[0]) == ("skipped", "error") else verdict
+    elif not (pull.pushes or pull.unreviewed or review):
         return None
+    if grave and state == "skipped":
+        words = f"Skipped, but still open: {findings}"
+    if grave and state != "pending":
+        state = "failure"
     return PullStatus(Link(**pull.link), review.title if review else None, state, words, grave)
 
 

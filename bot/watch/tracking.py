@@ -201,6 +201,13 @@ def unshared_verdicts(db: Session) -> dict[str, dict[str, int]]:
     current: dict[str, dict[str, int]] = {key: {} for key in known}
     for key, finding, verdict in db.exec(latest) if known else ():
         current[key][str(finding)] = verdict
+    # A review in the terminal, or in another channel, can close a finding too.
+    later = select(PullRow.key, func.max(ReviewRow.id)).where(
+        *is_live, ReviewRow.subject == PullRow.subject, col(ReviewRow.id) > PullRow.review_id,
+        ReviewRow.status != "queued",
+    )  # fmt: skip
+    for key, number in db.exec(later.group_by(col(PullRow.key))) if known else ():
+        current[key]["review"] = number
     held = select(PullRow.key, MoveRow.finding, MoveRow.cause).where(
         *is_live,
         ReviewRow.subject == PullRow.subject,

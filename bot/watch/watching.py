@@ -24,6 +24,8 @@ _POSTING = {
 }
 _STATUSES = ("off", "on", *SEVERITIES)
 _LINK_CHANNELS = "link channels"
+_FREE_PLAN_SHARE = 100_000
+"""Half of what Groq's free plan gives a whole account in a day. The rest is kept for people's requests."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,7 @@ class Watch:
     channel: str | None
     status: str
     daily_tokens: int
+    shares_tokens: bool
     memory_file: bool
     error: str | None
     faults: list[str]
@@ -48,12 +51,20 @@ class Watch:
             more = f" (and {len(self.faults) - 1} more)" if self.faults[1:] else ""
             trouble.append(f"will try again: {self.faults[0]}{more}")
         fresh = " · keeps the memory file up to date" if self.memory_file else ""
+        shared = ", for all watches together on the model's free plan" if self.shares_tokens else ""
+        cap = f"up to {self.daily_tokens:,} tokens a day{shared}"
         settings = f"reviews pull requests and {_POSTING[self.post]}{status}{fresh}"
-        return " · ".join([self.repo, settings, f"up to {self.daily_tokens:,} tokens a day", *trouble])
+        return " · ".join([self.repo, settings, cap, *trouble])
 
 
-def daily_cap(services: Services, row: WatchRow) -> int:
-    return services.settings.watch_tokens if row.daily_tokens is None else row.daily_tokens
+async def daily_cap(services: Services, row: WatchRow) -> tuple[int, bool]:
+    """The most that pushes may spend in a day, and whether all watched repositories share it."""
+    settings, model = services.settings, services.model
+    if row.daily_tokens is not None:
+        return row.daily_tokens, False
+    if model and "watch_tokens" not in settings.model_fields_set and await model.is_free_plan():
+        return _FREE_PLAN_SHARE, True
+    return settings.watch_tokens, False
 
 
 def _require_admin(caller: Caller) -> None:
@@ -145,20 +156,11 @@ async def every(services: Services) -> list[Watch]:
         return faults
 
     faults = await services.ledger.read(held_up)
-    return [
-        Watch(
-            w.repo,
-            w.forge,
-            w.post,
-            w.channel,
-            w.status,
-            daily_cap(services, w),
-            w.memory_file,
-            w.error,
-            faults[w.repo],
-        )
-        for w in await rows(services)
-    ]
+    watches = []
+    for row in await rows(services):
+        choices = row.repo, row.forge, row.post, row.channel, row.status, *await daily_cap(services, row)
+        watches.append(Watch(*choices, row.memory_file, row.error, faults[row.repo]))
+    return watches
 
 
 async def visible(caller: Caller) -> list[Watch]:

@@ -16,6 +16,7 @@ from bot.upkeep.stats import statistics
 from bot.watch import polling, watching
 from tests.harness.office import ADA, REPO
 
+KINDS = ("watch", "pull")
 PRINT = {"app/users.py": "def show(user):\n    print(user)\n"}
 LOGGED = {"app/users.py": "def show(user):\n    log.info(user)\n"}
 EVAL = {"app/sums.py": "def total(formula):\n    return eval(formula)\n"}
@@ -36,12 +37,13 @@ class Site:
             await polling.poll(self.services, row)
 
     async def work(self):
-        """Run each job that is due, as the worker would."""
-        ledger, clock = self.office.ledger, self.office.clock
-        while due := await ledger.read(startable, ("watch", "pull"), clock.now()):
+        """Run each job that is due, as the worker would. One that puts itself off waits for the next call."""
+        ledger, clock, put_off = self.office.ledger, self.office.clock, set()
+        while due := [j for j in await ledger.read(startable, KINDS, clock.now()) if j.key not in put_off]:
             job = await ledger.read(inbox.load, due[0].key, due[0].attempt)
             try:
                 await ledger.write(inbox.conclude, job, await self.surface.run(job), False)
+                put_off.add(job.key)
             except Unavailable:
                 await ledger.write(inbox.conclude, job, clock.now(), True)
 

@@ -7,7 +7,9 @@ from bot.errors import Refused
 from bot.memory import forgetting
 from bot.review import feedback
 from bot.review.verdicts import Verdict
+from bot.store.tables import ReviewRow
 from bot.watch import posting, status, watching
+from tests.fakes.groq import FREE
 from tests.harness.changes import claim, filler, flagging, prompt_of, saying
 from tests.pulls.site import EVAL, LOGGED, PRINT, REPO
 from tests.review.fixing import confirming, insisting
@@ -86,10 +88,12 @@ async def test_a_check_that_could_not_run_as_fully_fixes_nothing_and_runs_again_
     imports = ["from requests import get as grab"]
     host.set_files(REPO, {"pay.py": code(top=imports)})
     site = await watch(status="high", mirrors=True)
-    await site.office.teach("Never call requests.get.", "incident", check=Check("python", "requests.get", by_name=True))
+    await site.office.teach(
+        "Never call requests.get.", "incident", check=Check("python", "requests.get", by_name=True)
+    )
     await site.open({"pay.py": code("order = grab(url)", top=imports)})
     assert site.status() == BLOCKED
-    host.fail_next(502, path=".git/", times=2)
+    host.fail_next(502, path=".git/")
     await site.push({"README.md": "Pay\n"})
     assert site.status() == BLOCKED and "Fixed" not in site.written()
     assert "Reviewed the diff alone" in site.summary()
@@ -323,6 +327,20 @@ async def test_asking_for_a_review_of_a_merged_request_costs_nothing(model, host
     assert (await site.reviews(), model.requests) == ([], [])
 
 
+@github_only
+async def test_pushes_leave_half_of_a_free_plans_day_to_people(model, clock, gated):
+    model.plan, model.clock = FREE, clock
+    site = await gated()
+    await site.open({"a.py": "a = 1\n"}, 1)
+    assert "100,000 tokens a day, for all watches" in (await watching.every(site.services))[0].words()
+    elsewhere = {"label": "acme/web#1", "tokens": 100_000}
+    await site.office.ledger.write(lambda db: db.get_one(ReviewRow, 1).sqlmodel_update(elsewhere))
+    await site.open({"b.py": "b = 1\n"})
+    assert len(model.requests) == 1 and "token cap" in site.summary()
+    await site.say("@precedent review")
+    assert site.status() == CLEAN
+
+
 # The status is safe to require.
 
 
@@ -349,7 +367,7 @@ async def test_the_label_does_not_wave_an_open_finding_through(host, gated):
     await site.open(EVAL)
     host.update_pull(REPO, 7, labels=("no-review",))
     await site.push(PRINT)
-    assert site.status()[0] is False
+    assert site.status() == (False, "Skipped, but still open: 1 finding at high or above")
 
 
 async def test_a_members_resolve_dismisses_on_that_change_alone_and_teaches_nothing(host, gated):
@@ -437,3 +455,15 @@ async def test_the_statistics_follow_a_verdict_that_is_given_after_the_merge(hos
     assert (await site.stats()).outcomes.total == {"ignored": 1}
     await feedback.decide(site.office.caller(), "F1", Verdict("reject", "not_relevant"))
     assert (await site.stats()).outcomes.total == {"dismissed": 1}
+
+
+@github_only
+async def test_a_fix_that_a_review_in_the_terminal_confirms_shows_on_the_request(model, host, gated):
+    site = await gated()
+    await site.open({"pay.py": code(REFUND)})
+    await site.push({"pay.py": code("require_owner(order)", REFUND)})
+    await feedback.say_fixed(site.office.caller(), (await site.reviews())[-1])
+    model.on("earlier", confirming("require_owner"))
+    assert (await site.office.review(host.page(REPO, "pull", 7))).as_json()["fixed"] == ["F1"]
+    await site.settle()
+    assert site.status() == CLEAN

@@ -3,7 +3,10 @@
 import pytest
 
 from bot.memory import forgetting
-from tests.harness.changes import added, claim, saying
+from bot.review import feedback
+from bot.review.verdicts import Verdict
+from tests.harness.changes import added, claim, flagging, saying
+from tests.harness.office import GRACE, inside
 
 CODE = ["def pay(order):", "    total = order.sum()", "    charge(total)"]
 ROUNDS = "The total is not rounded before it is used."
@@ -99,3 +102,51 @@ async def test_a_serious_finding_is_dismissed_where_it_was_judged_and_not_on_its
     await office.reject((await office.review(added("a.py", *judged))).findings[0])
     assert await states(*padding, *judged) == ["dismissed"]
     assert await states(*padding, "code = request.args['q']", "eval(code)") == ["open"]
+
+
+async def test_a_rejection_of_a_models_finding_holds_wherever_that_code_is_reviewed(model, forge, office):
+    async def state(source, **where):
+        return (await office.review(source, **where)).findings[0].state
+
+    model.reply = flagging("charge", kind="bug", message=ROUNDS)
+    await office.reject((await office.review(added("a.py", *CODE), channel="C1")).findings[0])
+    model.reply = flagging("charge", kind="bug", message="Round this first.")
+    pull = forge.set_pull("acme/pay", 7, before={}, after={"a.py": "\n".join(CODE)})
+    again = [await state(added("a.py", "import os", *CODE), channel="C2"), await state(pull)]
+    assert again == ["dismissed"] * 2
+    assert await state(added("a.py", *CODE[:2], "    charge(total * 2)")) == "open"
+
+
+async def test_a_rejection_in_a_private_conversation_holds_only_there(office):
+    async def finding(conversation):
+        return (await office.review(added("a.py", "print(1)"), conversation=conversation)).findings[0]
+
+    await office.reject(await finding("G1"), by=inside("G1"))
+    assert [(await finding(place)).state for place in ("G1", "G2", None)] == ["dismissed", "open", "open"]
+
+
+@pytest.mark.parametrize(
+    ("reach", "states"),
+    [("change", ["open", "open"]), ("code", ["dismissed", "open"]), ("place", ["muted"] * 2)],
+)
+async def test_an_objection_is_as_wide_as_it_was_meant(office, reach, states):
+    [finding] = (await office.review(added("app/a.py", "print(1)"))).findings
+    objection = Verdict("reject", "other", "This one is the tool's output.", reach=reach)
+    await feedback.decide(office.caller(), finding.id, objection)
+    review = await office.review(added("app/a.py", "print(1)", "print(2)"))
+    assert [finding.state for finding in review.findings] == states
+
+
+@pytest.mark.parametrize("reaches", [("code", "change"), ("change", "code"), ("change", "change")])
+async def test_a_dismissal_on_one_change_never_completes_a_mute(office, reaches):
+    for number, reach in enumerate(reaches):
+        [finding] = (await office.review(added(f"m{number}.py", "print(1)"))).findings
+        await feedback.decide(office.caller(), finding.id, Verdict("reject", "not_relevant", reach=reach))
+    assert "mute" not in [memory.type for memory in (await office.memories()).values()]
+
+
+async def test_a_colleagues_objection_stays_in_their_name_when_someone_else_rejects(office):
+    [finding] = (await office.review(added("a.py", "print(1)"))).findings
+    objection = Verdict("reject", "other", "It is the tool's output.", reach="code", said_by=GRACE.signature)
+    effect = await feedback.decide(office.caller(), finding.id, objection)
+    assert (effect.created.said_by, effect.created.code) == (GRACE.signature, "print(1)")

@@ -1,6 +1,7 @@
 """What a finding's message and its forms show."""
 
-from tests.harness.changes import added, claim, evaluating, printing, saying
+from tests.harness.changes import added, claim, evaluating, flagging, printing, saying
+from tests.review.fixing import confirming
 
 
 async def test_a_doubtful_finding_is_one_click_away_and_a_fix_is_shown_as_code(slack, model, bot):
@@ -44,3 +45,38 @@ async def test_a_form_with_a_bad_link_stays_open_with_its_error(slack, bot):
     form = await slack.modal()
     await slack.submit(form, {"link": "https://example.com/nothing", "paste": evaluating()})
     assert "not a configured forge" in form.errors["link"]
+    await slack.submit(form, {"link": "", "paste": ""})
+    assert "Give a link" in form.errors["link"]
+
+
+async def test_a_new_diff_in_a_reviews_thread_is_its_next_round(slack, model, bot):
+    model.reply = flagging("refund(", kind="auth", severity="high", message="Anyone can refund.")
+    model.on("earlier", confirming("require_owner"))
+    await slack.command("/review --repo acme/pay " + added("a.py", "refund(order)", "print(order)"))
+    refunding, logging = await slack.message("Anyone can refund"), await slack.message("a.py:2")
+    parent = await slack.message("2 findings")
+    await slack.click(logging, "Not relevant")
+    await slack.until(lambda: "1 finding" in parent.text)
+
+    model.reply = saying()
+    again = added("a.py", "require_owner(order)", "refund(order)", "print(order)")
+    await slack.mention(f"```{again}```", thread=parent)
+    second = await slack.message("Since R1: 0 new, 0 still open, 1 fixed", thread=parent)
+    assert "acme/pay" in second.text and "Dismissed: `a.py:3`" in second.text
+    await slack.until(lambda: "Fixed in R2" in refunding.text and "0 findings" in parent.text)
+    assert not refunding.buttons
+
+    await slack.click(logging, "Undo")
+    await slack.until(lambda: "1 finding" in second.text and "1 finding" in parent.text.split("\n")[0])
+
+
+async def test_an_old_undo_leaves_a_later_verdict_alone(slack, bot):
+    await slack.command("/review " + printing())
+    finding = await slack.message("Accept remembers")
+    await slack.click(finding, "Not relevant")
+    as_seen = (await slack.message("Rejected by")).snapshot()
+    await slack.click(finding, "Accept")
+    await slack.message("Accepted by")
+    await slack.click(as_seen, "Undo")
+    await slack.message("nothing was changed")
+    assert "Accepted by ada. Remembered as M2" in finding.text

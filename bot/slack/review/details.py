@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.memory.records import Memory
 from bot.memory.words import count, first_few, tag
-from bot.review import feedback
+from bot.review import feedback, reviews
 from bot.review.findings import WAIVER, Finding, State
 from bot.review.report import Review, memory_words
 from bot.slack.blocks import Block, Message, Page, actions, button, context, plain, section
@@ -14,6 +14,7 @@ from bot.slack.markup import code, escape, link
 from bot.slack.memory.blocks import act
 from bot.slack.review.requests import clicked_review
 from bot.slack.review.thread import Threads
+from bot.watch import reviewing
 
 routes = Routes()
 _View = Callable[[Review, Mapping[str, Memory], int], Message]
@@ -99,6 +100,7 @@ _VIEWS: dict[str, _View] = {
 
 
 async def _view(ctx: Interaction, name: str, review: Review, page: int = 0) -> Message:
+    review = await reviews.as_it_stands(ctx.services, review)
     return _VIEWS[name](review, await ctx.caller.memories(), page)
 
 
@@ -132,6 +134,7 @@ routes.painters |= {"muted": partial(_repaint, "muted"), "doubtful": partial(_re
 async def restore(ctx: Interaction) -> None:
     review = await clicked_review(ctx, ctx.request.part(1).split(":")[1])
     lead = await feedback.restore(ctx.caller, review, ctx.request.part(0))
+    await reviewing.follow(ctx.services, review)
     threads = Threads(ctx.workspace)
     await threads.show(review.number, lead=lead)
     await ctx.repaint()
