@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from sqlmodel import Session, col, select
@@ -28,6 +28,7 @@ from bot.review.context.stage import FindTree
 from bot.review.fates import Event, Fate
 from bot.review.findings import Finding, short_hash, worst_first
 from bot.review.fixes import Fix
+from bot.review.outlets import queue_redraw
 from bot.review.report import Review
 from bot.review.since import PROSE, Edit, Since, Version, Whereabouts, is_its_line, path_of
 from bot.review.work import Work
@@ -52,6 +53,12 @@ class Followed:
     unasked: int = 0
     """How many open findings the model could not be asked about."""
 
+    def store(self, db: Session, *, redraw: bool) -> None:
+        """`redraw` is for a run that no Slack thread will show the result of."""
+        db.add_all(self.moves)
+        if redraw and (moved := [move for move in self.moves if move.event != "kept"]):
+            queue_redraw(db, [move.finding for move in moved], moved[0].at)
+
 
 @dataclass(slots=True)
 class _Case:
@@ -63,6 +70,8 @@ class _Case:
     since: Since
     had_repository: bool
     now: Whereabouts
+    at: int | None
+    """The position of its line among those that the diff shows of its file."""
     answer: str | None = None
     """What the model said in this run, if it was asked."""
     fix: Fix | None = None
@@ -108,6 +117,7 @@ class Followup:
         self._cases: list[_Case] = []
         self._closed: list[Fate] = []
         self._now = Version(Diff(()), None, None, None)
+        self._positions: dict[str, dict[int | str, int]] = {}
         self._replayed: set[tuple[str, str]] = set()
         self._result = Followed()
 
@@ -145,7 +155,7 @@ class Followup:
         self, live: Sequence[Fate], origins: Sequence["_Origin"], now: Version, trees: Sequence[Tree | None]
     ) -> None:
         self._cases, by_number = [], {fate.finding.number: fate for fate in live}
-        taken = {fate.finding.quote for fate in live}
+        taken = {fate.finding.quote for fate in live if fate.state == "open"}
         for origin, tree in zip(origins, trees, strict=True):
             review, stored = origin.review, origin.stored
             diff, description = (
@@ -156,7 +166,11 @@ class Followup:
             for raised, rule in origin.findings:
                 fate = by_number[raised.number]
                 where = since.find(raised, fate.finding, taken)
-                self._cases.append(_Case(fate, raised, rule, since, had_repository, where))
+                self._cases.append(
+                    _Case(
+                        fate, raised, rule, since, had_repository, where, self._position(fate.finding, where)
+                    )
+                )
 
     def note_replayed(self) -> None:
         """Call it when the work holds only cached replies. They were given before any fix, so are no news."""
@@ -202,9 +216,11 @@ class Followup:
 
     def _entries(self, cases: Sequence[_Case], room: int) -> list[str]:
         """For as many of the first cases as fit."""
-        entries = []
+        entries: list[str] = []
         for case in cases[:_MOST_AT_ONCE]:
             entry = fixes.finding_entry(self._where_it_is(case), case.now, self._work.memories)
+            if not entries and estimate_tokens(entry) > room:
+                entry = fixes.finding_entry(case.finding, replace(case.now, around=()), {})
             if (room := room - estimate_tokens(entry)) < 0:
                 break
             entries.append(entry)
@@ -237,12 +253,16 @@ class Followup:
     def _settle(self) -> None:
         found = [finding for each in self._work.files for finding in each.findings]
         seen = self._pair(found)
+        firing: dict[object, int] = {
+            (found[at].rule, found[at].path, found[at].line): n for n, at in seen.items() if found[at].rule
+        }
         outcome: dict[int, Finding | None] = {}
         for case in self._cases:
             at = seen.get(case.finding.number)
             if case.fate.closing:
                 self._move(case.finding, "returned")
-            if at is None and (twin := self._merged_into(case, found, seen)):
+            here = (case.finding.rule, case.now.path, case.now.line and case.now.line.number)
+            if at is None and (twin := firing.get(here)):
                 self._close(case, "left", reason=f"F{twin} is about the same code")
             elif at is not None and case.fate.rejection and not identity.repeats(case.finding, found[at]):
                 # Nobody has judged the code as it is now.
@@ -275,13 +295,15 @@ class Followup:
             matches = identity.match_earlier([found[at] for at in free], waiting)
             seen.update({old.number: at for at, old in zip(free, matches, strict=True) if old})
 
-        unfixed = [case for case in self._cases if not case.fix]
-        pair([self._where_it_is(case) for case in unfixed])
+        rejected = [case for case in self._cases if case.fate.rejection]
+        others = [case for case in self._cases if not case.fate.rejection]
+        # A rejection is of the code as it was, so it does not follow a line that has moved.
+        pair([case.finding for case in rejected] + [self._where_it_is(c) for c in others if not c.fix])
         pair([case.finding for case in self._cases if case.fix] + [fate.finding for fate in self._closed])
         lines = defaultdict(list)
         for at in sorted(set(range(len(found))) - set(seen.values())):
             lines[path_of(found[at]), found[at].line].append(at)
-        for case in (case for case in self._cases if case.finding.number not in seen):
+        for case in (case for case in (*others, *rejected) if case.finding.number not in seen):
             # Its line was rewritten, and the same problem is reported on what replaced it.
             for line in filter(None, [case.now.line, *case.now.in_its_place]):
                 there = lines.get((case.now.path, line.number), []) if line.number else []
@@ -291,15 +313,6 @@ class Followup:
                     there.remove(fit)
                     break
         return seen
-
-    def _merged_into(self, case: _Case, found: Sequence[Finding], seen: Mapping[int, int]) -> int | None:
-        """The earlier finding that now stands on this one's line, where its own check still fires."""
-        if not (case.finding.rule and case.now.line):
-            return None
-        here = (case.finding.rule, case.now.path, case.now.line.number)
-        return next(
-            (n for n, at in seen.items() if (found[at].rule, found[at].path, found[at].line) == here), None
-        )
 
     def _is_news(self, finding: Finding) -> bool:
         return finding.origin == "check" or (finding.place, finding.message) not in self._replayed
@@ -330,17 +343,20 @@ class Followup:
             return self._close(case, "left", reason=_RULE_GONE)
         if case.finding.origin == "check":
             return self._check_closes(case)
-        if self._position(case) is not None or path in PROSE:
+        if case.at is not None or path in PROSE:
             return False
         is_out = now.is_unproven or now.line is not None or path not in since.now.files
         return (case.finding.side == "old" or (is_out and not since.adds_code)) and self._close(case, "left")
 
+    @cached_property
+    def _unchecked(self) -> set[str]:
+        return {path for path, file in self._now.files.items() if unchecked_reason(file)}
+
     def _check_closes(self, case: _Case) -> bool:
         now, file = case.now, case.since.now.files.get(case.now.path)
         is_whole = file is None or file.change in ("added", "deleted")
-        if (file and unchecked_reason(file)) or (
-            case.had_repository and self._work.diff_alone and not is_whole
-        ):
+        is_less_thorough = case.had_repository and self._work.diff_alone and not is_whole
+        if is_less_thorough or now.path in self._unchecked:
             return False
         if now.line is None and now.is_unproven:
             return self._close(case, "left")
@@ -353,7 +369,7 @@ class Followup:
         line, since = case.now.line, case.since
         if line is None or case.finding.side == "old" or case.finding.part or since.now.hides(case.now.path):
             return False
-        at, each = self._position(case), self._files.get(case.now.path)
+        at, each = case.at, self._files.get(case.now.path)
         is_added = each and at is not None and each.lines[at].mark == "+"
         was_added = since.before.net(path_of(case.raised), case.raised.quote) > 0
         return (
@@ -372,7 +388,7 @@ class Followup:
         return is_read and not (memory and each and memory.guides and each.under(memory))
 
     def _carry(self, case: _Case) -> None:
-        if case.fate.state != "dismissed" or (case.is_unedited and self._position(case) is not None):
+        if case.fate.state != "dismissed" or (case.is_unedited and case.at is not None):
             finding, memories = self._where_it_is(case), self._work.memories
             cited = tuple(key for key in finding.memory_ids if key in memories)
             self._result.carried.append(
@@ -417,35 +433,29 @@ class Followup:
         """How many times the change adds such a line, or removes it if that was the finding."""
         return max(self._now.net(path, text) * (-1 if finding.side == "old" else 1), 0)
 
-    def _position(self, case: _Case) -> int | None:
-        """Of its line, among those that the diff shows of its file."""
-        each, line, old = self._files.get(case.now.path), case.now.line, case.finding
-        lines = enumerate(each.lines if each else ())
-        if each and old.side == "old":
-            return next(
-                (at for at, own in lines if own.mark == "-" and each.places(at)[0] == old.place), None
-            )
-        same = (at for at, own in lines if line and own.mark != "-" and own.number == line.number)
-        return next(
-            (at for at in same if each and line and (line.number or each.lines[at].text == line.text)), None
-        )
+    def _position(self, finding: Finding, now: Whereabouts) -> int | None:
+        if (each := self._files.get(now.path)) and now.path not in self._positions:
+            self._positions[now.path] = {
+                each.places(at)[0] if line.mark == "-" else line.number or line.text: at
+                for at, line in reversed(list(enumerate(each.lines)))
+            }
+        positions = self._positions.get(now.path, {})
+        if finding.side == "old":
+            return positions.get(finding.place)
+        return positions.get(now.line.number or now.line.text) if now.line else None
 
     def _where_it_is(self, case: _Case) -> Finding:
         """An edited line gives it its number, and no more: the finding goes on quoting what it was about."""
-        old, now, at = case.finding, case.now, self._position(case)
+        old, now, at = case.finding, case.now, case.at
         if old.part:
             return old
         if at is None or not (case.is_unedited or old.side == "old"):
             nearest = now.line or next(iter(now.in_its_place), None)
             path, line = now.path or None, nearest.number if nearest else None
             return replace(old, path=path, line=line, end_line=None, replacement=None)
-        span = range(at, at + 1)
-        is_one_line = old.end_line == old.line
-        return (
-            self._files[now.path]
-            .spot(old if is_one_line else replace(old, replacement=None), at, span)
-            .finding
-        )
+        # A fix of several lines was checked against lines that may have changed.
+        old = old if old.end_line == old.line else replace(old, replacement=None)
+        return self._files[now.path].spot(old, at).finding
 
     def _move(self, finding: Finding, event: Event, **evidence: Any) -> None:
         now = self._services.clock.now()

@@ -56,5 +56,5 @@ async def follow_up(services: Services, review: Review, change: Change, find_tre
     await asyncio.to_thread(merge_duplicates, work)
     followup = Followup(services, work)
     await followup.begin(find_tree, diff)
-    moves = (await followup.finish()).moves
-    await services.ledger.write(lambda db: db.add_all(moves))
+    followed = await followup.finish()
+    await services.ledger.write(lambda db: followed.store(db, redraw=True))

@@ -30,7 +30,7 @@ def save(db: Session, work: Work, followed: Followed) -> Review:
     """Findings saved by an earlier attempt stay as they are: people may have acted on them."""
     review, report = work.review, coverage.report_of(work)
     row = db.get_one(ReviewRow, review.number)
-    db.add_all(followed.moves)
+    followed.store(db, redraw=not review.request.channel)
     earlier = {fate.finding.number: fate for fate in fates.of_subject(db, review.subject)}
     closed = [number for number, fate in earlier.items() if fate.closing]
     own = col(FindingRow.review_id) == review.number

@@ -4,7 +4,7 @@ With both commits at hand this compares whole files. With the diffs alone, a lin
 still be in the code, so its removal is `unproven` unless the later diff shows the place where it stood.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
@@ -24,7 +24,9 @@ _GAP = Line(" ", "\0", None)
 _CONTEXT = 3
 _MOST_FROM_BASE = 100
 """A merge from the base can change thousands of files that the change itself does not touch."""
-_MOST_COMPARED = 2000
+_MOST_COMPARED = 100_000
+"""Pairs of lines, for all findings together. After that only a line that is unedited is recognised."""
+_AROUND = 12
 _EDITED, _EDITED_AND_MOVED = 0.5, 0.8
 """How alike two lines must be, to be taken for one."""
 
@@ -136,6 +138,9 @@ class _FileSince:
         self._matcher = SequenceMatcher(lambda text: not any(map(str.isalnum, text)), then, since)
         # Copied, since grouping trims the matcher's own list in place.
         self._steps = list(self._matcher.get_opcodes())
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for at, line in enumerate(self.old):
+            self._positions[_key(line.text)].append(at)
 
     def edits(self) -> Iterator[Edit]:
         removed_then, removed_now = (
@@ -173,23 +178,31 @@ class _FileSince:
         return is_absent or self._now.net(self.path, line.text) < 0
 
     def find(self, finding: Finding) -> Whereabouts:
-        same = [at for at, line in enumerate(self.old) if _key(line.text) == _key(finding.quote)]
+        same = self._positions.get(_key(finding.quote), [])
         at = min(same, key=lambda at: abs((self.old[at].number or 0) - (finding.line or 0)), default=None)
         for tag, start, stop, first, last in self._steps:
             if at is not None and start <= at < stop:
                 if tag == "equal":
                     return self.at(first + at - start)
-                block = [line for line in self.new[first:last] if line is not _GAP]
-                around = self.around(first + min(at - start, last - first))
+                middle = first + min(at - start, last - first)
+                block = self.new[max(first, middle - 2 * _AROUND) : min(last, middle + 2 * _AROUND)]
+                block, around = [line for line in block if line is not _GAP], self.around(middle)
                 is_unproven = not self.is_gone(self.old[at], first, last)
                 return Whereabouts(self.path, None, block, around, is_unproven)
         return Whereabouts(self.path, is_unproven=not self._is_whole)
+
+    @cached_property
+    def places(self) -> dict[tuple[int | None, str], int]:
+        """The position of each line of the new side, by its number and text."""
+        return {(line.number, line.text): at for at, line in enumerate(self.new)}
 
     def at(self, position: int) -> Whereabouts:
         return Whereabouts(self.path, self.new[position], around=self.around(position))
 
     def around(self, position: int) -> list[Line]:
-        return [line for line in self.new[max(position - 12, 0) : position + 13] if line is not _GAP]
+        return [
+            line for line in self.new[max(position - _AROUND, 0) : position + _AROUND + 1] if line is not _GAP
+        ]
 
 
 def _likeness(finding: Finding, line: Line) -> float:
@@ -204,31 +217,38 @@ class Since:
         self.before, self.now = before, now
         origins = {file.old_path or path: path for path, file in now.files.items() if file.change != "copied"}
         moved = {path: origins.get(file.old_path or path, path) for path, file in before.files.items()}
-        moved |= {old: path for old, path in origins.items() if path not in moved.values()}
-        own = {path: path for path in (*PROSE, *now.files) if path not in moved.values()} | moved
-        paths = {path: path for path in self._from_base([*own, *own.values()])} | own
-        before.load(list(paths))
-        now.load(list(paths.values()))
-        self._files = {old: _FileSince(before, now, old, path) for old, path in paths.items()}
+        taken = set(moved.values())
+        own = {old: path for old, path in origins.items() if path not in taken} | moved
+        taken = set(own.values())
+        own = {path: path for path in (*PROSE, *now.files) if path not in taken} | own
+        self._paths = {path: path for path in self._from_base({*own, *own.values()})} | own
+        differing = {old: path for old, path in self._paths.items() if self._differ(old, path)}
+        before.load(list(differing))
+        now.load(list(differing.values()))
+        self._files = {old: _FileSince(before, now, old, path) for old, path in differing.items()}
+        self.edits = [edit for file in self._files.values() for edit in file.edits()]
+        self._comparisons_left = _MOST_COMPARED
 
-    def _from_base(self, own: Sequence[str]) -> list[str]:
+    def _differ(self, old: str, path: str) -> bool:
+        if path in PROSE or old != path:
+            return True
+        if self.before.tree and self.now.tree:
+            return self.before.tree.blob_ids().get(path) != self.now.tree.blob_ids().get(path)
+        return self.before.files.get(path) != self.now.files.get(path)
+
+    def _from_base(self, own: set[str]) -> list[str]:
         """The other files that differ, nearest first."""
         if not (self.before.tree and self.now.tree):
             return []
         differing = {
             path for path, _ in self.before.tree.blob_ids().items() ^ self.now.tree.blob_ids().items()
         }
-
         folders = {folder for path in own for folder in PurePosixPath(path).parents}
 
         def distance(path: str) -> tuple[int, str]:
             return -sum(folder in folders for folder in PurePosixPath(path).parents), path
 
-        return sorted(differing.difference(own), key=distance)[:_MOST_FROM_BASE]
-
-    @cached_property
-    def edits(self) -> list[Edit]:
-        return [edit for file in self._files.values() for edit in file.edits()]
+        return sorted(differing - own, key=distance)[:_MOST_FROM_BASE]
 
     @cached_property
     def _arrivals(self) -> list[tuple[str, Line]]:
@@ -238,26 +258,34 @@ class Since:
             (path, line) for path, line in added if path not in PROSE and self.now.net(path, line.text) > 0
         ]
 
+    @cached_property
+    def _arrivals_by_code(self) -> dict[str, tuple[str, Line]]:
+        return {_key(line.text): (path, line) for path, line in reversed(self._arrivals)}
+
     @property
     def adds_code(self) -> bool:
         """Whether code that left one place may have gone to another, in a form that cannot be recognised."""
         return bool(self._arrivals) or any(file.unreadable for file in self.now.files.values())
 
     def find(self, raised: Finding, latest: Finding, taken: Collection[str]) -> Whereabouts:
-        """`raised` is the finding as the earlier version had it. `taken` holds the lines of all findings."""
-        file = self._files.get(path_of(raised))
-        here = file.find(raised) if file else Whereabouts(path_of(raised), is_unproven=True)
+        """`raised` is the finding as the earlier version had it. `taken` holds the open findings' lines."""
+        if (old := path_of(raised)) not in self._files:
+            self._files[old] = _FileSince(self.before, self.now, old, self._paths.get(old, old))
+        here = self._files[old].find(raised)
         if here.line or raised.side == "old":
             return here
-        near = [(here.path, line) for line in here.in_its_place]
-        places = [*near, *(() if raised.part else self._arrivals)]
-        exact = (place for form in (latest, raised) for place in places if is_its_line(form, place[1].text))
-        if (found := next(exact, None)) is None:
-            free = [place for place in places[:_MOST_COMPARED] if place[1].text.strip() not in taken]
-            alike = {place: _likeness(latest, place[1]) for place in free}
-            likely = (p for p in alike if alike[p] >= (_EDITED if p in near else _EDITED_AND_MOVED))
-            found = max(likely, key=alike.__getitem__, default=None)
+        near, elsewhere = [(here.path, line) for line in here.in_its_place], not raised.part
+        found = None
+        for form in (latest, raised):
+            found = found or next((place for place in near if is_its_line(form, place[1].text)), None)
+            found = found or (self._arrivals_by_code.get(_key(form.quote)) if elsewhere else None)
+        if found is None and self._comparisons_left > 0:
+            least = dict.fromkeys(self._arrivals if elsewhere else (), _EDITED_AND_MOVED)
+            least |= dict.fromkeys(near, _EDITED)
+            self._comparisons_left -= len(least)
+            alike = {p: _likeness(latest, p[1]) for p in (*near, *least) if p[1].text.strip() not in taken}
+            found = max((p for p in alike if alike[p] >= least[p]), key=alike.__getitem__, default=None)
         if found is None or found in near:
             return replace(here, line=found[1] if found else None)
         target, line = next(file for file in self._files.values() if file.path == found[0]), found[1]
-        return target.at([(each.number, each.text) for each in target.new].index((line.number, line.text)))
+        return target.at(target.places[line.number, line.text])

@@ -49,7 +49,9 @@ async def review(tracked: Tracked, job: Job) -> datetime | None:
         cap = await watching.daily_cap(services, tracked.watch)
         number = await ledger.write(inbox.once, job.key, "open", lambda db: _open(db, tracked, job, *cap))
     elif is_superseded or (pull.review_id or 0) > number or pull.state != "open":
-        await ledger.write(records.halt, number, "A newer push has taken this review's place.")
+        await ledger.write(
+            records.halt, number, "A newer push, or the closing of its pull request, ended it."
+        )
         return None
     if job.failures >= _RETRIES:
         # While the whole forge is down this raises, so an outage is never taken for the review's failure.

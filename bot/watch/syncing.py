@@ -39,7 +39,7 @@ class _Steps:
 async def sync(tracked: Tracked) -> None:
     services, pull, steps = tracked.services, tracked.pull, _Steps(tracked)
     review, known = await _standing(tracked)
-    if review and pull.state == "merged":
+    if review and pull.state == "merged" and (pull.faults or not any(fate.merged_at for fate in known)):
         with steps.to("read the merged change"):
             await reviews.look_again(services, review)
         review, known = await _standing(tracked)

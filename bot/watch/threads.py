@@ -116,7 +116,7 @@ async def _news(tracked: Tracked, review: Review, thread: _Thread) -> str:
         elsewhere = "" if fate.verdict else ", on the same code in another review"
         verb = "Accepted" if state == "accepted" else "Dismissed"
         return f"{verb} by {await _decider(tracked, verdict)}{elsewhere}."
-    return "The team has since muted findings like this one."
+    return "Waived by its author." if fate.finding.waiver else "The team has muted findings like this one."
 
 
 async def _decider(tracked: Tracked, verdict: VerdictRow) -> str:

@@ -104,8 +104,8 @@ class Simulation:
     def _pull(self):
         return self.host.pull(REPO, self._number)
 
-    def _at_head(self):
-        head = self._pull.change.after
+    def _at_head(self, sha=None):
+        head = self._pull.version(sha).after if sha else self._pull.change.after
         noted = {int(number) for number in re.findall(r"noted (\d+)\.", head[NOTES])}
         return faults_in("".join(head.values())) - noted
 
@@ -129,10 +129,13 @@ class Simulation:
         elif status["state"] == "success":
             self.tally["checks that passed"] += 1
         live = Counter()
+        raised = {n for fate in self._fates if fate.state != "fixed" for n in faults_in(fate.finding.quote)}
         for fate in self._fates:
             [fault] = faults_in(fate.finding.quote)
             if fate.in_code == "fixed":
-                self._expect(fault not in self._planted(), f"{fate.finding.id} is fixed, and still there")
+                self._expect(fault not in self._at_head(fate.closing.sha), f"{fate.finding.id} was not fixed")
+                # A fault that comes back as other code may be a new finding.
+                self._expect(fault not in self._planted() - raised, f"{fate.finding.id} is back, and fixed")
             if fate.state == "open":
                 live[fault] += 1
                 self._expect(fate.finding.severity == "high", f"{fate.finding.id} lost its severity")

@@ -93,6 +93,7 @@ async def test_a_check_that_could_not_run_as_fully_fixes_nothing_and_runs_again_
     )
     await site.open({"pay.py": code("order = grab(url)", top=imports)})
     assert site.status() == BLOCKED
+    posted = site.inline()
     host.fail_next(502, path=".git/")
     await site.push({"README.md": "Pay\n"})
     assert site.status() == BLOCKED and "Fixed" not in site.written()
@@ -101,7 +102,7 @@ async def test_a_check_that_could_not_run_as_fully_fixes_nothing_and_runs_again_
 
     await site.wait()
     assert "diff alone" not in site.summary() and site.status() == BLOCKED
-    assert (len(await site.reviews()), len(site.inline())) == (2, 1)
+    assert (len(await site.reviews()), site.inline()) == (2, posted)
     assert (await watching.every(site.services))[0].faults == []
 
 

@@ -60,7 +60,7 @@ async def test_a_new_diff_in_a_reviews_thread_is_its_next_round(slack, model, bo
 
     model.reply = saying()
     again = added("a.py", "require_owner(order)", "refund(order)", "print(order)")
-    await slack.mention(f"```{again}```", thread=parent)
+    await slack.mention(f"```{again}```", parent)
     second = await slack.message("Since R1: 0 new, 0 still open, 1 fixed", thread=parent)
     assert "acme/pay" in second.text and "Dismissed: `a.py:3`" in second.text
     await slack.until(lambda: "Fixed in R2" in refunding.text and "0 findings" in parent.text)
