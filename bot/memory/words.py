@@ -46,9 +46,8 @@ def path_words(scope: Scope) -> str:
             return "test folders and test files"
         return ", ".join(globs if len(globs) <= 8 else (*globs[:6], f"{len(globs) - 6:,} more paths"))
 
-    return " ".join(
-        filter(None, [listed(scope.included), scope.excluded and f"except {listed(scope.excluded)}"])
-    )
+    left_out = f"except {listed(scope.excluded)}" if scope.excluded else ""
+    return f"{listed(scope.included)} {left_out}".strip()
 
 
 def place_words(scope: Scope, no_repo: str = "all repositories") -> str:

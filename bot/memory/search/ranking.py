@@ -37,6 +37,8 @@ _MEANING_WEIGHT_WITH_CUES = 0.4
 """Cues already bridge the gap between a rule's words and code, and better than an embedding does."""
 _ABSENCE_WEIGHT = 0.22
 _PATH_PREFERENCE = 0.55
+_NAMED_WEIGHT = 0.3
+_MOST_FOR_NAMES = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +87,7 @@ class Pool:
         self.memories = sorted(memories, key=_precedence, reverse=True)
         self._bm25 = BM25([_searchable(memory) for memory in self.memories], _rule_terms)
         self._on_subjects = BM25([memory.text for memory in self.memories])
+        self._names = BM25(["" if memory.cues else memory.text for memory in self.memories], _rule_terms)
         self._all_subjects = self._on_subjects.scores(subjects())
         self._subject_spread = _spread(self._all_subjects)
         self._by_scope: dict[Scope, list[int]] = defaultdict(list)
@@ -108,12 +111,16 @@ class Pool:
         farthest = min(cosines.values(), default=0)
         present = self._on_subjects.scores({t: w for t, w in subjects().items() if t in query.weights})
 
+        named = self._names.scores({term: 1 for term in query.weights if term[0] == "="})
+
         def score(place: int) -> float:
             memory, fused = self.memories[place], by_words(lexical[place])
             if by_meaning and memory.indexed:
                 meaning = by_meaning(cosines.get(memory.id, farthest))
                 weight = _MEANING_WEIGHT_WITH_CUES if memory.cues else _MEANING_WEIGHT
                 fused = (fused + weight * meaning) / (1 + weight)
+            # With no cues to match, the one line that has a rule's name would drown among the others.
+            fused += min(_NAMED_WEIGHT * named[place], _MOST_FOR_NAMES)
             # A rule about tests or CI is unlikely to matter in a file that shows no sign of either.
             absent = (self._all_subjects[place] - present[place]) / self._subject_spread
             return fused - _ABSENCE_WEIGHT * absent + _PATH_PREFERENCE * bool(memory.scope.included)
