@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -40,7 +40,8 @@ def fit_to_commit(stored: Iterable[Memory], repo: str) -> list[Memory]:
         acts = memory.scope.repo == repo if memory.type == "mute" else memory.type != "decision"
         return acts and not memory.disabled and memory.scope.covers_review(repo, None)
 
-    return sorted(filter(applies, stored), key=lambda memory: memory.number)
+    fit = (replace(memory, cues=memory.cues_for(repo)) for memory in stored if applies(memory))
+    return sorted(fit, key=lambda memory: memory.number)
 
 
 def committed_line(memory: Memory) -> str:

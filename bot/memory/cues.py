@@ -195,7 +195,13 @@ async def add_from_code(caller: Caller, memory_id: str, code: str, found_in: Sco
     names = dict.fromkeys(re.findall(r"[^\W\d]\w{2,}", re.sub(r"\[REDACTED[^\]]*\]", "", redact(code))))
     longest = sorted(names, key=len, reverse=True)[:_MOST_FROM_CODE]
     cues = {memory.id: [*longest, *written.get(memory.id, ())]}
-    await caller.write("cues", lambda db: _store(db, [memory], cues), "review")
+
+    def add(db: Session) -> None:
+        if _store(db, [memory], cues) and (row := live_row(db, memory.id)):
+            new = (name for name in longest if name not in memory.cues)
+            row.cue_repos = dict.fromkeys(new, found_in.repo or "") | (row.cue_repos or {})
+
+    await caller.write("cues", add, "review")
 
 
 class _Writer:

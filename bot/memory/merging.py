@@ -63,6 +63,7 @@ def merge(db: Session, kept_id: str, dropped_id: str, actor: Actor, now: datetim
         editing.set_severity(db, kept.id, max(severities, key=rank), actor, now)
     if row.cues:
         row.cues = list(clean_cues([*row.cues, *dropped.cues]))
+        row.cue_repos = dict([*kept.cue_repos, *dropped.cue_repos])
     row.rationale, row.rule, row.kind = (
         row.rationale or other.rationale,
         row.rule or other.rule,

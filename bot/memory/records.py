@@ -95,6 +95,8 @@ class Memory:
     """What its findings get. None leaves it to the check or the model."""
     cues: tuple[str, ...] = ()
     """Words that a diff which it bears on would contain. They help to find it, and are never quoted."""
+    cue_repos: tuple[tuple[str, str], ...] = ()
+    """Each cue that was taken from code, with that code's repository."""
     code: str | None = None
     """For an exception that covers one piece of code and not its whole scope: that code's first line."""
     finding: int | None = None
@@ -113,6 +115,11 @@ class Memory:
     @property
     def guides(self) -> bool:
         return self.type in GUIDING and self.in_force
+
+    def cues_for(self, repo: str) -> tuple[str, ...]:
+        """Those that this repository's readers may see: none of the names in another's code."""
+        foreign = {cue for cue, source in self.cue_repos if source != repo}
+        return tuple(cue for cue in self.cues if cue not in foreign)
 
     def overrides(self, other: "Memory") -> bool:
         """An exception that was taught against a rule contradicts it on purpose."""

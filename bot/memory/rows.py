@@ -38,6 +38,7 @@ def to_memory(row: MemoryRow | Row[Any]) -> Memory:
         until=row.until,
         severity=cast(Severity | None, row.severity),
         cues=tuple(row.cues or ()),
+        cue_repos=tuple((row.cue_repos or {}).items()),
         code=row.code,
         finding=row.finding_id,
         imported=bool(row.imported),

@@ -65,6 +65,8 @@ class MemoryRow(SQLModel, table=True):
     import_hash: str | None = None
     """Its wording in that file, which a person's edit here does not change."""
     imported: bool | None = None
+    cue_repos: dict[str, str] | None = Field(default=None, sa_type=JSON(none_as_null=True))
+    """For each cue that was taken from code, that code's repository."""
     synthetic: bool = False
     pinned: bool = False
     disabled: bool = False

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from bot.learn import memory_files
 from bot.memory import cues, editing, forgetting
 from bot.memory.drafts import Draft
 from bot.memory.hindsight.documents import Candidates
@@ -178,6 +179,15 @@ async def test_a_question_finds_a_rule_by_its_cues_and_is_answered_in_the_rules_
     await office.index()
     answer = (await cli("ask", "what do we say about smtplib?")).out
     assert (PLAIN in answer, "sendmail" in answer) == (True, False)
+
+
+async def test_names_from_code_go_neither_out_of_a_private_review_nor_into_another_repositorys_file(office):
+    await office.teach(PLAIN, cues=("smtplib",))
+    await cues.add_from_code(office.caller(), "M1", "merger()", Scope(REPO, conversation="D1"))
+    await cues.add_from_code(office.caller(), "M1", "zanzibar(smtplib)", Scope(REPO))
+
+    [here], [there] = [await memory_files.for_commit(office.caller(), repo) for repo in (REPO, "acme/open")]
+    assert (here.cues, there.cues) == (("zanzibar", "smtplib"), ("smtplib",))
 
 
 async def test_prepare_reports_progress_and_what_the_model_passed_over(model, cli):

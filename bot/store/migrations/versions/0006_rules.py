@@ -10,6 +10,7 @@ down_revision = "0005"
 def upgrade() -> None:
     op.add_column("memory", sa.Column("severity", sa.String()))
     op.add_column("memory", sa.Column("cues", sa.JSON()))
+    op.add_column("memory", sa.Column("cue_repos", sa.JSON()))
     op.add_column("memory", sa.Column("imported", sa.Boolean()))
     op.execute(
         "UPDATE memory SET imported = true "
