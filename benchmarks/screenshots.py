@@ -2,7 +2,7 @@
 
     python -m benchmarks.screenshots OUTPUT_FOLDER [--last SCENE]
 
-It needs npm and Chromium. `conversation.png` and `thread.png` are the README's.
+It needs npm and Chromium. `conversation.png` is the README's.
 """
 
 import argparse
