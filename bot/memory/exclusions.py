@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
@@ -29,13 +29,14 @@ from bot.redact import redact
 if TYPE_CHECKING:
     from bot.model.client import Model
 
+_PLACE = r" (?:in |inside |under |(?P<thing>for ))?(?P<place>.+?)(?=[.;](?: |$)|\)|$)"
 # Only where "except" cannot be Python's keyword, nor "exception" an error.
 _CLAUSE = re.compile(
     r"(?:(?<=[,;.()`—–-])\s*except(?= in | inside | under | for )|(?<=where)(?<!from anywhere) except"
-    r"|\b(?:the )?only exceptions? (?:is|are))"
-    r" (?:in |inside |under |for )?(?P<place>.+?)(?=[.;](?: |$)|\)|$)",
+    rf"|\b(?:the )?only exceptions? (?:is|are)){_PLACE}",
     re.IGNORECASE,
 )
+_ANY_EXCEPT = re.compile(rf"\bexcept(?= in ){_PLACE}", re.IGNORECASE)
 _INSTRUCTIONS = """\
 A team's code-review rule may name files or folders where it does not hold, as "except in the migrations" \
 does. If it does, copy those words into `quote`, and put globs for just those places in `exempt_paths`, as \
@@ -66,11 +67,20 @@ def without(scope: Scope, globs: Iterable[str]) -> Scope:
 
 
 def spelled_out(text: str) -> tuple[str, ...]:
-    """The exception's paths, if it consists of nothing else."""
-    clause = _CLAUSE.search(text)
-    items = [item.strip("`'\"") for item in re.split(r",? (?:and|or) |, ", clause["place"])] if clause else []
-    are_paths = (" " not in item and ("/" in item or "*" in item or language_of(item)) for item in items)
-    return _usable(items) if all(are_paths) else ()
+    """The paths that the rule's exception starts with."""
+    return _leading_paths(clause) if (clause := _CLAUSE.search(text)) else ()
+
+
+def _leading_paths(clause: re.Match[str]) -> tuple[str, ...]:
+    def is_path(item: str) -> bool:
+        if " " in item or ":" in item:
+            return False
+        # "Except for" may go on with I/O, Node.js or a route.
+        signs = ("/" in item, bool(language_of(item)))
+        return item.endswith("/") or "*" in item or (all(signs) if clause["thing"] else any(signs))
+
+    items = (item.strip("`'\"") for item in re.split(r",? (?:and|or) |, ", clause["place"]))
+    return _usable(takewhile(is_path, items))
 
 
 def rescoped(scope: Scope, text: str, before: str = "") -> Scope:
@@ -84,7 +94,7 @@ def rescoped(scope: Scope, text: str, before: str = "") -> Scope:
 
 def plain_text(text: str) -> str:
     """The rule without an exception that a scope can hold."""
-    return _CLAUSE.sub("", text, count=1) if spelled_out(text) else text
+    return re.sub(r"[ ,(—–-]*\0\)?", "", _CLAUSE.sub("\0", text, count=1)) if spelled_out(text) else text
 
 
 async def for_check(
@@ -94,7 +104,7 @@ async def for_check(
 
     `paths` are the repository's files, if they are known.
     """
-    found = await _find(model, memory, paths) if check else None
+    found = await _find(model, memory, check, paths) if check else None
     if not (check and found) or (check.within == "non-tests" and terms(found.words)[-1:] == ["test"]):
         return (), None
     if not found.globs:
@@ -106,9 +116,13 @@ async def for_check(
     return found.globs, f"It leaves out {places}, since the rule says “{found.words}”."
 
 
-async def _find(model: "Model | None", memory: Memory | Draft, paths: Collection[str]) -> Exclusion | None:
+async def _find(
+    model: "Model | None", memory: Memory | Draft, check: Check, paths: Collection[str]
+) -> Exclusion | None:
     clause = _CLAUSE.search(memory.text)
-    if clause and (globs := spelled_out(memory.text)):
+    if "except" not in check.pattern:
+        clause = clause or _ANY_EXCEPT.search(memory.text)
+    if clause and (globs := _leading_paths(clause)):
         return Exclusion(clause[0].strip(), globs)
     if memory.scope.excluded:
         return None  # A person has already said where it does not hold.

@@ -232,6 +232,8 @@ async def test_an_exceptions_code_from_a_private_review_is_not_sent_elsewhere(mo
         ("Never call panic anywhere except internal/.", ["internal/a/b.go", "pkg/internal/c.go"]),
         ("No panics, except in `pkg/internal/` and cmd/*.go. They crash.", ["pkg/internal/c.go", "cmd/m.go"]),
         ("No panics. The only exception is m.go.", ["cmd/m.go"]),
+        ("No panics (except in cmd/, because it exits anyway).", ["cmd/m.go"]),
+        ("No panics, except for m.go or I/O.", []),
         ("Never use a bare except in internal/.", []),
         ("Never swallow an exception in internal/.", []),
         ("Never import the driver from anywhere except internal/.", []),
@@ -256,6 +258,18 @@ async def test_a_rules_own_exception_follows_its_words_and_its_check_honours_it(
     assert await flagged() == ["app/a.py", "lab/a.py"]
     await cli("memory", "edit", "M1", "Never call `time.sleep()` anywhere except lab/.")
     assert await flagged() == ["app/a.py", "tools/a.py"]
+
+
+@pytest.mark.parametrize(
+    ("words", "pattern", "paths"),
+    [
+        ("Never use print except in scripts/", "print($$$)", ["**", "!**/scripts/**"]),
+        ("Never use a bare except in scripts/", "try: $$$A\nexcept: $$$B", []),
+    ],
+)
+async def test_a_check_tells_an_exception_from_the_keyword(cli, words, pattern, paths):
+    taught = await cli("teach", words, "--check", pattern, "--language", "python", "--json")
+    assert taught.one["paths"] == paths
 
 
 PREFORK = "Never call `time.Sleep` in tests. The only exception is the prefork tests."
