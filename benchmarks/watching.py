@@ -8,6 +8,7 @@ clock, and the others drive a real `serve` with no Slack.
 
 import argparse
 import asyncio
+import logging
 import random
 import re
 import statistics
@@ -189,6 +190,7 @@ async def kill_at_work(forge, bot, pick):
 async def findings(options):
     """Each run of 250 steps has its own seed and install, so a failure can be repeated with `--seed`."""
     tally, broken = Counter(), []
+    logging.getLogger("bot").setLevel(logging.ERROR)  # Each outage is logged, and they are meant.
     for seed, done in enumerate(range(0, options.steps, 250), options.seed):
         clock = HastyClock(auto=False)
         async with (

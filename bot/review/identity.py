@@ -135,6 +135,8 @@ def _likest(pool: Sequence[Finding], new: Finding) -> int | None:
 
 def survives(old: Finding, new: Finding, was_fixed: bool) -> bool:
     """For a finding on the code that replaced an earlier one's. After a fix, its words must show it too."""
+    if new.origin == "model" and _about_other_code(old, new):
+        return False
     return _continues(old, new) and (not was_fixed or _likeness(old, new) >= _ALIKE)
 
 
@@ -142,15 +144,18 @@ def repeats(old: Finding, new: Finding) -> bool:
     """Whether a finding is an earlier one again. On a neighbouring line, its words must show that too."""
     if old.place in (new.place, *new.aliases[:1]):
         return _continues(old, new)
-    ours, theirs = _code_names(old), _code_names(new)
-    about_other_code = ours and theirs and ours.isdisjoint(theirs)
     return (
         old.place in new.aliases
         and old.origin == "model"
         and _continues(old, new)
         and _likeness(old, new) >= _ALIKE / 2
-        and not about_other_code
+        and not _about_other_code(old, new)
     )
+
+
+def _about_other_code(old: Finding, new: Finding) -> bool:
+    ours, theirs = _code_names(old), _code_names(new)
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
 def _code_names(finding: Finding) -> set[str]:
