@@ -13,10 +13,10 @@ from bot.memory import editing, forgetting, memories
 from bot.memory.actors import ALL_RIGHTS, Actor
 from bot.memory.details import all_details, details_of
 from bot.memory.markdown_export import as_markdown
-from bot.memory.memories import MARKS
 from bot.memory.records import Scope, Viewer
 from bot.store import schema
 from bot.talk.questions.asking import ask
+from bot.upkeep.tending import MARKS
 from tests.harness.changes import added, claim, printing, saying
 from tests.harness.office import ADA, GRACE, inside
 from tests.harness.processes import files_holding
