@@ -238,12 +238,12 @@ def memory_words(review: Review) -> str:
         parts = ["nothing stored for this code yet (0 in scope, 0 recalled, 0 cited)"]
     if muted := review.having("muted"):
         parts.append(f"{count(len(muted), 'finding')} muted")
+    if report.memory == "degraded":
+        parts.append("memory search is degraded, so this came from the ledger alone")
     if report.rules and report.rules.in_scope:
         parts.append(_checked_words(review, report.rules))
     elif report.left_out:
         parts.append(f"{report.left_out:,} left out as less relevant")
-    if report.memory == "degraded":
-        parts.append("memory search is degraded, so this came from the ledger alone")
     return "Memory: " + " · ".join(parts)
 
 
