@@ -4,13 +4,13 @@ import pytest
 
 from bot.checks.types import Check
 from bot.memory import editing
-from bot.memory.memories import MARKS
 from bot.memory.records import Viewer
 from bot.store import state
 from bot.upkeep.digest import digests
 from bot.upkeep.digest.doubts import Doubt
 from bot.upkeep.digest.gathering import note_shown
 from bot.upkeep.digest.relations import differences, relation_of
+from bot.upkeep.tending import MARKS
 from tests.harness.changes import RULES, added, deleted, printing
 from tests.harness.office import inside
 
