@@ -13,7 +13,7 @@ from bot.memory.drafts import clean_repo
 from bot.memory.records import Viewer
 from bot.store import state
 
-_ADMIN_ONLY = ("repos", "default_repos", "forgetters", "importers", "team_writers")
+ADMIN_ONLY = ("repos", "default_repos", "forgetters", "importers", "team_writers")
 
 
 class ChannelPolicy(BaseModel):
@@ -83,7 +83,7 @@ def parse_repos(text: str) -> list[str] | None:
 
 def configure(db: Session, channel_id: str, changes: dict[str, Any], actor: Actor) -> None:
     """`changes` holds fields of either policy."""
-    if changes.keys() & _ADMIN_ONLY:
+    if changes.keys() & ADMIN_ONLY:
         actor.require("admin")
     if "repo" in changes:
         changes = changes | {"repo": clean_repo(changes["repo"])}

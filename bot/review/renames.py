@@ -14,6 +14,7 @@ from sqlmodel import Session, SQLModel, col, or_, select
 
 from bot.errors import PrecedentError
 from bot.forges.links import Link
+from bot.memory.policy import ADMIN_ONLY
 from bot.memory.rows import FORMER_NAMES, touch
 from bot.services import Services
 from bot.store import state
@@ -47,9 +48,9 @@ class _Rewriter:
         return self._name.sub(lambda found: f"{found[1] or found[2] or ''}{self._new}", text)
 
     def __call__(self, value: Any) -> Any:
-        """A text with a space in it is somebody's words, and stays."""
+        """A text with a space in it is somebody's words, and stays. So do the lists that only admins may change."""
         if isinstance(value, dict):
-            return {self(key): self(each) for key, each in value.items()}
+            return {self(key): each if key in ADMIN_ONLY else self(each) for key, each in value.items()}
         if isinstance(value, list):
             return [self(each) for each in value]
         return self.word(value) if isinstance(value, str) and " " not in value else value
