@@ -79,7 +79,8 @@ async def test_an_admins_limits_hold_on_each_action(slack, forge, bot, cli):
     await slack.click(card, "Edit")
     await slack.submit(await slack.modal(), {"text": "Prefer tiny pull requests."})
     await slack.message("M2: Prefer tiny pull requests.")
-    await slack.click(card, "Undo")
+    await slack.click(card, "Open")
+    await slack.click(await slack.modal(text="Memory M2"), "Forget")
     await slack.message("M2 is gone")
 
 

@@ -28,14 +28,22 @@ from tests.store.write_ledger import GUIDELINES, LEDGERS, contents
 
 # What 0.1.0 drew, which stays in Slack's history and in its waiting jobs.
 RELEASED_HANDLERS = """
-    accept not_relevant undo again pick_repo continue more publish publish_now why muted files why_page
-    muted_page files_page restore keep snooze pin unpin enable disable share forget withdraw twin draft_check
-    confirm_check import import_page import_cancel ask_page memory_page home home_page home_search home_type
-    home_repo command message shortcut review_form teach_form config_form reject_form edit_form scope_form
-    check_form
+    accept again ask ask_page audit_read check_form command config_form confirm_check continue disable
+    doubtful doubtful_page draft_check edit_form enable files files_page forget home home_author home_page
+    home_repo home_search home_since home_sort home_type import import_cancel import_page import_undo keep
+    learn_cancel learn_choose learn_page learn_save mark_all memory_all memory_page memory_part merge
+    message miss_check miss_mend more muted muted_page not_relevant objection_form offer offer_check
+    offer_form offer_try pick_repo pin posted_links proposed_decline proposed_reword proposed_save publish
+    publish_now reaction reason reject_form remember_message remember_shortcut restore review_form run_audit
+    run_digest run_miss_check run_offer_try run_try scope_form share shortcut snooze talk talk_pick
+    talk_undo teach_form try twin undo unpin why why_page withdraw
 """
-RELEASED_OPENERS = "reject teach sheet edit scope write_check / /teach /config"
-RELEASED_PAINTERS = "finding card sheet digest muted checked home"
+RELEASED_OPENERS = """
+    / /config /teach edit offer_edit proposed_edit reject scope sheet stats_tables teach write_check
+"""
+RELEASED_PAINTERS = "card changed checked digest doubtful finding home miss muted proposed sheet tried"
+# Old buttons that would erase or overwrite, and the new button that each offers.
+ASKS_FIRST = {"confirm_check": "Confirm check", "forget#twin": "Forget M7"}
 
 
 def assert_holds(now, then):
@@ -155,6 +163,8 @@ async def test_a_released_ledger_runs_its_waiting_job_and_answers_old_buttons(re
         ):
             mark = slack.mark()
             await press(slack, action_id, value)
+            if verb := ASKS_FIRST.get(action_id):
+                await slack.click(await slack.message("from an earlier release", after=mark), verb)
             await slack.message(answer, after=mark)
         for action_id, value, shown in (
             ("reject", "F6", "Reject finding"),

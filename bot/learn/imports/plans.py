@@ -61,6 +61,7 @@ def apply(
     saved = undoing.fetch(db, numbers)
     result.saved = [to_memory(saved[number]) for number in numbers]
     receipt.states = following.save_file_states(db, result.states)
+    receipt.syncing = syncing
     if isinstance(file, ImportSet) and (scope := file.repository):
         receipt.repo, receipt.conversation = scope.repo, scope.conversation
         receipt.began_following = bool(scope.repo) and following.set_learned(db, scope, True)

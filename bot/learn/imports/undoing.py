@@ -104,6 +104,7 @@ class Receipt(BaseModel):
     repo: str | None = None
     """Set when a whole repository was learned or synced."""
     conversation: str | None = None
+    syncing: bool = False
     began_following: bool = False
     added: list[int] = []
     fingerprints: dict[int, str] = {}
