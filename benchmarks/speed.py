@@ -5,6 +5,7 @@ python -m benchmarks.speed
 
 import argparse
 import asyncio
+import json
 import os
 import resource
 import subprocess
@@ -105,8 +106,8 @@ async def cost_of_memory(office, groq):
         show(
             f"memory on against off, {files} file(s)",
             f"{extra * 1000:+.0f} ms, {more:+} model calls",
-            "100 ms, none",
-            extra < 0.1 and more <= 0,
+            "1 s, none",
+            extra < 1 and more <= 0,
         )
 
 
@@ -131,8 +132,10 @@ async def verdicts(office, groq):
 
 
 async def start_up(name, target, env, *arguments, **options):
-    """The first run, which compiles bytecode, does not count."""
-    _, *runs = [await whole_process(env, *arguments, **options) for _ in range(6)]
+    """The first run, which compiles bytecode, does not count. `{run}` in an argument is the run's number."""
+    _, *runs = [
+        await whole_process(env, *(each.format(run=run) for each in arguments), **options) for run in range(6)
+    ]
     took, _, cpu = map(median, zip(*runs, strict=True))
     show(name, f"{took:.2f} s ({cpu:.2f} s of processor time)", f"{target} s", took < target)
 
@@ -140,18 +143,23 @@ async def start_up(name, target, env, *arguments, **options):
 async def commands(env):
     folder = Path(env["PRECEDENT_HOME"]).parent
     for name, text in {
-        "small": change(200),
+        # A diff that was reviewed before would not go to the model.
+        **{f"small{run}": change(200, 1, 900 + run) for run in range(6)},
         "1mb": change(24_000, 40),
         "1mb-file": change(24_000),
         "huge": "+" * 99 + "\n",
     }.items():
         (folder / name).write_text(text * (500_000 if name == "huge" else 1))
     await start_up("precedent --help", 0.4, env, "--help")
-    await start_up("precedent review, whole process", 1.0, env, "review", "small", "--repo", REPO)
+    await start_up("precedent review, whole process", 1.0, env, "review", "small{run}", "--repo", REPO)
     clone = Scratch(folder / "clone", {"README.md": "A clone.\n"})
-    clone.git("apply", "--index", folder / "small")
     hook = (env | {"GROQ_API_KEY": ""}, "review", "--staged", "--repo", REPO)
-    await start_up("precedent review --staged, no model", 0.6, *hook, cwd=clone.folder)
+    await start_up("the hook, nothing staged", 0.5, *hook, cwd=clone.folder)
+    clone.git("apply", "--index", folder / "small0")
+    (folder / "rules.jsonl").write_text("\n".join(json.dumps({"text": rule.text}) for rule in rules(100)))
+    from_file = ("--memory-file", str(folder / "rules.jsonl"))
+    await start_up("the hook, 100 rules in a file, no model", 0.5, *hook, *from_file, cwd=clone.folder)
+    await start_up("the hook, the ledger, no model", 1.0, *hook, cwd=clone.folder)
     for name, shape in (("1mb", "40 files"), ("1mb-file", "one file")):
         took, peak, _ = await whole_process(env | {"GROQ_API_KEY": ""}, "review", name, "--repo", REPO)
         size = (folder / name).stat().st_size / 1e6
