@@ -212,7 +212,12 @@ async def findings(options):
                     broken.append(seed)
                     print(f"seed {seed}: {error}", flush=True)
                 tally += simulation.tally
-        print(f"{tally['steps']:,} steps", file=sys.stderr, flush=True)
+                tally["faults open twice"] += len(simulation.raised_twice)
+        print(
+            f"{tally['steps']:,} steps, {tally['faults open twice']} of {tally['faults']} faults open twice",
+            file=sys.stderr,
+            flush=True,
+        )
     print(", ".join(f"{name} {times:,}" for name, times in sorted(tally.items())))
     show(f"runs that broke a promise, in {tally['steps']:,} steps", str(len(broken)), "0", not broken)
 

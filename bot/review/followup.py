@@ -300,6 +300,11 @@ class Followup:
         # A rejection is of the code as it was, so it does not follow a line that has moved.
         pair([case.finding for case in rejected] + [self._where_it_is(c) for c in others if not c.fix])
         pair([case.finding for case in self._cases if case.fix] + [fate.finding for fate in self._closed])
+        forms = {
+            (path, text): fate.finding
+            for fate in self._closed
+            for path, text, _ in (fate.closing.witness.get("lines", ()) if fate.closing else ())
+        }
         lines = defaultdict(list)
         for at in sorted(set(range(len(found))) - set(seen.values())):
             lines[path_of(found[at]), found[at].line].append(at)
@@ -312,6 +317,11 @@ class Followup:
                     seen[case.finding.number] = fit
                     there.remove(fit)
                     break
+        for at in sorted(set(range(len(found))) - set(seen.values())):
+            # It is on an earlier form of a closed finding's line.
+            old = forms.get((path_of(found[at]), found[at].quote))
+            if old and identity.survives(old, found[at], was_fixed=False):
+                seen.setdefault(old.number, at)
         return seen
 
     def _is_news(self, finding: Finding) -> bool:
@@ -418,13 +428,13 @@ class Followup:
         return True
 
     def _is_back(self, fate: Fate) -> bool:
-        """Whether the change has a closed finding's line again, or has that line and no longer its fix."""
+        """Whether the change has a closed finding's line again, or has lost a fix that left that line alone."""
         finding, move = fate.finding, fate.closing
         assert move
         forms = move.witness.get("lines", [(path_of(finding), finding.quote, 0)])
         if any(self._copies(finding, path, text) > copies for path, text, copies in forms):
             return True
-        if not (move.quote and any(self._now.shows(path, text) for path, text, _ in forms)):
+        if not (move.quote and any(copies or self._now.shows(path, text) for path, text, copies in forms)):
             return False
         drift: int = self._now.net(move.path or "", move.quote[1:]) - move.witness["net"]
         return drift < 0 if move.quote[0] == "+" else drift > 0

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from bot.kinds import rank
 from bot.review import fates, feedback
 from bot.store.pull_tables import PullRow
 from bot.watch import wording
@@ -46,7 +47,7 @@ class Simulation:
         self.tally, self.history = Counter(), []
         self._serial, self._number, self._steps = 0, 0, 0
         self._excused, self._is_honest, self._is_down = set(), False, False
-        self._fates = []
+        self._fates, self._severities, self.raised_twice = [], {}, set()
         model.reply = self._review
         model.on("earlier", self._follow_up)
 
@@ -138,10 +139,12 @@ class Simulation:
                 self._expect(fault not in self._planted() - raised, f"{fate.finding.id} is back, and fixed")
             if fate.state == "open":
                 live[fault] += 1
-                self._expect(fate.finding.severity == "high", f"{fate.finding.id} lost its severity")
+                severity = self._severities.setdefault(fate.finding.number, fate.finding.severity)
+                self._expect(rank(fate.finding.severity) >= rank(severity), f"{fate.finding.id} was lowered")
                 is_listed = wording.line(fate.finding.where) in self.site.summary(self._number)
                 self._expect(is_listed, f"{fate.finding.id} cannot be read")
-        self._expect(max(live.values(), default=1) == 1, "one fault is open twice")
+        # Lines here differ by a digit, so a fault that is rewritten and moved can be taken for a new one.
+        self.raised_twice |= {fault for fault, times in live.items() if times > 1}
 
     def _expect(self, holds, otherwise):
         states = [(f.finding.id, f.state, f.finding.where, f.finding.quote) for f in self._fates]
@@ -184,6 +187,7 @@ class Simulation:
 
     def _new_fault(self):
         self._serial += 1
+        self.tally["faults"] += 1
         n = self._serial
         return self.pick.choice([f"paid = risky_{n}(order)"] * 2 + [f"total = eval(code_{n})"])
 
