@@ -428,7 +428,7 @@ class Followup:
         return True
 
     def _is_back(self, fate: Fate) -> bool:
-        """Whether the change has a closed finding's line again, or has lost a fix that left that line alone."""
+        """Whether the change has a closed finding's line again, or has lost a fix that was elsewhere."""
         finding, move = fate.finding, fate.closing
         assert move
         forms = move.witness.get("lines", [(path_of(finding), finding.quote, 0)])

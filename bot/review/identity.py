@@ -154,18 +154,18 @@ def repeats(old: Finding, new: Finding) -> bool:
 
 
 def _about_other_code(old: Finding, new: Finding) -> bool:
-    pairs = ((names(old), names(new)) for names in (_quoted_names, _code_names))
+    pairs = ((names(old), names(new)) for names in (quoted_names, _code_names))
     return any(ours and theirs and ours.isdisjoint(theirs) for ours, theirs in pairs)
 
 
-def _quoted_names(finding: Finding) -> set[str]:
+def quoted_names(finding: Finding) -> set[str]:
     return set(re.findall(r"\w+", " ".join(_CODE_SPAN.findall(finding.message))))
 
 
 def _code_names(finding: Finding) -> set[str]:
     """The names in its message: those written as code, and plain words that are a variable on its line."""
     on_the_line = set(re.findall(r"\b\w+\b(?!\()", finding.quote)) - _FILLER
-    return _quoted_names(finding) | (on_the_line & set(re.findall(r"\w{2,}", finding.message)))
+    return quoted_names(finding) | (on_the_line & set(re.findall(r"\w{2,}", finding.message)))
 
 
 def _continues(old: Finding, new: Finding) -> bool:

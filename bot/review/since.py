@@ -4,6 +4,7 @@ With both commits at hand this compares whole files. With the diffs alone, a lin
 still be in the code, so its removal is `unproven` unless the later diff shows the place where it stood.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from bot.diffs.languages import without_comment
 from bot.diffs.types import Diff, Line
 from bot.repos.tree import Tree
 from bot.review.findings import Finding, squeeze
+from bot.review.identity import quoted_names
 
 PROSE = ("the title", "the description", "a commit message")
 """Each stands for a path, and is what `Finding.where` says."""
@@ -210,6 +212,11 @@ def _likeness(finding: Finding, line: Line) -> float:
     return matcher.ratio() if matcher.quick_ratio() >= _EDITED else 0
 
 
+def _is_named(finding: Finding, line: Line) -> bool:
+    """Among lines that look alike, the one with a name that the finding speaks of is its own."""
+    return not quoted_names(finding).isdisjoint(re.findall(r"\w+", line.text))
+
+
 class Since:
     """Every call blocks, and may raise `RepositoryUnavailable`."""
 
@@ -284,7 +291,8 @@ class Since:
             least |= dict.fromkeys(near, _EDITED)
             self._comparisons_left -= len(least)
             alike = {p: _likeness(latest, p[1]) for p in (*near, *least) if p[1].text.strip() not in taken}
-            found = max((p for p in alike if alike[p] >= least[p]), key=alike.__getitem__, default=None)
+            likely = (place for place in alike if alike[place] >= least[place])
+            found = max(likely, key=lambda p: (_is_named(latest, p[1]), alike[p]), default=None)
         if found is None or found in near:
             return replace(here, line=found[1] if found else None)
         target, line = next(file for file in self._files.values() if file.path == found[0]), found[1]
