@@ -127,7 +127,8 @@ async def test_a_pull_request_is_followed_across_pushes_and_published_once(slack
     await slack.message("d.py:1", thread=parent)
     await slack.message("Reviewed again as R2", thread=False)
     await slack.message("Fixed in", thread=parent)
-    assert "c.py:3" in prints.text and forge.sha("acme/pay", 7)[:7] in parent.text
+    await slack.until(lambda: forge.sha("acme/pay", 7)[:7] in parent.text)
+    assert "c.py:3" in prints.text
     assert len(slack.thread(parent)) == 5
 
     await slack.command(f"/review {url}")

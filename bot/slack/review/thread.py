@@ -103,7 +103,7 @@ class Threads:
                 if not is_there and view.verdicts:
                     await self.show(review.number, lead=lead)
             await self.show(review.number)
-            await self._redraw_parent(review)
+            await self._redraw_earlier(review)
 
     async def show(self, number: int, *, more: int | None = None, lead: int | None = None) -> None:
         """Redraw the summary and post the findings that are due.
@@ -141,9 +141,7 @@ class Threads:
         layout = await self._layout(number)
         due = layout.unshown[:MORE_SHOWN] if more == len(layout.unshown) else layout.due()
         due += [group for group in layout.unshown if group[0].lead == lead and group not in due]
-        services, unshown = self.workspace.services, len(layout.unshown) - len(due)
-        by_hand = await tracking.posts_by_hand(services, layout.view.review)
-        message = summary.finished(layout.view, unshown, services.clock.now(), posts_by_hand=by_hand)
+        message = await self._summary(layout.view, len(layout.unshown) - len(due))
         review = await self._put_summary(layout.view.review, message)
         if review.request.thread != layout.view.review.request.thread:
             return await self._show(number, None, lead)
@@ -164,25 +162,28 @@ class Threads:
         keys = {_finding_key(view.review, finding.lead): finding for finding in (*still[:MORE_SHOWN], *moved)}
         for key in await outlets.posted(services, list(keys)):
             await posts.update(key, await self.finding(keys[key].id, view.viewer))
-        earlier = await review_views.view(services, review.previous or 0, self)
-        if earlier.successor and not await self._is_parent(earlier.review):
-            await posts.update(
-                _summary_key(earlier.review), summary.finished(earlier, 0, services.clock.now())
-            )
-        await self._redraw_parent(view.review)
+        await self._redraw_earlier(view.review)
+
+    async def _redraw_earlier(self, review: Review) -> None:
+        """The summary before this one, and the one that the thread hangs from."""
+        services, posts = self.workspace.services, self.workspace.posts
+        first = await reviews.first_in_thread(services, review)
+        for number in sorted({first, review.previous or first} - {review.number}):
+            async with posts.turn(f"R{number}"):
+                if (earlier := await review_views.view(services, number, self)).successor:
+                    await posts.update(_summary_key(earlier.review), await self._summary(earlier, 0))
+
+    async def _summary(self, view: review_views.ReviewView, unshown: int) -> Message:
+        services = self.workspace.services
+        if view.successor and await self._is_parent(view.review):
+            latest = (await review_views.view(services, view.successor, self)).review
+            if latest.status not in ("queued", "refused"):
+                return summary.followed(view, latest)
+        by_hand = await tracking.posts_by_hand(services, view.review)
+        return summary.finished(view, unshown, services.clock.now(), posts_by_hand=by_hand)
 
     async def _is_parent(self, review: Review) -> bool:
         return await self.workspace.posts.timestamp(_summary_key(review)) == review.request.thread
-
-    async def _redraw_parent(self, review: Review) -> None:
-        services = self.workspace.services
-        number = await reviews.first_in_thread(services, review)
-        if number == review.number:
-            return
-        first = await review_views.view(services, number, self)
-        latest = (await review_views.view(services, first.successor or number, self)).review
-        if latest.status not in ("queued", "refused") and await self._is_parent(first.review):
-            await self.workspace.posts.update(_summary_key(first.review), summary.followed(first, latest))
 
     async def _put_summary(self, review: Review, message: Message) -> Review:
         """If the parent was deleted, this posts another and the review moves to its thread."""
