@@ -95,6 +95,7 @@ def rules(count: int, seed: int = 0) -> list[Draft]:
             f"Always {pick(_VERBS)} the {pick(_NOUNS)} {pick(_NOUNS)} {pick(_HOW)}, and never {pick(_VERBS)} "
             f"a {pick(_NOUNS)} {pick(_HOW)}.",
             scope=Scope(REPO),
+            cues=tuple(f"{pick(_VERBS)}_{pick(_NOUNS)}" for _ in range(20)),
         )
         for _ in range(count)
     ]
