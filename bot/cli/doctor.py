@@ -15,8 +15,11 @@ from bot.watch import watching
 
 
 async def _slack(services: Services) -> str:
+    settings = services.settings
+    if not (settings.slack_bot_token or settings.slack_app_token) and await watching.every(services):
+        return "It is not set up, so `serve` only watches pull requests."
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=15), trust_env=True) as session:
-        gateway = Gateway(services.settings, session)
+        gateway = Gateway(settings, session)
         await gateway.sign_in()
         if gateway.scopes is not None and (missing := sorted(SCOPES - gateway.scopes)):
             raise Refused(

@@ -402,6 +402,8 @@ async def _learn_guidelines(
         return [entry.draft.text for entry in plan.add]
     imported = await learning.save(caller, found, chooser.selection)
     terminal.tell(f"Learned: {imported.summary}.")
+    if not await caller.memories():
+        terminal.note("Take a statement that was left out with --take FILE:LINE, or use `precedent teach`.")
     _note_undo(terminal, imported)
     if imported.number:
         await housekeeping.index_changes(caller.services)

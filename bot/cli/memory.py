@@ -34,11 +34,11 @@ from bot.memory.json_export import memory_json
 from bot.memory.markdown_export import as_markdown
 from bot.memory.records import Memory, Scope
 from bot.memory.shown import shown
+from bot.memory.teach_options import TeachOptions
 from bot.memory.words import count, day, gone_words
 from bot.operating import housekeeping
 from bot.repos.clone import Clone
 from bot.upkeep import tending
-from bot.upkeep.teach_options import TeachOptions
 
 Rationale = Annotated[str | None, Option(help="Why the rule exists.")]
 _DONE = {

@@ -1,4 +1,4 @@
-"""All that forgetting reaches. Whatever stores a copy of a memory's words must be erased from here."""
+"""Erasing a memory, and every stored copy of its words. Whatever stores such a copy is listed here."""
 
 import re
 from collections.abc import Sequence
@@ -60,7 +60,7 @@ def take_back(db: Session, row: MemoryRow, person: str, now: datetime) -> None:
 
 
 class Forgotten:
-    """What the tombstones keep from coming back. A forget reaches no further than its memory did."""
+    """Keeps a forgotten memory from being learned again, within the scope that it had."""
 
     def __init__(self, db: Session) -> None:
         self._db = db

@@ -31,7 +31,7 @@ def _progress(services: Services) -> "IndexProgress":
         nonlocal last
         if time.monotonic() - last > 2:
             last = time.monotonic()
-            services.announce(f"Indexed {done:,} of {total:,} memories.")
+            services.announce(f"Indexing: {done:,} of {total:,} memories so far.")
 
     return report
 

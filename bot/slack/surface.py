@@ -15,11 +15,11 @@ from bot.slack.connection.gateway import Gateway
 from bot.slack.connection.interaction import Routes, Workspace
 from bot.slack.connection.listeners import Listeners
 from bot.slack.connection.posts import Posts
+from bot.slack.hidden_text import screened
 from bot.slack.learn import imports, learning, proposals
 from bot.slack.memory import cards, checks, teach
 from bot.slack.review import details, requests, verdicts
 from bot.slack.review.thread import Threads
-from bot.slack.screening import screened
 from bot.slack.talk import presses, questions, reactions, replies
 from bot.slack.upkeep import audit, digest, misses, stats, trials
 

@@ -52,7 +52,7 @@ _NO_DRAFTS = "I need a model to read a discussion, and none is set. Say `remembe
 async def hear(caller: Caller, said: Said, venue: Venue) -> Outcome | None:
     """None is silence."""
     said = replace(said, text=redact(said.text).strip())
-    # First and without its words: that someone spoke is enough to end the wait for a "yes".
+    # The turn is recorded first, with no text: any new message ends the wait for a "yes".
     number = await threads.record(caller, said.thread, Turn(caller.actor.signature, key=said.key), "said")
     known = await threads.situation(caller, said, venue, before=number)
     talk = _Talk(caller, said, venue, known)
@@ -66,7 +66,7 @@ async def hear(caller: Caller, said: Said, venue: Venue) -> Outcome | None:
         if venue.is_shared and (caller.services.model or known.pending):
             talk = replace(talk, situation=await threads.with_history(known, venue, caller.actor.id))
         intent = await talk.read()
-        # Only a mention is asked back. Else each "thanks" or "no" in reply to the bot would get a question.
+        # Ask what was meant only after a mention, or each "thanks" to the bot would get a question.
         is_stray = intent.action in ("confirm", "decline") and not intent.offer
         is_vague = is_stray or (intent.action == "unclear" and replies)
         if intent.action == "chat" or (is_vague and not said.addressed):

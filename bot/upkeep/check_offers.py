@@ -12,7 +12,7 @@ from bot.checks.by_name.derive import ban_of, bannable
 from bot.checks.languages import known_language
 from bot.checks.taught import taught_matches
 from bot.checks.types import Check
-from bot.diffs.languages import canonical_language, is_source
+from bot.diffs.languages import canonical_language, family, is_source
 from bot.diffs.stored import load_diff
 from bot.errors import PrecedentError, Refused
 from bot.memory import check_drafts, exclusions
@@ -145,12 +145,8 @@ async def offer(
         raise Refused("Only a convention, an incident or a preference can carry a check.")
     ledger, model = caller.services.ledger, caller.services.model
     offence = await ledger.read(offence_behind, memory.id, caller.actor)
-    told = (
-        language
-        or memory.scope.language
-        or (offence and offence.language)
-        or check_drafts.language_for(memory)
-    )
+    given = language or memory.scope.language or (offence and offence.language)
+    told = given or check_drafts.language_for(memory)
     stated = memory
     if ban:
         memory, model = replace(memory, text=ban_of(ban)), None
@@ -159,7 +155,11 @@ async def offer(
                 f"“{ban[:80]}” is not a name to look for. Give one such as `time.sleep` or `moment`."
             )
         told = told or check_drafts.language_for(memory)
-    languages = [_readable(told)] if told else await asyncio.to_thread(_languages_in, code, memory)
+    languages = await asyncio.to_thread(_languages_in, code, memory)
+    if told and not given and told not in memory.text.lower():
+        # `console.log` is TypeScript's too, and a pattern reads only one of the two.
+        told = next((each for each in languages if family(each) == family(told)), told)
+    languages = [_readable(told)] if told else languages
     drafts = [CheckDraft(check) for check in check_drafts.derived(memory, languages)]
     if not languages and (model or ban or check_drafts.is_plain(memory)):
         raise LanguageUnknown(f"I cannot tell which language {memory.id} is about.")

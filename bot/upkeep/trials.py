@@ -27,7 +27,7 @@ from bot.upkeep.audit.sources import Codebase
 from bot.upkeep.reading import PER_REQUEST, Passage, Progress, Reader, breakable, budget_of, cut_up, tokens_in
 
 USUAL, MOST = 20, 200
-"""How many changes."""
+"""How many past changes a rule is tried on."""
 
 _HUNK_LINES = 80
 _MOST_FOR_A_CHANGE = 5000

@@ -9,7 +9,7 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from bot.caller import Caller
-from bot.kinds import Use, rank
+from bot.kinds import GUARDED_TOPICS, Use, rank
 from bot.memory.drafts import clean_repo
 from bot.memory.records import RULES, Memory, Viewer
 from bot.memory.words import count, credit, first_few
@@ -18,7 +18,6 @@ from bot.model.spend import Spend
 from bot.review import fates
 from bot.review.fates import Fate
 from bot.review.findings import Finding
-from bot.review.mutes import is_serious
 from bot.services import Services
 from bot.store.pull_tables import PullCommentRow
 from bot.store.queries import among
@@ -119,6 +118,11 @@ class Worth:
         }  # fmt: skip
 
 
+def _is_worth_naming(finding: Finding) -> bool:
+    """Narrower than what is never muted, which errs towards caution and would overstate."""
+    return rank(finding.severity) >= rank("high") or finding.kind in GUARDED_TOPICS
+
+
 def _amount(spent: Spend) -> str:
     tokens = count(spent.tokens, "token")
     if spent.dollars is None or not spent.tokens:
@@ -151,7 +155,7 @@ async def of(
         mended = Counter(key for fate in fixed for key in fate.finding.memory_ids)
         catches = [Catch(rules[key], findings, mended[key]) for key, findings in raised.items()]
         catches.sort(key=lambda each: (-each.fixed, -each.findings, each.rule.number))
-        serious = _with_links(db, [fate for fate in fixed if is_serious(fate.finding)])
+        serious = _with_links(db, [fate for fate in fixed if _is_worth_naming(fate.finding)])
         cost = spend.by_use(db, services.settings, viewer.may_use, repo, since)
         return Worth(serious, len(fixed) - len(serious), catches, cost)
 

@@ -174,7 +174,8 @@ def _additions(
     for memory in new:
         text = escape(" ".join(memory.text.split()))
         if not (was := old.get(memory.id)):
-            yield f"**{memory.id}**, taught by {escape(memory.said_by or memory.author)}: {text}"
+            what = {"exception": "an exception ", "mute": "a mute "}.get(memory.type, "")
+            yield f"**{memory.id}**, {what}taught by {escape(memory.said_by or memory.author)}: {text}"
         elif replace(was, cues=memory.cues, author=memory.author) != memory:
             person = last[memory.id].person if memory.id in last else memory.author
             yield f"**{memory.id}**, changed by {escape(_named(person, repo))}: {text}"

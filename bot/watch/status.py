@@ -42,7 +42,7 @@ def blocking(review: Review | None, watch: WatchRow) -> list[Finding]:
 
 
 def of(watch: WatchRow, pull: PullRow, review: Review | None) -> PullStatus | None:
-    """`review` is its latest, as it stands. None if it is as it was when the watch began."""
+    """`review` is its latest, as it stands. None for one that has not changed since the watch began."""
     grave = blocking(review, watch)
     findings = f"{count(len(grave), 'finding')} at {watch.status} or above"
     if grave and watch.post == "none":

@@ -74,7 +74,7 @@ async def _update(tracked: Tracked, review: Review | None, known: Sequence[Fate]
     is_waiting = False
     if watch.status != "off" and (now := status.of(watch, tracked.pull, review)):
         with steps.to("set the commit status"):
-            # No forge tells of a Resolve, so the threads are read again while one could unblock the merge.
+            # No forge reports a resolved thread, so keep looking while one could unblock the merge.
             is_waiting = not await _set_status(tracked, now) or bool(now.blocking and tracked.comments)
     since = review.created_at if review else watch.created_at
     again_at = tracking.next_try(services, since) if is_waiting or steps.refusal else None

@@ -22,5 +22,6 @@ async def test_a_channel_can_have_its_links_reviewed_and_no_other_word_is_kept(h
 async def test_doctor_names_a_permission_that_a_watched_repository_lacks(host, cli):
     host.permissions = {"contents": "read", "pull_requests": "read"}
     await cli("watch", "add", REPO)
-    [line] = [line for line in (await cli("doctor", "--json")).lines if line["name"] == REPO]
-    assert not line["ok"] and "Pull requests: write" in line["detail"]
+    lines = {line["name"]: line for line in (await cli("doctor", "--json")).lines}
+    assert not lines[REPO]["ok"] and "Pull requests: write" in lines[REPO]["detail"]
+    assert lines["Slack"]["ok"], "an install that only watches needs no Slack"

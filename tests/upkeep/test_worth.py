@@ -63,6 +63,14 @@ async def test_the_report_leads_with_serious_fixes_their_links_and_who_taught_th
     assert len((await worth.report(site.office.caller())).serious) == 1
 
 
+async def test_a_finding_is_not_called_serious_for_its_words_alone(site):
+    await site.office.teach("Name the payment in each wait.", check=Check("python", "wait_for($$$)"))
+    await site.push({"job.py": "wait_for(paid)\n"})
+    await site.push({"job.py": "go_on()\n"})
+    report = await worth.report(site.office.caller())
+    assert (len(report.serious), report.minor) == (2, 2)
+
+
 async def test_a_rejected_private_or_forgotten_catch_is_not_reported(office):
     await office.teach("Never sleep.", check=NO_SLEEP)
     rejected, _ = [await office.review(added(path, "time.sleep(1)")) for path in ("a.py", "b.py")]

@@ -78,7 +78,7 @@ class Gateway:
         if missing := [name for name, token in tokens.items() if not token]:
             raise Refused(
                 f"Slack needs {' and '.join(missing)}. "
-                "Create the app from manifest.yml, as the README shows, "
+                "Create the app from manifest.yml, as docs/slack.md shows, "
                 "and put its tokens in .env."
             )
         self.session = session

@@ -11,6 +11,7 @@ from bot.memory import config, memories
 from bot.memory.dates import end_date
 from bot.memory.drafts import MAX_TEXT, Draft, clean, clean_repo
 from bot.memory.records import GUIDING, Memory, Scope
+from bot.memory.teach_options import read_line
 from bot.memory.teaching import Choice
 from bot.review import feedback
 from bot.slack.blocks import Block, Message, context, field, modal, plain, select, text_box
@@ -30,7 +31,6 @@ from bot.slack.memory.cards import (
 )
 from bot.talk.threads import known_repos
 from bot.upkeep import tending
-from bot.upkeep.teach_options import read_line
 
 routes = Routes()
 

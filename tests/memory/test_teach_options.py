@@ -1,7 +1,7 @@
 import pytest
 
 from bot.errors import Refused
-from bot.upkeep.teach_options import read_line
+from bot.memory.teach_options import read_line
 
 
 @pytest.mark.parametrize(
