@@ -316,6 +316,15 @@ async def test_an_offer_says_when_a_check_cannot_see_its_rules_exception(cli):
     assert "would also flag what “The only exception is" in offer.out
 
 
+async def test_a_drafted_pattern_is_for_the_dialect_that_the_repository_is_written_in(model, cli, commit):
+    commit({"src/a.ts": "console.log(1)\n", "src/b.ts": "let b = 1\n", "build.js": "run()\n"})
+    examples = {"violating": ["console.log(1)"], "compliant": ["logger.log(1)"]}
+    model.on("pattern", {"pattern": "console.log($$$)", "unless": None} | examples)
+    await cli("teach", "Output from `console.log` has confused people who read our responses.")
+    saved = await cli("memory", "check", "M1", "--yes", "--json")
+    assert model.asked("pattern") and saved.one["check"]["language"] == "typescript"
+
+
 # Severity
 
 
@@ -387,15 +396,3 @@ async def test_a_search_for_breaches_reports_only_the_given_rules_and_stores_not
     assert [finding.quote for finding in found.findings] == ["log(x)"]
     assert ("docs/a.md" in text, "Hello." in text, SIGNATURES in text) == (True, False, False)
     assert (await office.review(added("a.py", "x = 1"))).id == "R1"
-
-
-async def test_a_drafted_pattern_is_for_the_dialect_that_the_repository_is_written_in(
-    model, cli, tmp_path, monkeypatch
-):
-    files = {"src/a.ts": "console.log(1)\n", "src/b.ts": "let b = 1\n", "build.js": "run()\n"}
-    monkeypatch.chdir(Scratch(tmp_path / "web", files).folder)
-    examples = {"violating": ["console.log(1)"], "compliant": ["logger.log(1)"]}
-    model.on("pattern", {"pattern": "console.log($$$)", "unless": None} | examples)
-    await cli("teach", "Output from `console.log` has confused people who read our responses.")
-    saved = await cli("memory", "check", "M1", "--yes", "--json")
-    assert model.asked("pattern") and saved.one["check"]["language"] == "typescript"
