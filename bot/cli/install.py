@@ -48,5 +48,5 @@ async def with_only(
     with tempfile.TemporaryDirectory(prefix="precedent-") as home:
         apart = settings.model_copy(update={"home": Path(home), "database_url": None, "hindsight_url": None})
         async with open_services(apart, Clock(), terminal.note, words_alone=True, transient=True) as services:
-            services.catalog.overlay(memories)
+            committed.use_only(services, memories)
             yield operator(services, login_name())

@@ -43,6 +43,8 @@ class Forge(ABC):
     """The field of a listed pull request that holds it."""
     _ACTIVITY: ClassVar[tuple[str, ...]]
     """The fields of which one changes when somebody comments."""
+    _GRAIN: ClassVar[int] = 1
+    """Seconds. A comment this soon after another update may not move `updated_at`."""
     _COMMENT_LISTS: ClassVar[int] = 0
     """How many marks `_listed_comments` needs."""
 
@@ -60,7 +62,9 @@ class Forge(ABC):
         # To see a pull request again does no harm.
         pulls_mark.since = activity.since = 0
         is_first, path = activity.newest is None, self._pulls_path(repo)
-        latest = await recent(self.api, f"{path}?{self._RECENT_PULLS}", repo, pulls_mark, activity)
+        latest = await recent(
+            self.api, f"{path}?{self._RECENT_PULLS}", repo, pulls_mark, activity, grain=self._GRAIN
+        )
         typed = {id_at(e, "id"): await self._listed_pull(repo, e) for e in latest.entries}
         pulls = [typed[id_at(e, "id")] for e in latest.new_to(pulls_mark, lambda e: typed[id_at(e, "id")])]
         if not pulls_cursor:

@@ -52,10 +52,12 @@ class Recent:
     """Newest first."""
     read_at: float = float("inf")
     was_redirected: bool = False
+    grain: float = 1
+    """The seconds within which a second update may leave an entry's time as it is."""
 
     def is_settled(self, entry: Json) -> bool:
-        """Times are in whole seconds, so a second update in the one that it was read in would not show."""
-        return _updated(entry) < self.read_at - 1
+        """Whether any further update would show."""
+        return _updated(entry) < self.read_at - self.grain
 
     def new_to(self, mark: Watermark, state: Callable[[Json], object]) -> list[Json]:
         """Oldest first. The mark moves past them."""
@@ -81,12 +83,12 @@ def dump_marks(*marks: Watermark) -> str:
     return json.dumps([asdict(mark) for mark in marks], separators=(",", ":"))
 
 
-async def recent(api: Api, path: str, what: str, *marks: Watermark) -> Recent:
+async def recent(api: Api, path: str, what: str, *marks: Watermark, grain: float = 1) -> Recent:
     """What any of the marks may lack.
 
     `path` lists by `updated_at`, newest first, and never varies: an ETag is per URL.
     """
-    etag, found = marks[0].etag if len({mark.etag for mark in marks}) == 1 else "", Recent()
+    etag, found = marks[0].etag if len({mark.etag for mark in marks}) == 1 else "", Recent(grain=grain)
     for number in range(1, _MAX_PAGES + 1):
         entries, more, reply = await _page(api, path, what, number, _PAGE_SIZE, etag if number == 1 else "")
         found.entries += entries

@@ -68,6 +68,11 @@ async def use(services: Services, clone: Clone | None, repo: str | None) -> Note
     return Note(f"Using {words.count(len(rules), 'memory', 'memories')} from {where}.")
 
 
+def use_only(services: Services, memories: Sequence[Memory]) -> None:
+    """For an empty ledger that stands in for the person's own."""
+    services.catalog.overlay(memories)
+
+
 def _came_from_here(db: Session, rules: Sequence[Memory]) -> bool:
     """Whether any of them began in this ledger. A copy that was imported has no history from that moment."""
     births = {(rule.number, rule.created_at) for rule in rules}

@@ -33,7 +33,7 @@ Wordings = Mapping[str, Sequence[str]]
 _FEWEST_WORDS = 3
 """A shorter note, such as "false positive", is anyone's words."""
 _MOST_FINDINGS = 2000
-_FORGE_TEXTS = ("body", "description", "comments", "content", "message", "title")
+FORGE_TEXTS = ("body", "description", "comments", "content", "message", "title")
 """The parameters of a `Forge` method that people will read."""
 
 
@@ -87,13 +87,13 @@ class ScreenedForge:
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._forge, name)
-        writes = inspect.ismethod(member) and inspect.signature(member).parameters.keys() & _FORGE_TEXTS
+        writes = inspect.ismethod(member) and inspect.signature(member).parameters.keys() & FORGE_TEXTS
         return partial(self._write, member) if writes else member
 
     async def _write(self, method: Callable[..., Awaitable[Any]], *args: Any, **kwargs: Any) -> Any:
         given = inspect.signature(method).bind(*args, **kwargs).arguments
         comments: Sequence[Comment] = given.get("comments", ())
-        texts = {name: given[name] for name in _FORGE_TEXTS if isinstance(given.get(name), str)}
+        texts = {name: given[name] for name in FORGE_TEXTS if isinstance(given.get(name), str)}
         parts = [*texts.values(), *(f"{c.body}\n{c.replacement or ''}" for c in comments)]
         if screen := await _screen_for_pull(self._services, given.get("link"), "\n".join(parts)):
             given |= {name: screen(text) for name, text in texts.items()}

@@ -48,7 +48,7 @@ class _Rewriter:
         return self._name.sub(lambda found: f"{found[1] or found[2] or ''}{self._new}", text)
 
     def __call__(self, value: Any) -> Any:
-        """A text with a space in it is somebody's words, and stays. So do the lists that only admins may change."""
+        """A text with a space in it is somebody's words, and stays. So do the admins' settings."""
         if isinstance(value, dict):
             return {self(key): each if key in ADMIN_ONLY else self(each) for key, each in value.items()}
         if isinstance(value, list):

@@ -88,9 +88,8 @@ def _record(db: Session, services: Services, polled: WatchRow, news: News, me: A
             key = tracking.row_of(db, comment.link).key
             payload = {"pull": key, "comment": COMMENT.dump_python(comment, mode="json")}
             # An edit is a new job only if it could be a corrected mention.
-            is_edit = comment.updated_at > comment.created_at and "@" in comment.body
-            edit = f":{short_hash(comment.body)}" if is_edit else ""
-            jobs.append(Job(f"comment:{key}:{comment.id}{edit}", "pull", key, payload))
+            wording = f":{short_hash(comment.body)}" if "@" in comment.body else ""
+            jobs.append(Job(f"comment:{key}:{comment.id}{wording}", "pull", key, payload))
     inbox.add(db, jobs, now)
 
 

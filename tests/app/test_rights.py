@@ -1,4 +1,4 @@
-"""Rights are checked in `app/`, so every surface gets the same answer."""
+"""Rights are checked in each use case, so every surface gets the same answer."""
 
 import ast
 from dataclasses import replace

@@ -139,7 +139,8 @@ async def test_a_history_whose_pages_and_queries_time_out_is_still_read_to_its_e
 
 async def test_an_idle_poll_asks_for_each_list_once_and_costs_no_quota(forge, github, client, link, clock):
     forge.comment(REPO, 1, "Hello")
-    clock.pass_time(5)
+    # GitLab's times can be a minute behind.
+    clock.pass_time(5 if forge is github else 65)
     follower = Follower(client)
     await follower.news()
     forge.requests.clear()

@@ -12,6 +12,7 @@ from bot.forges.forge import Forge
 from bot.forges.markdown import escape
 from bot.forges.types import Comment
 from bot.memory import editing, forgetting
+from bot.memory.audience import FORGE_TEXTS
 from bot.memory.quoting import without_quotes
 from bot.review import reviews
 from bot.slack import markup
@@ -79,20 +80,8 @@ def test_a_forge_takes_no_text_under_a_name_that_the_screen_does_not_know():
         for name, parameter in inspect.signature(method).parameters.items()
         if parameter.annotation in (str, str | None)
     }
-    identifiers = {
-        "repo",
-        "sha",
-        "cursor",
-        "thread",
-        "comment_id",
-        "url",
-        "path",
-        "branch",
-        "ref",
-        "base",
-        "head",
-    }
-    assert names - identifiers <= {"body", "description"}
+    identifiers = "repo sha cursor pulls_cursor comments_cursor thread comment_id path branch ref base"
+    assert names - set(identifiers.split()) <= set(FORGE_TEXTS)
 
 
 @pytest.mark.parametrize("readers", ["private", "public", "unwatched"])

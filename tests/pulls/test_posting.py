@@ -195,9 +195,12 @@ async def test_the_status_tells_clean_failing_partial_and_failed_apart(model, ho
 
     host.open_pull(REPO, 4, {"b.py": "b = 1\n"})
     await site.poll()
-    host.after_request = lambda r: (
-        "/4" in r.path and (setattr(host, "after_request", None), host.fail_next(404, path="/4"))
-    )
+    if host.name == "gitlab":
+        host.fail_next(404, path="/4/diffs")
+    else:
+        host.after_request = lambda r: (
+            "/4" in r.path and (setattr(host, "after_request", None), host.fail_next(404, path="/4"))
+        )
     await site.settle()
     assert status(4) == (False, "Failed: this commit was not reviewed")
     assert "could not review" in site.summary(4)

@@ -81,7 +81,7 @@ async def test_an_admins_limits_hold_on_each_action(slack, forge, bot, cli):
     await slack.message("M2: Prefer tiny pull requests.")
     await slack.click(card, "Open")
     await slack.click(await slack.modal(text="Memory M2"), "Forget")
-    await slack.message("M2 is gone")
+    await slack.modal(text="M2 is gone")
 
 
 async def test_planted_credentials_go_nowhere(slack, model, forge, bot, hindsight, office):

@@ -2,11 +2,12 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 
 from bot.diffs.read import read_diff
 from bot.diffs.types import Diff
 from bot.errors import Refused, Unavailable
-from bot.forges.api import text_at
+from bot.forges.api import Json, objects, text_at
 from bot.forges.common import pull_path
 from bot.forges.gitea.access import GiteaAccess
 from bot.forges.links import Link
@@ -19,6 +20,13 @@ _PAUSES = (0, 1, 2, 4, 8)
 _MAX_PAGES = 100
 # A commit's diff comes after its message. If that quotes a diff, git indents it.
 _FIRST_FILE = re.compile(rb"^diff --git ", re.MULTILINE)
+
+
+def _fork_point(commits: Sequence[Json]) -> str:
+    """The latest parent that is not among these commits, which come newest first."""
+    own = {text_at(commit, "sha") for commit in commits}
+    parents = (text_at(parent, "sha") for commit in commits for parent in objects(commit.get("parents")))
+    return next((sha for sha in parents if sha not in own), "")
 
 
 class GiteaChanges(GiteaAccess):
@@ -47,11 +55,17 @@ class GiteaChanges(GiteaAccess):
                 await self.api.clock.sleep(pause)
             # The diff is made from this ref, which follows the branch a moment after a push.
             sha = await self._diffed_commit(link)
-            diff = await self._diff(pull_path(link), link)
             commits = await commits_of(self.api, pull_path(link), "?files=false&verification=false")
             pull = await self.api.get(pull_path(link), link.label)
             # The branch of a closed one may go on without it.
-            if text_at(pull, "head", "sha") == sha or pull.get("state") != "open":
+            is_open = pull.get("state") == "open"
+            if is_open and text_at(pull, "head", "sha") != sha:
+                continue
+            # After a rebase the merge base is updated later still. Until then the diff has the base's code.
+            if is_open and pause != _PAUSES[-1] and _fork_point(commits) not in ("", pull.get("merge_base")):
+                continue
+            diff = await self._diff(pull_path(link), link)
+            if await self._diffed_commit(link) == sha:
                 return Change(
                     diff,
                     (text_at(pull, "base", "repo", "full_name") or link.repo).lower(),

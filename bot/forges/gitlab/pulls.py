@@ -21,6 +21,7 @@ class GitLabPulls(GitLabNotes):
     _RECENT_PULLS = "state=all&order_by=updated_at&sort=desc"
     _OPEN_PULLS = "state=opened&sort=asc"
     _NUMBER = "iid"
+    _GRAIN = 61
     _ACTIVITY = ("updated_at", "user_notes_count")
 
     def _pulls_path(self, repo: str) -> str:
