@@ -122,6 +122,14 @@ async def fill_upkeep(office, github):
     await offers.make(in_channel(office), THREAD, intent)
 
 
+async def fill_fates(office, github, groq):
+    groq.reply = saying()
+    await office.teach("Refunds need an approver.", paths=["refunds/**"], severity="high", cues=("approve",))
+    for code in ("eval(y)\n", "parse(y)\n"):
+        review = await office.review(github.set_pull("acme/pay", 2, before={}, after={"f.py": code}))
+    assert review.report.fixed
+
+
 async def main(version, home):
     async with install(home) as env, FakeGroq(flagging("tmp")) as groq, FakeGitHub() as github:
         forge = {"GITHUB_API_URL": github.url, "GITHUB_TOKEN": github.token}
@@ -129,7 +137,8 @@ async def main(version, home):
             await fill_basics(office, github)
             await fill_findings(office, groq)
             await fill_upkeep(office, github)
-            seen = await contents(office, 7)
+            await fill_fates(office, github, groq)
+            seen = await contents(office, 9)
             assert all(seen.values()), seen
         with closing(sqlite3.connect(Path(env["PRECEDENT_HOME"], "ledger.db"))) as ledger:
             (LEDGERS / f"{version}.sql").write_text("\n".join(ledger.iterdump()) + "\n", encoding="utf-8")
