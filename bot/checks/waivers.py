@@ -46,10 +46,9 @@ def waiver(file: FileDiff, at: int, rule_id: str | None = None, kind: str | None
     One that names codes covers only the same fault: `noqa: T201` waives a `print`, and `noqa: E501` does not.
     A finding that no built-in rule made is the same fault if a code belongs to its `kind`.
     """
-    own = _codes_of(rule_id, kind)
     found = None
     for marker in _markers(file):
-        if at in marker.reach and (not marker.codes or marker.codes & own):
+        if at in marker.reach and (not marker.codes or marker.codes & _codes_of(rule_id, kind)):
             found = None if marker.enables else marker.text
     return found
 

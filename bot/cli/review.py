@@ -28,7 +28,6 @@ from bot.diffs.stored import load_diff
 from bot.errors import PrecedentError, Refused
 from bot.forges.links import repo_of_remote
 from bot.kinds import rank
-from bot.learn import memory_files
 from bot.memory.drafts import clean_repo
 from bot.memory.records import Memory
 from bot.redact import redact
@@ -245,6 +244,8 @@ def exit_status(done: Sequence[Review], options: ReviewOptions) -> int:
 
 def read_memory_file(terminal: Terminal, file: Path, revision: str | None = None) -> list[Memory]:
     """With `revision`, the file as that commit has it."""
+    from bot.learn import memory_files
+
     data = memory_files.on_disk(file) if revision is None else _committed(terminal, file, revision)
     found = memory_files.read(data, str(file), Clock().now())
     if data.strip() and not found:
@@ -253,6 +254,8 @@ def read_memory_file(terminal: Terminal, file: Path, revision: str | None = None
 
 
 def _committed(terminal: Terminal, file: Path, revision: str) -> bytes:
+    from bot.learn import memory_files
+
     clone = Clone.open()
     # Links are not followed: the change under review could have made them.
     whole, tree = Path(os.path.normpath(Path.cwd() / file)), clone.tree(revision)

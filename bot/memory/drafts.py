@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from bot.checks.taught import validate
 from bot.checks.types import Check
 from bot.diffs.languages import canonical_language
 from bot.errors import Refused
@@ -112,6 +111,8 @@ def make_check(pattern: str | None, unless: str | None, language: str | None) ->
 
 
 def clean_check(check: Check) -> Check:
+    from bot.checks.taught import validate  # The parsers take a while to load.
+
     pattern, unless, instead = map(clean_note, (check.pattern, check.unless, check.instead))
     check = replace(
         check,

@@ -14,11 +14,7 @@ _PIECE = re.compile(
 _RARE = re.compile(r"[b-df-hj-np-tv-xz]{4}|[B-DF-HJ-NP-TV-XZ]{3}|[a-z][A-Z](?![a-z]{2})|" + _SYMBOL + "{4}")
 _NO_WORD = re.compile(r"[a-z]{20}|[0-9a-f]{20}")
 # Tokens for a character: alphabets such as Cyrillic, scripts such as Chinese, and emoji.
-_SCRIPTS = (
-    (re.compile("[\u0080-\u07ff]"), 0.6),
-    (re.compile("[\u0800-\uffff]"), 1.1),
-    (re.compile("[\U00010000-\U0010ffff]"), 3.0),
-)
+_SCRIPTS = (("[\u0080-\u07ff]", 0.6), ("[\u0800-\uffff]", 1.1), ("[\U00010000-\U0010ffff]", 3.0))
 # The chat template's own header and role markers.
 _FRAME = 80
 
@@ -27,7 +23,7 @@ def estimate_tokens(text: str) -> int:
     """A little above the true count for code, and never below a quarter of the length."""
     pieces: float = _count(_PIECE, text) + _count(_RARE, text) + 6 * _count(_NO_WORD, text)
     if not text.isascii():
-        pieces += sum(cost * _count(script, text) for script, cost in _SCRIPTS)
+        pieces += sum(cost * _count(re.compile(script), text) for script, cost in _SCRIPTS)
     return math.ceil(max(pieces, len(text) / 4))
 
 
