@@ -47,6 +47,7 @@ class Simulation:
         self.tally, self.history = Counter(), []
         self._serial, self._number, self._steps = 0, 0, 0
         self._excused, self._is_honest, self._is_down = set(), False, False
+        self._just_resolved = set()
         self._fates, self._severities, self.raised_twice = [], {}, set()
         model.reply = self._review
         model.on("earlier", self._follow_up)
@@ -123,6 +124,10 @@ class Simulation:
         status = self.host.status(REPO, self._pull.change.sha)
         self._expect(status and status["state"] not in ("pending", "running"), "the head has no verdict")
         rejected = {n for fate in self._fates if fate.rejection for n in faults_in(fate.finding.quote)}
+        # A Resolve that comes with a push is of the finding as that push has left it.
+        resolved = (fate.finding for fate in self._fates if fate.finding.lead in self._just_resolved)
+        self._excused |= {fault for finding in resolved for fault in faults_in(finding.quote)}
+        self._just_resolved.clear()
         self._expect(rejected <= self._excused, "a finding was dismissed by nobody")
         if self._planted() - rejected:
             self._expect(status["state"] != "success", "a fault is under a passing status")
@@ -307,6 +312,7 @@ class Simulation:
         for comment in self.site.inline(self._number) if finding else ():
             if f"F{finding.lead}," in comment.body:
                 self.host.resolve(comment, by=None if comment.resolved_by else "grace")
+                self._just_resolved.add(finding.lead)
                 self.site.office.clock.advance(20 * 60)
 
     async def undo(self):
