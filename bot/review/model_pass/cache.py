@@ -102,13 +102,13 @@ class ReplyCache:
         return unread
 
     def _still_holds(self, row: CachedReplyRow, target: FileWork, wanted: set[str], shrunk: set[int]) -> bool:
-        """Not if new cues chose a rule that it was not read against, or a file that may have been a required
-        companion has left the change.
+        """Not if new cues chose a rule that it was not read against, or a file has left the change, since
+        that file may have been what made this code right.
         """
         shown = row.shown or {}
         rules = set(shown.get("rules", ()))
         finds_more = shown.get("cues") != self._cues[target] and not wanted <= rules
-        return not (finds_more or (rules and row.review_id in shrunk))
+        return not (finds_more or row.review_id in shrunk)
 
     def _replay(self, hunk: Piece, rows: Sequence[CachedReplyRow]) -> Iterator[Piece]:
         target, reached, memories = hunk.target, hunk.start, self._work.memories
