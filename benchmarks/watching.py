@@ -12,6 +12,7 @@ import logging
 import random
 import re
 import statistics
+import string
 import sys
 import time
 from collections import Counter
@@ -132,7 +133,9 @@ async def crashes(options):
                 await wait_for(
                     lambda turn=turn: kills >= turn * options.kills // pushes - 1, 3600, lambda: bot.log
                 )
-                files = {f"m{turn}.py": f"tmp = {turn}\n", f"m{turn - 2 * len(pulls)}.py": None}
+                # Unlike the line that goes, or it would be taken for that line moved, and get no new comment.
+                name = "".join(random.Random(turn).choices(string.ascii_lowercase, k=24))
+                files = {f"m{turn}.py": f"tmp = {name}\n", f"m{turn - 2 * len(pulls)}.py": None}
                 (forge.push if number in forge.repo(repo).pulls else forge.open_pull)(repo, number, files)
                 pushed.append((repo, number, f"m{turn}.py"))
                 await wait_for(lambda: is_summarised(forge, repo, number), 3600, lambda: bot.log)
