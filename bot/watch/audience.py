@@ -74,7 +74,3 @@ async def of_watched(services: Services, link: Link | None) -> Audience:
     """For a repository that is not watched, or with no link, nothing is visible."""
     readers = await for_pull(services, link)
     return Audience(readers.visible, readers.hidden, readers.is_public)
-
-
-async def of_unwatched(services: Services) -> Audience:
-    return await of_watched(services, None)

@@ -156,7 +156,7 @@ async def publish(caller: Caller, review_id: str) -> str:
         raise Refused(
             "No accepted finding is waiting to be posted. Press Accept on the ones to post, then try again."
         )
-    readers = await (audience.of_watched(services, link) if watch else audience.of_unwatched(services))
+    readers = await audience.of_watched(services, link if watch else None)
     url = await Poster(services, link).findings(
         review,
         groups,
